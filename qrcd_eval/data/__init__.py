@@ -1,0 +1,1 @@
+"""QRCD: pairs, gold files, the catalog of splits and their download."""

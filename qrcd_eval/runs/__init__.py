@@ -1,0 +1,1 @@
+"""Runs: reading, checking and repairing a system's answers."""

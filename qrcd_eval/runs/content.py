@@ -1,0 +1,67 @@
+"""Checks of an answer's text that both editions use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from qrcd_eval.data.pairs import Pair
+from qrcd_eval.runs.findings import Finding
+from qrcd_eval.text.display import quote
+from qrcd_eval.text.matching import fold_letters, locate, without_marks
+from qrcd_eval.text.normalise import clean
+from qrcd_eval.text.segmenters import Segmenter
+
+_RISKY_MARK = re.compile(r"[$&'*<>|}~]|[#@:;](?<!\S.)")
+_MOJIBAKE = re.compile("[ØÙ][\x80-\xbf\u0152-\u2122]")
+_INVISIBLE = re.compile("[\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+CAUSE_PREFIX = "Cause: "
+
+
+def has_terms(text: str, segmenter: Segmenter) -> bool:
+    """Whether anything of the text is compared. Its first characters usually tell."""
+    return bool(segmenter.terms(text[:24].rpartition(" ")[0]) or segmenter.terms(text))
+
+
+def check_blank(pq_id: str, position: int, text: str, segmenter: Segmenter, effect: str) -> Finding | None:
+    """The finding for an answer without terms. `effect` is what the edition does with one."""
+    if has_terms(text, segmenter):
+        return None
+    if not text.strip():
+        return Finding("empty-answer", f"The answer is empty, so {effect}.", pq_id, position)
+    message = f"The answer has only stop words or punctuation, so {effect}."
+    return Finding("stop-words-only", message, pq_id, position, quote(text))
+
+
+def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: str) -> Iterator[Finding]:
+    """`effect` is what the edition does with an answer that is not in its passage."""
+    if mark := _RISKY_MARK.search(text):
+        message = "The answer has a mark that the organisers' Farasa may read as a letter."
+        yield Finding("risky-mark", message, pq_id, position, f"{mark[0]} in {quote(text)}")
+    if pair and not pair.holds(text):
+        cause, mendable = _cause(text, pair)
+        message = f"The answer is not in its passage, so {effect}. {CAUSE_PREFIX}{cause}."
+        yield Finding("not-in-passage", message, pq_id, position, quote(text), mendable)
+
+
+def _cause(text: str, pair: Pair) -> tuple[str, bool]:
+    """Why the text is not in the passage, and whether it can be found there all the same."""
+    if _MOJIBAKE.search(text):
+        return "UTF-8 read as Latin-1", False
+    if "[UNK]" in text or "<unk>" in text:
+        return "the tokenizer's [UNK] in place of a word", False
+    found = bool(locate(text, pair.passage))
+    if "##" in text or "▁" in text:
+        return "word pieces (## or ▁) from the tokenizer", found
+    if "+" in text:
+        return "Farasa's + between the parts of a word", found
+    if not found:
+        return "none found", False
+    if _INVISIBLE.search(text):
+        return "invisible direction or joining marks", True
+    if pair.holds(without_marks(text)):
+        return "diacritics or tatweel", True
+    if clean(fold_letters(without_marks(text))) in clean(fold_letters(pair.passage)):
+        also = ", and diacritics" if without_marks(text) != text else ""
+        return f"another form of alef, ya or a similar letter{also}", True
+    return "spacing or punctuation", True

@@ -1,0 +1,46 @@
+"""A run once it is parsed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from qrcd_eval.runs.findings import Finding
+from qrcd_eval.text.tokens import Span
+
+START, END = "strt_token_indx", "end_token_indx"
+RunDict = dict[str, list[dict[str, Any]]]
+"""A run as it is stored in JSON."""
+
+
+class Answer(NamedTuple):
+    """One answer. Its rank is its position in the pair's list."""
+
+    text: str
+    score: float | None = None
+    span: Span | None = None
+    """Inclusive token indices, where the run gives both as integers."""
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    answers: Mapping[str, Sequence[Answer]]
+    findings: tuple[Finding, ...]
+    """Those that depend on no edition and no dataset."""
+    has_indices: bool = False
+    damaged: frozenset[str] = frozenset()
+    """The ids whose answers could not be read; they have none in `answers`."""
+
+
+def to_dict(answers: Mapping[str, Sequence[Answer]]) -> RunDict:
+    """The run in the organisers' format."""
+    return {
+        pq_id: [
+            {"answer": answer.text, "rank": rank, "score": answer.score}
+            | ({START: answer.span[0], END: answer.span[1]} if answer.span else {})
+            for rank, answer in enumerate(ranked, 1)
+        ]
+        for pq_id, ranked in answers.items()
+    }

@@ -1,0 +1,1 @@
+"""Arabic text: cleaning, prefix stripping and segmenters."""

@@ -1,0 +1,45 @@
+"""Rebuild the package's generated resources.
+
+    python tools/build_resources.py REFERENCE
+
+REFERENCE holds `farasa/segments.tsv`, `farasa/words.txt` and the QRCD files in `data/`.
+"""
+
+import gzip
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+
+from qrcd_eval.data.catalog import SPLITS
+from qrcd_eval.data.gold import read_gold
+from qrcd_eval.text.normalise import strip_prefixes
+
+PACKAGE = Path(__file__).parent.parent / "qrcd_eval"
+
+
+def write_table(farasa: Path) -> None:
+    """Keep only the pieces whose stem differs from them: the rest stand for themselves."""
+    rows = (line.split("\t") for line in (farasa / "segments.tsv").read_text("utf-8").splitlines())
+    stems = {piece: strip_prefixes(segmented) for piece, segmented in rows}
+    table = "\n".join(f"{piece}\t{stem}" for piece, stem in stems.items() if piece != stem)
+    for name, content in ("stems.tsv", table.encode()), ("words.txt", (farasa / "words.txt").read_bytes()):
+        (PACKAGE / "text/resources" / f"{name}.gz").write_bytes(gzip.compress(content, mtime=0))
+
+
+def write_index(data: Path) -> None:
+    """For each split: its pairs by question number, and the input pairs that its gold leaves out."""
+    lines = []
+    for name, files in SPLITS.items():
+        judged, given = (read_gold(f.shipped or data / f.name).pairs for f in (files.gold, files.input))
+        entry = {
+            "questions": Counter(pair.question_id for pair in judged.values()),
+            "unjudged": sorted(given.keys() - judged.keys()),
+        }
+        lines.append(f"{json.dumps(name)}: {json.dumps(entry, sort_keys=True)}")
+    (PACKAGE / "data/resources/index.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    write_table(Path(sys.argv[1]) / "farasa")
+    write_index(Path(sys.argv[1]) / "data")
