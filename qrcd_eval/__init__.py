@@ -6,6 +6,7 @@ The names in `__all__` are the public API; docs/python.md describes them.
 from qrcd_eval.data.pairs import GoldAnswer, Pair
 from qrcd_eval.errors import DataUnavailableError, QrcdError, RunError
 from qrcd_eval.evaluation import Result, score
+from qrcd_eval.fusion import Fusion, fuse
 from qrcd_eval.runs.findings import Finding
 from qrcd_eval.splits import Split, load_gold, load_split
 from qrcd_eval.text.segmenters import load_segmenter
@@ -15,6 +16,7 @@ __version__ = "0.1.0"
 __all__ = [
     "DataUnavailableError",
     "Finding",
+    "Fusion",
     "GoldAnswer",
     "Pair",
     "QrcdError",
@@ -22,6 +24,7 @@ __all__ = [
     "Result",
     "RunError",
     "Split",
+    "fuse",
     "load_gold",
     "load_segmenter",
     "load_split",

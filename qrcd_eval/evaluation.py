@@ -73,7 +73,12 @@ class Result:
 
     def to_dict(self) -> dict[str, object]:
         """What `qrcd-eval score --format json` prints."""
-        counts = {"run": self.run, "split": self.split.name, "pairs": len(self.split), "missing": self.missing}
+        counts = {
+            "run": self.run,
+            "split": self.split.name,
+            "pairs": len(self.split),
+            "missing": self.missing,
+        }
         return {**counts, **self.totals, **self.subsets(), "signature": self.signature}
 
 

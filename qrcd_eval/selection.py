@@ -77,6 +77,15 @@ class Selector:
             raise loaded
         return loaded
 
+    def passages_for(self, run: Run) -> tuple[Split | None, str | None]:
+        """The run's split for a task that can do without one, or else why there is none."""
+        if self.name_for(run) is None:
+            return None, NO_SPLIT
+        try:
+            return self.split_for(run, answers=False), None
+        except DataUnavailableError as error:
+            return None, str(error)
+
     def _load(self, name: str, run: Run, answers: bool) -> Split:
         if self.gold is not None:
             return make_split(name, self._gold_file, self.edition_for(run), self.segmenter, self.cutoff)

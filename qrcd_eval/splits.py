@@ -50,13 +50,16 @@ class Split:
 
     @cached_property
     def judges(self) -> Mapping[str, Judge]:
+        self.check_scorable()
+        return {pair.pq_id: self.edition.judge(pair, self.segmenter, self.cutoff) for pair in self}
+
+    def check_scorable(self) -> None:
         if not self.has_answers:
             raise QrcdError(
                 f"{self.path} holds no answers: it is the input that systems predict on (a noAnswers "
                 "file). `validate` works from it; to score, name the gold file."
             )
         self.check_vocabulary()
-        return {pair.pq_id: self.edition.judge(pair, self.segmenter, self.cutoff) for pair in self}
 
     @cached_property
     def _unknown_words(self) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from qrcd_eval.data.detection import best_fit
 from qrcd_eval.editions import Edition, edition_of_run
-from qrcd_eval.errors import DataUnavailableError, RunError
+from qrcd_eval.errors import RunError
 from qrcd_eval.runs.content import CAUSE_PREFIX
 from qrcd_eval.runs.findings import Finding
 from qrcd_eval.runs.model import Run
@@ -20,7 +20,7 @@ from qrcd_eval.text.segmenters import Segmenter
 
 _FORMAT_ONLY = (
     "Only the format was checked. Could not check the ids, missing pairs, "
-    "or whether answers are in their passages"
+    "or whether answers are in their passages."
 )
 
 
@@ -53,19 +53,15 @@ def validate(run: RunSource, split: SplitChoice = None) -> Report:
         return Report(error.run, None, error.findings)
     selector = as_selector(split)
     name = selector.name_for(parsed)
-    if name is None:
-        unknown, unchecked = [Finding("unknown-split", NO_SPLIT)], f"{_FORMAT_ONLY}."
-    else:
-        try:
-            loaded = selector.split_for(parsed, answers=False)
-        except DataUnavailableError as error:
-            unknown, unchecked = [], f"{_FORMAT_ONLY}: {error}"
-        else:
-            loaded.check_vocabulary()
-            return Report(parsed.name, name, check(parsed, loaded))
+    loaded, reason = selector.passages_for(parsed)
+    if loaded:
+        loaded.check_vocabulary()
+        return Report(parsed.name, name, check(parsed, loaded))
     edition = selector.edition_for(parsed)
     findings = check_format(parsed, edition, selector.segmenter, selector.cutoff or edition.cutoff)
-    return Report(parsed.name, name, (*findings, *unknown), unchecked)
+    if name is None:
+        findings.append(Finding("unknown-split", NO_SPLIT))
+    return Report(parsed.name, name, tuple(findings), f"{_FORMAT_ONLY} {reason}")
 
 
 def check_format(

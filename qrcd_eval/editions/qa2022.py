@@ -19,7 +19,9 @@ def _check_answers(
     pq_id: str, answers: Sequence[Answer], pair: Pair | None, segmenter: Segmenter, cutoff: int
 ) -> Iterator[Finding]:
     if not answers:
-        yield Finding("no-answers", "The list is empty: it scores 0, and the organisers' scripts crash.", pq_id)
+        yield Finding(
+            "no-answers", "The list is empty: it scores 0, and the organisers' scripts crash.", pq_id
+        )
     if len(answers) > cutoff:
         message = f"The pair has more than {cutoff} answers; the rest are ignored."
         yield Finding("too-many-answers", message, pq_id, detail=f"{len(answers)} answers")

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from qrcd_eval.runs.findings import Finding
 from qrcd_eval.text.tokens import Span
 
 START, END = "strt_token_indx", "end_token_indx"
-RunDict = dict[str, list[dict[str, Any]]]
-"""A run as it is stored in JSON."""
 
 
 class Answer(NamedTuple):
@@ -32,15 +30,3 @@ class Run:
     has_indices: bool = False
     damaged: frozenset[str] = frozenset()
     """The ids whose answers could not be read; they have none in `answers`."""
-
-
-def to_dict(answers: Mapping[str, Sequence[Answer]]) -> RunDict:
-    """The run in the organisers' format."""
-    return {
-        pq_id: [
-            {"answer": answer.text, "rank": rank, "score": answer.score}
-            | ({START: answer.span[0], END: answer.span[1]} if answer.span else {})
-            for rank, answer in enumerate(ranked, 1)
-        ]
-        for pq_id, ranked in answers.items()
-    }

@@ -1,0 +1,1 @@
+"""The `baselines` command: one thin module a subcommand."""

@@ -1,0 +1,12 @@
+"""The `baselines` program."""
+
+from baselines.cli import predict, simple, train
+from qrcd_eval.cli.shell import make_app, run_app
+
+app = make_app("Reference systems for Qur'an QA that write valid QRCD runs.")
+for command in (simple.simple, train.train, predict.predict, predict.ask):
+    app.command()(command)
+
+
+def main() -> None:
+    run_app(app)

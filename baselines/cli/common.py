@@ -1,0 +1,98 @@
+"""What the subcommands share: options, the check for the extra, and the display of training."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import timedelta
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from baselines.monitor import Monitor
+from qrcd_eval import QrcdError
+from qrcd_eval.cli import shell
+
+LOG_EVERY_SECONDS = 60
+
+
+class Device(StrEnum):
+    auto = "auto"
+    cuda = "cuda"
+    mps = "mps"
+    cpu = "cpu"
+
+
+MACHINE = "This machine"
+DeviceOption = Annotated[
+    Device, typer.Option(help="auto takes CUDA, then MPS, then the CPU.", rich_help_panel=MACHINE)
+]
+JarOption = Annotated[
+    str | None, typer.Option(metavar="JAR", help="Farasa's jar, for AraBERTv2.", rich_help_panel=MACHINE)
+]
+CompileOption = Annotated[bool, typer.Option("--compile", help="Use torch.compile.", rich_help_panel=MACHINE)]
+MicroBatchOption = Annotated[
+    int | None,
+    typer.Option(min=1, help="Windows in memory at once; the batch stays the same.", rich_help_panel=MACHINE),
+]
+SplitOption = Annotated[str, typer.Option(help="A split, such as 2022/test, or a file of pairs.")]
+RunOption = Annotated[Path, typer.Option("-o", "--out", metavar="RUN", help="The run file to write.")]
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The --out of `baselines train`.")]
+
+
+def require_extra() -> None:
+    if missing := [name for name in ("torch", "transformers", "accelerate") if find_spec(name) is None]:
+        raise QrcdError(
+            f"This command needs {', '.join(missing)}: the extra `baselines`. "
+            "In a clone of qrcd-eval, run: pip install '.[baselines]'"
+        )
+
+
+def monitor() -> Monitor:
+    """Of several processes, only the first speaks."""
+    return TerminalMonitor() if os.environ.get("RANK", "0") == "0" else Monitor()
+
+
+class TerminalMonitor(Monitor):
+    def note(self, message: str) -> None:
+        shell.note(message)
+
+    def warn(self, message: str) -> None:
+        shell.warn(message)
+
+    def scores(self, label: str, scores: Mapping[str, float]) -> None:
+        shell.say(f"{label}: dev " + "  ".join(f"{name} {value:.3f}" for name, value in scores.items()))
+
+    @contextmanager
+    def progress(self, label: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
+        from rich.progress import MofNCompleteColumn, Progress
+
+        screen = shell.console(stderr=True)
+        if not screen.is_terminal:
+            yield _log_lines(label, total, done)
+            return
+        columns = *Progress.get_default_columns(), MofNCompleteColumn()
+        with Progress(*columns, console=screen, transient=True, speed_estimate_period=600) as bar:
+            task = bar.add_task(label, total=total, completed=done)
+            yield lambda: bar.advance(task)
+
+
+def _log_lines(label: str, total: int, first: int) -> Callable[[], None]:
+    """In a log file, a line now and then stands in for the bar."""
+    started = logged = time.monotonic()
+    step = first
+
+    def advance() -> None:
+        nonlocal step, logged
+        step += 1
+        if (now := time.monotonic()) - logged >= LOG_EVERY_SECONDS:
+            logged = now
+            left = timedelta(seconds=round((now - started) / (step - first) * (total - step)))
+            shell.note(f"{label}: step {step} of {total}, {left} left")
+
+    return advance

@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from baselines.cli import common
+from baselines.corpora import open_split
+from baselines.simple import simple_run
+from qrcd_eval.cli import shell
+from qrcd_eval.files import write_json
+
+
+class System(StrEnum):
+    whole_passage = "whole-passage"
+    overlap = "overlap"
+
+
+def simple(
+    system: Annotated[
+        System, typer.Argument(help="The whole passage, or verses by terms shared with the question.")
+    ],
+    split: common.SplitOption,
+    out: common.RunOption,
+) -> None:
+    """Write the run of a baseline that needs no training and no torch."""
+    pairs = open_split(split, answers=False)
+    run = simple_run(system, pairs)
+    write_json(out, run, inputs=[pairs.path])
+    shell.note(f"Wrote {len(run)} pairs to {out}.")

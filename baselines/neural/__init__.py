@@ -1,0 +1,1 @@
+"""The transformer reader. Only this package needs the `baselines` extra."""

@@ -1,0 +1,87 @@
+"""What an experiment is, and how it is run."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+
+from qrcd_eval import QrcdError
+from qrcd_eval.fusion import METHODS
+
+MODELS = {
+    "araelectra": "aubmindlab/araelectra-base-discriminator",
+    "araelectra-generator": "aubmindlab/araelectra-base-generator",
+    "arabert": "aubmindlab/bert-base-arabertv2",
+    "camelbert-mix": "CAMeL-Lab/bert-base-arabic-camelbert-mix",
+    "camelbert-ca": "CAMeL-Lab/bert-base-arabic-camelbert-ca",
+    "mbert-cased": "google-bert/bert-base-multilingual-cased",
+    "mbert-uncased": "google-bert/bert-base-multilingual-uncased",
+    "araelectra-soqal": "Damith/AraELECTRA-discriminator-SOQAL",
+    "araelectra-qrcd": "Damith/AraELECTRA-discriminator-QuranQA",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Two experiments are the same when these and the data are. The defaults are the paper's recipe."""
+
+    model: str = "araelectra"
+    train: str = "2022/train"
+    dev: str = "2022/dev"
+    epochs: int = 5
+    lr: float = 2e-5
+    batch_size: int = 8
+    warmup: float = 0.1
+    max_length: int = 384
+    stride: int = 128
+    freeze_embeddings: bool = False
+    max_train_pairs: int | None = None
+    transfer: tuple[str, ...] = ()
+    transfer_epochs: int = 2
+    seed: int = 1
+    seeds: int = 1
+    fusion: str = "mean"
+
+    def __post_init__(self) -> None:
+        rules = {
+            "epochs must be 0 or more": self.epochs >= 0,
+            "lr must be above 0": 0 < self.lr < math.inf,
+            "warmup must lie between 0 and 1": 0 <= self.warmup <= 1,
+            "batch-size, seeds and transfer-epochs must be at least 1": (
+                min(self.batch_size, self.seeds, self.transfer_epochs) >= 1
+            ),
+            "seed must lie between 0 and 2**31": 0 <= self.seed < 2**31,
+            "max-train-pairs must be at least 1": self.max_train_pairs is None or self.max_train_pairs >= 1,
+            "max-length must be at least 32": self.max_length >= 32,
+            "stride, the overlap of windows, must lie between 0 and half of max-length": (
+                0 <= self.stride <= self.max_length // 2
+            ),
+            f"fusion must be {', '.join(METHODS)} or best": self.fusion in (*METHODS, "best"),
+        }
+        if broken := [rule for rule, holds in rules.items() if not holds]:
+            raise QrcdError(f"Bad settings: {'; '.join(broken)}.")
+
+    @property
+    def model_id(self) -> str:
+        return MODELS.get(self.model, self.model)
+
+    @property
+    def all_seeds(self) -> range:
+        return range(self.seed, self.seed + self.seeds)
+
+
+def expects_segmented_text(model_id: str) -> bool:
+    """AraBERT v1 and v2 were pre-trained on Farasa's output; v0.1 and v0.2 were not."""
+    return bool(re.search(r"arabert(v[12])?$|arabertv[12]\b", model_id, re.IGNORECASE))
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """Choices that suit a machine. A job may be resumed with others."""
+
+    device: str = "auto"
+    compile: bool = False
+    micro_batch: int | None = None
+    checkpoint_minutes: float = 10
+    farasa_jar: str | None = None
