@@ -105,4 +105,9 @@ def write_file(path: PathLike, content: str | bytes, inputs: Iterable[PathLike |
 
 def write_json(path: PathLike, value: object, inputs: Iterable[PathLike | None] = ()) -> None:
     """Write JSON with Arabic left readable."""
-    write_file(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n", inputs)
+    try:
+        write_file(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n", inputs)
+    except RecursionError:
+        raise QrcdError(
+            f"Cannot write {path}: a field is nested too deep. Remove it from the input."
+        ) from None

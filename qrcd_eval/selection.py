@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from qrcd_eval.data.catalog import split_files
+from qrcd_eval.data.catalog import SPLITS, split_files
 from qrcd_eval.data.detection import best_fit
 from qrcd_eval.data.gold import GoldFile, read_gold
+from qrcd_eval.data.store import location
 from qrcd_eval.editions import Edition, edition_named, edition_of_gold, edition_of_run
 from qrcd_eval.errors import DataUnavailableError, RunError
 from qrcd_eval.files import PathLike
@@ -57,6 +58,20 @@ class Selector:
             return edition_of_gold(self._gold_file, run)
         name = self.name_for(run)
         return edition_of_run(run) if name is None else edition_named(split_files(name).edition)
+
+    def edition_doubt(self, split: Split) -> str | None:
+        """What to tell a user whose run, not their gold file, decided the edition."""
+        if self.gold is None or self.edition or (own := edition_of_gold(self._gold_file)) is split.edition:
+            return None
+        return (
+            f"{self.gold} looks like {own.name} data, but the run has no token indices, so the "
+            f"{split.edition.name} rules apply. `qrcd-eval fix --edition {own.name}` adds indices."
+        )
+
+    def inputs(self) -> list[PathLike]:
+        """The data files that a command must not write over."""
+        named = [location(source) for files in SPLITS.values() for source in (files.gold, files.input)]
+        return [*named, *([self.gold] if self.gold else [])]
 
     def split_for(self, run: Run, *, answers: bool = True) -> Split:
         """With `answers=False` the passages are enough, so a test split needs no gold."""

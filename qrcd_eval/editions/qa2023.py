@@ -16,6 +16,7 @@ from qrcd_eval.runs.content import check_blank, check_text
 from qrcd_eval.runs.findings import Finding
 from qrcd_eval.runs.model import Answer
 from qrcd_eval.text.display import quote
+from qrcd_eval.text.matching import stands_at
 from qrcd_eval.text.normalise import words
 from qrcd_eval.text.segmenters import Segmenter
 from qrcd_eval.text.tokens import Span
@@ -91,7 +92,9 @@ def _check_indices(
         return None
     if tokens and (mistake := _usual_mistake(text, span, tokens)):
         message += f" {mistake}"
-    return Finding(code, message, pq_id, position, f"{start}-{end} for {quote(text)}")
+    # Real systems often cut the first or last word short. Their indices are right, and `fix` leaves them.
+    mendable = code != "text-differs" or not stands_at(text, span, tokens or [])
+    return Finding(code, message, pq_id, position, f"{start}-{end} for {quote(text)}", mendable)
 
 
 def _usual_mistake(text: str, span: Span, tokens: list[str]) -> str | None:

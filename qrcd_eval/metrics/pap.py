@@ -29,7 +29,9 @@ class Positions:
 
     def __init__(self, passage: str, segmenter: Segmenter) -> None:
         # A word that is all prefixes drops out, and the organisers correct no index for that.
-        stems = [stem for stem in segmenter.stems(passage.split()) if stem]
+        tokens = passage.split()
+        stems = [stem for stem in segmenter.stems(tokens) if stem]
+        self._token_count = len(tokens)
         self._skipped = [stem in STOP_WORDS or stem == "." for stem in stems]
         self._before = [0, *accumulate(self._skipped)]
 
@@ -39,11 +41,18 @@ class Positions:
         moves_on = start < size - 1 and self._skipped[start]
         return start - self._before[min(start + 1, size)] + moves_on, end - self._before[min(end + 1, size)]
 
+    def tokens(self, positions: Span) -> Span | None:
+        """The way back, to show a piece: the first and last token that have these positions."""
+        ranges = enumerate(self.range((token, token)) for token in range(self._token_count))
+        inside = [token for token, (first, last) in ranges if positions[0] <= first <= last <= positions[1]]
+        return (inside[0], inside[-1]) if inside else None
+
 
 class PapJudge:
     """One pair's gold, prepared once."""
 
     def __init__(self, pair: Pair, segmenter: Segmenter, cutoff: int) -> None:
+        self.pair = pair
         self.segmenter = segmenter
         self.cutoff = cutoff
         self.positions = Positions(pair.passage, segmenter)

@@ -45,7 +45,7 @@ def parse_run(document: Document) -> Run:
             answers[pq_id] = []
             damaged.add(pq_id)
             continue
-        answers[pq_id] = [_answer(entry) for entry in entries]
+        answers[pq_id] = [parse_answer(entry) for entry in entries]
         findings += _check_ranks(pq_id, entries)
         findings += _check_scores(pq_id, entries, answers[pq_id])
         has_indices = has_indices or any(START in entry or END in entry for entry in entries)
@@ -117,7 +117,7 @@ def as_number(value: Any) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _answer(entry: Mapping[str, Any]) -> Answer:
+def parse_answer(entry: Mapping[str, Any]) -> Answer:
     score = entry.get("score")
     indexed = START in entry and _is_integer(entry[START]) and _is_integer(entry.get(END))
     return Answer(

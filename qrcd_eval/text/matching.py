@@ -11,6 +11,8 @@ from qrcd_eval.text.tokens import Span
 _LETTER_FORMS = str.maketrans("أإآٱىیئؤةکھہ", "اااايييوهكهه")
 _MARKS = re.compile("[\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u08d3-\u08ff\u0640]")
 _NOT_LETTERS = re.compile(r"[\W_]")
+_TELLING_LENGTH = 8
+"""Fewer letters than this turn up inside other words by chance."""
 
 
 def without_marks(text: str) -> str:
@@ -57,5 +59,14 @@ def locate(answer: str, passage: str) -> list[Span]:
         same = _NOT_LETTERS.sub(" ", passage[start:end]).split() == spelled
         return same, not passage[end : end + 1].isalpha(), not passage[start - 1 : start].isalpha()
 
-    best = max(map(fit, spans), default=None)
+    best = max(map(fit, spans), default=(False, False, False))
+    if len(needle) < _TELLING_LENGTH and not (best[0] or best[1]):
+        return []
     return [span for span in spans if fit(span) == best]
+
+
+def stands_at(answer: str, span: Span, tokens: list[str]) -> bool:
+    """Whether the tokens at these indices are the answer, give or take spelling and cut words."""
+    held = tokens[span[0] : span[1] + 1] if span[0] >= 0 else []
+    sized = len(held) == span[1] - span[0] + 1 == len(answer.split()) > 0
+    return sized and skeleton(answer) in skeleton(" ".join(held))

@@ -1,0 +1,3 @@
+from qrcd_eval.cli.app import main
+
+main()

@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+import typer
+
+from qrcd_eval.cli import options, shell
+from qrcd_eval.cli.tables import as_tsv
+from qrcd_eval.text.segmenters import load_segmenter, table
+
+
+def check_table(jar: options.Jar = None) -> None:
+    """Check the built-in table against your Farasa jar, and list the pieces whose stems differ."""
+    farasa = load_segmenter("farasa", jar)
+    pieces = table().pieces()
+    differences = [
+        {"piece": piece, "table": ours, "farasa": theirs, "whole_word": piece in table().vocabulary}
+        for piece, ours, theirs in zip(pieces, table().stems(pieces), farasa.stems(pieces), strict=True)
+        if ours != theirs
+    ]
+    if differences:
+        print(as_tsv(differences), end="")
+    shell.note(f"{len(differences):,} of {len(pieces):,} pieces differ from {farasa.name}.")
+    raise typer.Exit(1 if differences else 0)

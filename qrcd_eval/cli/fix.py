@@ -1,0 +1,69 @@
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+import qrcd_eval
+from qrcd_eval.cli import options, shell
+from qrcd_eval.files import check_output, write_json
+from qrcd_eval.text.display import counted, printable
+
+_SCORES = "These change scores"
+
+
+class Order(StrEnum):
+    list = "list"
+    rank = "rank"
+    score = "score"
+
+
+def fix(
+    run: options.Run,
+    out: options.Out,
+    order: Annotated[
+        Order | None, typer.Option(help="What decides where ranks and list order disagree.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="Of a file that isn't Unicode, such as cp1256.")
+    ] = None,
+    snap: Annotated[
+        bool, typer.Option("--snap", help="Respell answers as their passages do.", rich_help_panel=_SCORES)
+    ] = False,
+    drop_wasted: Annotated[
+        bool,
+        typer.Option(
+            "--drop-wasted", help="Drop empty, repeated and stop-word answers.", rich_help_panel=_SCORES
+        ),
+    ] = False,
+    drop_outside: Annotated[
+        bool,
+        typer.Option(
+            "--drop-outside", help="Drop answers that aren't in their passages.", rich_help_panel=_SCORES
+        ),
+    ] = False,
+    split: options.Split = None,
+    gold: options.Gold = None,
+    edition: options.Edition = None,
+) -> None:
+    """Write a copy of a run that the organisers' checker accepts, and list each change."""
+    choice = options.selector(split, gold, edition)
+    check_output(out, [run, *choice.inputs()])
+    repair = qrcd_eval.fix(
+        run,
+        choice,
+        order=order,
+        snap=snap,
+        drop_wasted=drop_wasted,
+        drop_outside=drop_outside,
+        encoding=encoding,
+    )
+    write_json(out, repair.run)
+    if repair.changes:
+        print("\n".join(printable(str(change)) for change in repair.changes), flush=True)
+    shell.note(f"Wrote {out} with {counted(len(repair.changes), 'change')}.")
+    report = qrcd_eval.validate(out, choice)
+    shell.show_findings(str(out), report.findings)
+    if report.unchecked:
+        shell.note(report.unchecked)

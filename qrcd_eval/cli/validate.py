@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+import json
+from typing import Annotated
+
+import typer
+
+from qrcd_eval import validation
+from qrcd_eval.cli import options, shell
+from qrcd_eval.text.display import counted
+
+
+def validate(
+    runs: options.Runs,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    style: Annotated[
+        options.TextOrJson, typer.Option("--format", help="json has every finding, one object a run.")
+    ] = options.TextOrJson.table,
+    split: options.Split = None,
+    gold: options.Gold = None,
+    edition: options.Edition = None,
+    cutoff: options.Cutoff = None,
+    segmenter: options.Segmenter = options.SegmenterName.table,
+    jar: options.Jar = None,
+) -> None:
+    """Say everything that is wrong with runs, and how to mend it. It needs no gold answers."""
+    choice = options.selector(split, gold, edition, segmenter, jar, cutoff)
+    passed = True
+    for run in runs:
+        report = validation.validate(run, choice)
+        passed &= report.passes(strict)
+        if style == options.TextOrJson.json:
+            print(json.dumps(_record(report, strict)))
+        else:
+            _show(report, strict)
+    raise typer.Exit(0 if passed else 1)
+
+
+def _record(report: validation.Report, strict: bool) -> dict[str, object]:
+    return {
+        "run": report.run,
+        "split": report.split,
+        "valid": report.passes(strict),
+        "errors": len(report.errors),
+        "warnings": len(report.warnings),
+        "unchecked": report.unchecked,
+        "findings": [finding.to_dict() for finding in report.findings],
+    }
+
+
+def _show(report: validation.Report, strict: bool) -> None:
+    shell.show_findings(report.run, report.findings, stderr=False)
+    if report.unchecked:
+        shell.say(f"{report.run}: {report.unchecked}")
+    elif report.split is None:
+        return  # the one finding says it all
+    verdict, style = ("valid", "bold green") if report.passes(strict) else ("not valid", "bold red")
+    scope = "in format" if report.unchecked else f"for {report.split}"
+    counts = f"{counted(len(report.errors), 'error')}, {counted(len(report.warnings), 'warning')}"
+    shell.say(f"{report.run}: {verdict} {scope} ({counts}).", style)

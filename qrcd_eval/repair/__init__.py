@@ -1,0 +1,1 @@
+"""Mending a run so that the organisers' checker accepts it."""

@@ -1,0 +1,90 @@
+"""Token indices, added or recomputed from an answer's text."""
+
+from __future__ import annotations
+
+from qrcd_eval.data.pairs import Pair
+from qrcd_eval.metrics.pap import PapJudge
+from qrcd_eval.repair.draft import Draft, Entry
+from qrcd_eval.runs.content import has_terms
+from qrcd_eval.runs.findings import Finding
+from qrcd_eval.runs.model import END, START
+from qrcd_eval.runs.parsing import as_number
+from qrcd_eval.text.display import quote
+from qrcd_eval.text.matching import locate, stands_at
+from qrcd_eval.text.segmenters import Segmenter
+from qrcd_eval.text.tokens import Span
+
+
+def mend_indices(draft: Draft, segmenter: Segmenter) -> list[Finding]:
+    """Returns the refusals for answers that have neither usable indices nor a place in the passage."""
+    pair = draft.pair
+    if pair is None:
+        draft.drop(lambda e: None if _sized(e) else "no usable indices, and no passage to find them in")
+        return []
+    tokens = pair.passage.split()
+    lost = []
+    taken: set[Span] = set()
+    for entry in draft.entries:
+        text, _, span = entry.answer
+        if not (span and stands_at(text, span, tokens)):
+            if places := locate(text, pair.passage):
+                _move(draft, entry, pair, places, taken)
+            elif span and 0 <= span[0] <= span[1] < len(tokens) and has_terms(text, segmenter):
+                _match_text(draft, entry, span, pair)
+            elif not (span and _sized(entry) and span[1] < len(tokens)):
+                lost.append(entry)
+        taken.add(entry.answer.span or (0, -1))
+    draft.drop(
+        lambda e: "no term in it counts" if e in lost and not has_terms(e.answer.text, segmenter) else None
+    )
+    message = "The answer has no usable indices, and its text is not in the passage; --drop-outside drops it."
+    return [
+        Finding("bad-indices", message, draft.pq_id, entry.position, quote(entry.answer.text), mendable=False)
+        for entry in lost
+        if entry in draft.entries
+    ]
+
+
+def _sized(entry: Entry) -> bool:
+    text, _, span = entry.answer
+    return span is not None and 0 <= span[0] <= span[1] and span[1] - span[0] + 1 == len(text.split())
+
+
+def _move(draft: Draft, entry: Entry, pair: Pair, places: list[Span], taken: set[Span]) -> None:
+    """Of several places, take the one nearest the given start, as a token or a character; else the first free."""
+    spans = {pair.tokens.holding(*place): place for place in places}
+    hint = as_number(entry.fields.get(START))
+    if hint is None:
+        span = min(spans, key=lambda span: span in taken)
+    else:
+        span = min(spans, key=lambda span: min(abs(span[0] - hint), abs(spans[span][0] - hint) * 3))
+    tokens = pair.passage.split()
+    given = entry.answer
+    # The search ignores punctuation, so a full stop at either end is taken in again here.
+    parts = given.text.replace(".", " . ").split()
+    before = parts[0] == "." and span[0] > 0 and tokens[span[0] - 1] == "."
+    after = parts[-1] == "." and tokens[span[1] + 1 : span[1] + 2] == ["."]
+    span = span[0] - before, span[1] + after
+    if span != given.span:
+        was = f"were {given.span[0]}-{given.span[1]}" if given.span else "were missing"
+        others = ", ".join(f"{first}-{last}" for first, last in spans)
+        ambiguity = f"; the text occurs more than once, at tokens {others}" if len(spans) > 1 else ""
+        draft.log(f"indices set to {span[0]}-{span[1]}, {was}{ambiguity}", entry)
+        entry.fields[START], entry.fields[END] = span
+    _match_text(draft, entry, span, pair)
+
+
+def _match_text(draft: Draft, entry: Entry, span: Span, pair: Pair) -> None:
+    if not _sized(entry):
+        entry.fields["answer"] = pair.passage[slice(*pair.tokens.characters(span))]
+        draft.log(f"text set to its tokens, {quote(entry.answer.text)}", entry)
+
+
+def counted_entries(draft: Draft, segmenter: Segmenter, cutoff: int) -> list[Entry]:
+    """The entries that get a rank. Dropped ones waste none, so an eleventh can count."""
+    answers = [entry.answer for entry in draft.entries]
+    if draft.pair:
+        counted = list(PapJudge(draft.pair, segmenter, cutoff).counted(answers))
+    else:
+        counted = [at for at, answer in enumerate(answers) if has_terms(answer.text, segmenter)][:cutoff]
+    return [draft.entries[at] for at in counted] or draft.entries[:cutoff]  # [] would mean "no answer"
