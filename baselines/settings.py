@@ -36,6 +36,8 @@ class Settings:
     max_length: int = 384
     stride: int = 128
     freeze_embeddings: bool = False
+    freeze_layers: int | None = None
+    dropout: float | None = None
     max_train_pairs: int | None = None
     transfer: tuple[str, ...] = ()
     transfer_epochs: int = 2
@@ -53,6 +55,8 @@ class Settings:
             ),
             "seed must lie between 0 and 2**31": 0 <= self.seed < 2**31,
             "max-train-pairs must be at least 1": self.max_train_pairs is None or self.max_train_pairs >= 1,
+            "freeze-layers must be 0 or more": (self.freeze_layers or 0) >= 0,
+            "dropout must be at least 0 and below 1": 0 <= (self.dropout or 0) < 1,
             "max-length must be at least 32": self.max_length >= 32,
             "stride, the overlap of windows, must lie between 0 and half of max-length": (
                 0 <= self.stride <= self.max_length // 2

@@ -58,16 +58,6 @@ def read_json(path: PathLike) -> Any:
         raise FileError(path, f"it is not valid JSON ({error})") from None
 
 
-def read_toml(path: PathLike) -> dict[str, Any]:
-    """The table in a TOML file, for the caller to check."""
-    import tomllib
-
-    try:
-        return tomllib.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise FileError(path, f"it is not valid TOML ({error})") from None
-
-
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
     """Refuse an output that is a folder, a device or one of the inputs."""
     path = Path(path)

@@ -46,7 +46,7 @@ class Report:
 
 
 def validate(run: RunSource, split: SplitChoice = None) -> Report:
-    """Check a run, given as a path or a dict. It needs no gold answers; without data, it checks the format."""
+    """Check a run, given as a path or a dict. It needs no gold; without data, it checks the format."""
     try:
         parsed = read_run(run)
     except RunError as error:

@@ -54,6 +54,12 @@ def train(
     freeze_embeddings: Annotated[
         bool, _option(RECIPE, "Don't train word embeddings.", "--freeze-embeddings")
     ] = False,
+    freeze_layers: Annotated[
+        int | None, _option(RECIPE, "Don't train the embeddings and this many lower layers.")
+    ] = None,
+    dropout: Annotated[
+        float | None, _option(RECIPE, "Every dropout rate; 0 is faster on a CPU.", show_default="the model's")
+    ] = None,
     seed: Annotated[int, _option(ENSEMBLE, "The first seed.")] = Settings.seed,
     seeds: Annotated[int, _option(ENSEMBLE, "Train this many models, and fuse them.")] = Settings.seeds,
     fusion: Annotated[str, _option(ENSEMBLE, "mean, present, expected, or best on dev.")] = Settings.fusion,
@@ -65,7 +71,7 @@ def train(
     ] = Runtime.checkpoint_minutes,
     farasa_jar: common.JarOption = None,
 ) -> None:
-    """Train a reader; the defaults are the recipe of Premasiri et al. (2022). Repeat the command to resume."""
+    """Train a reader, by default as Premasiri et al. (2022) did. Repeat the command to resume."""
     settings = Settings(
         model=model,
         train=train,
@@ -77,6 +83,8 @@ def train(
         max_length=max_length,
         stride=max_length // 3 if stride is None else stride,
         freeze_embeddings=freeze_embeddings,
+        freeze_layers=freeze_layers,
+        dropout=dropout,
         max_train_pairs=max_train_pairs,
         transfer=tuple(transfer or ()),
         transfer_epochs=transfer_epochs,

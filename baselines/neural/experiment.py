@@ -105,7 +105,8 @@ class Experiment:
             self.monitor.note(f"{label}: already trained.")
             return folder.read_versioned(place / folder.READER)
         torch.manual_seed(seed)
-        reader = Reader.load(start, settings.max_length, settings.stride, self.segment)
+        reader = Reader.load(start, settings.max_length, settings.stride, self.segment, settings.dropout)
+        trainer = Trainer(reader, settings, self.runtime, self.hardware)
         # Only now, so that a model that can't be had leaves no folder behind.
         self._on_main(lambda: folder.write_versioned(self.out / folder.CLAIM, self._claim()))
         pairs: Iterable[Pair] = self.train.pairs
@@ -128,7 +129,6 @@ class Experiment:
             )
             return totals
 
-        trainer = Trainer(reader, settings, self.runtime, self.hardware)
         progress = trainer.fit(
             windows, epochs, seed, place / folder.CHECKPOINT, label, self.monitor, evaluate
         )

@@ -36,13 +36,24 @@ class Reader:
     encoder: Encoder
 
     @classmethod
-    def load(cls, name: str, max_length: int, stride: int, segment: Segment | None = None) -> Reader:
+    def load(
+        cls,
+        name: str,
+        max_length: int,
+        stride: int,
+        segment: Segment | None = None,
+        dropout: float | None = None,
+    ) -> Reader:
         """`name` is a hub id or a folder. A model without a span head gets a random one."""
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            if dropout is not None:
+                rates = [k for k, v in config.to_dict().items() if "dropout" in k and isinstance(v, float)]
+                config.update(dict.fromkeys(rates, float(dropout)))
             model = transformers.AutoModelForQuestionAnswering.from_pretrained(
-                name, dtype=torch.float32, trust_remote_code=False
+                name, config=config, dtype=torch.float32, trust_remote_code=False
             )
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         except Exception as error:  # the hub, the weights and the tokenizer each have errors of their own

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,20 @@ def learning_rate(step: int, total: int, settings: Settings) -> float:
     return settings.lr * ((step + 1) / warm if step < warm else (total - step) / (total - warm))
 
 
+def freeze(model: Any, settings: Settings) -> None:
+    """No gradient has to flow through frozen lower layers, which saves two thirds of their cost."""
+    model.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
+    if settings.freeze_layers is None:
+        return
+    depth = model.config.num_hidden_layers
+    layers = next((m for m in model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth), [])
+    if settings.freeze_layers >= len(layers):
+        raise QrcdError(f"--freeze-layers must be below {len(layers)}, the number of the model's layers.")
+    first_trained = next(layers[settings.freeze_layers].parameters())
+    for weight in takewhile(lambda weight: weight is not first_trained, model.parameters()):
+        weight.requires_grad_(False)
+
+
 class Trainer:
     def __init__(self, reader: Reader, settings: Settings, runtime: Runtime, hardware: Hardware) -> None:
         self.reader = reader
@@ -52,7 +67,7 @@ class Trainer:
         self.hardware = hardware
         device = hardware.device
         self.model = reader.model.to(device)
-        self.model.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
+        freeze(self.model, settings)
         self.weights = [weight for weight in self.model.parameters() if weight.requires_grad]
         self.optimizer = torch.optim.AdamW(self.weights, weight_decay=0.0, fused=device.type != "mps")
         self.scaler = torch.amp.GradScaler("cuda", enabled=hardware.dtype == torch.float16)

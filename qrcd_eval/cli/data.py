@@ -97,8 +97,8 @@ def check(
         faults.append(str(error))
     for fault in faults:
         shell.say(fault)
-    verdict = f"{gold}: {counted(len(file.pairs), 'pair')} under the {rules.name} rules, {counted(len(faults), 'fault')}."
-    shell.say(verdict, "bold red" if faults else "bold green")
+    counts = f"{counted(len(file.pairs), 'pair')}, {counted(len(faults), 'fault')}"
+    shell.say(f"{gold}: {counts} under the {rules.name} rules.", "bold red" if faults else "bold green")
     raise typer.Exit(1 if faults else 0)
 
 

@@ -43,6 +43,14 @@ def fix(
             "--drop-outside", help="Drop answers that aren't in their passages.", rich_help_panel=_SCORES
         ),
     ] = False,
+    reindex: Annotated[
+        bool,
+        typer.Option(
+            "--reindex",
+            help="2023: recompute all indices that differ from the text.",
+            rich_help_panel=_SCORES,
+        ),
+    ] = False,
     split: options.Split = None,
     gold: options.Gold = None,
     edition: options.Edition = None,
@@ -57,6 +65,7 @@ def fix(
         snap=snap,
         drop_wasted=drop_wasted,
         drop_outside=drop_outside,
+        reindex=reindex,
         encoding=encoding,
     )
     write_json(out, repair.run)

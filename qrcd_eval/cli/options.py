@@ -113,7 +113,7 @@ def selector(
 
 
 def score_all(runs: Sequence[str], choice: Selector, *, brief: bool = False) -> list[Result]:
-    """The results of the runs that can be scored. What was noticed, and each refusal, goes to standard error."""
+    """The results of the runs that can be scored. Warnings and refusals go to standard error."""
     results: list[Result] = []
     reported = set()
     for run in runs:

@@ -64,7 +64,7 @@ def _with_retries(url: str, on_progress: Callable[[int, int | None], None]) -> b
 
 
 def _contact(url: str, deadline: float) -> requests.Response:
-    """Wait for the headers in a thread: a socket's time-out covers neither DNS nor a host's many addresses."""
+    """Wait for the headers in a thread: a socket's time-out covers neither DNS nor a host's many IPs."""
     reply: Future[requests.Response] = Future()
 
     def ask() -> None:

@@ -39,8 +39,14 @@ class Pair:
     def tokens(self) -> Tokens:
         return Tokens(self.passage)
 
+    @cached_property
+    def _padded(self) -> str:
+        return f" {self.passage} "
+
     def holds(self, answer: str) -> bool:
         """Whether the organisers' scorer takes the answer to be in the passage."""
+        if f" {answer} " in self._padded or f" {answer}. " in self._padded:  # whole tokens need no cleaning
+            return answer != ""
         return answer != "" and clean(answer) in self.clean_passage
 
     def misplaced_answers(self) -> list[GoldAnswer]:

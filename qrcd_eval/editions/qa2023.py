@@ -14,12 +14,10 @@ from qrcd_eval.errors import QrcdError
 from qrcd_eval.metrics.pap import PapJudge
 from qrcd_eval.runs.content import check_blank, check_text
 from qrcd_eval.runs.findings import Finding
+from qrcd_eval.runs.indices import check_indices
 from qrcd_eval.runs.model import Answer
 from qrcd_eval.text.display import quote
-from qrcd_eval.text.matching import stands_at
-from qrcd_eval.text.normalise import words
 from qrcd_eval.text.segmenters import Segmenter
-from qrcd_eval.text.tokens import Span
 
 _ATTACHED_STOP = re.compile(r"\.(?<=\S\.)")
 
@@ -61,7 +59,7 @@ def _check_answers(
     tokens = pair.passage.split() if pair else None
     seen = set()
     for position, (text, _, span) in enumerate(answers, 1):
-        if wrong := _check_indices(pq_id, position, text, span, tokens):
+        if wrong := check_indices(pq_id, position, text, span, tokens):
             yield wrong
         if blank := check_blank(pq_id, position, text, segmenter, "it is dropped"):
             yield blank
@@ -71,48 +69,6 @@ def _check_answers(
             yield Finding("repeated-answer", message, pq_id, position, quote(text))
         seen.add((text, span))
         yield from check_text(pq_id, position, text, pair, "only its indices can score")
-
-
-def _check_indices(
-    pq_id: str, position: int, text: str, span: Span | None, tokens: list[str] | None
-) -> Finding | None:
-    if span is None:
-        return Finding("bad-indices", "The token indices are missing or are not integers.", pq_id, position)
-    start, end = span
-    given = text.split()
-    if end < start:
-        code, message = "bad-indices", "The end index is before the start index."
-    elif start < 0 or (tokens is not None and end >= len(tokens)):
-        code, message = "bad-indices", "The indices lie outside the passage."
-    elif len(given) != end - start + 1:
-        code, message = "token-count", "The answer does not have end - start + 1 tokens."
-    elif tokens is not None and given != tokens[start : end + 1]:
-        code, message = "text-differs", "The text differs from the tokens at its indices."
-    else:
-        return None
-    if tokens and (mistake := _usual_mistake(text, span, tokens)):
-        message += f" {mistake}"
-    # Real systems often cut the first or last word short. Their indices are right, and `fix` leaves them.
-    mendable = code != "text-differs" or not stands_at(text, span, tokens or [])
-    return Finding(code, message, pq_id, position, f"{start}-{end} for {quote(text)}", mendable)
-
-
-def _usual_mistake(text: str, span: Span, tokens: list[str]) -> str | None:
-    start, end = span
-    wanted = words(text)
-    if not wanted or not 0 <= start <= end:
-        return None
-    spaced = " ".join(tokens)
-    attached = spaced.replace(" .", ".")
-    if any(p[start:stop].strip() == text.strip() for p in (spaced, attached) for stop in (end, end + 1)):
-        return "They fit as character offsets."
-    if tokens[start:end] == text.split():
-        return "They fit with an exclusive end."
-    if words(" ".join(tokens[start : end + 1])) == wanted:
-        return "Only punctuation or diacritics differ; each full stop is a token of its own."
-    if words(" ".join(attached.split()[start : end + 1])) == wanted:
-        return "They fit the passage without spaced full stops; count on the _preprocessed file."
-    return None
 
 
 QA2023 = Edition(

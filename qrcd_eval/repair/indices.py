@@ -7,41 +7,45 @@ from qrcd_eval.metrics.pap import PapJudge
 from qrcd_eval.repair.draft import Draft, Entry
 from qrcd_eval.runs.content import has_terms
 from qrcd_eval.runs.findings import Finding
+from qrcd_eval.runs.indices import check_indices
 from qrcd_eval.runs.model import END, START
 from qrcd_eval.runs.parsing import as_number
 from qrcd_eval.text.display import quote
-from qrcd_eval.text.matching import locate, stands_at
+from qrcd_eval.text.matching import locate
 from qrcd_eval.text.segmenters import Segmenter
 from qrcd_eval.text.tokens import Span
 
 
-def mend_indices(draft: Draft, segmenter: Segmenter) -> list[Finding]:
-    """Returns the refusals for answers that have neither usable indices nor a place in the passage."""
+def mend_indices(draft: Draft, segmenter: Segmenter, reindex: bool) -> list[Finding]:
+    """Returns the refusals for answers that have neither usable indices nor a place in the passage.
+
+    Indices that the organisers accept, and that show none of the usual mistakes, change only with `reindex`.
+    """
     pair = draft.pair
     if pair is None:
         draft.drop(lambda e: None if _sized(e) else "no usable indices, and no passage to find them in")
         return []
     tokens = pair.passage.split()
-    lost = []
-    taken: set[Span] = set()
+    lost = {}
+    taken: set[Span | None] = set()
     for entry in draft.entries:
         text, _, span = entry.answer
-        if not (span and stands_at(text, span, tokens)):
+        wrong = check_indices(draft.pq_id, entry.position, text, span, tokens)
+        if wrong and (reindex or wrong.code != "text-differs"):
             if places := locate(text, pair.passage):
                 _move(draft, entry, pair, places, taken)
-            elif span and 0 <= span[0] <= span[1] < len(tokens) and has_terms(text, segmenter):
+            elif span and not wrong.blocks_scoring and has_terms(text, segmenter):
                 _match_text(draft, entry, span, pair)
-            elif not (span and _sized(entry) and span[1] < len(tokens)):
-                lost.append(entry)
-        taken.add(entry.answer.span or (0, -1))
-    draft.drop(
-        lambda e: "no term in it counts" if e in lost and not has_terms(e.answer.text, segmenter) else None
-    )
+            elif wrong.severity == "error":
+                lost[entry.position] = text
+        taken.add(entry.answer.span)
+    blank = {position for position, text in lost.items() if not has_terms(text, segmenter)}
+    draft.drop(lambda entry: "no term in it counts" if entry.position in blank else None)
     message = "The answer has no usable indices, and its text is not in the passage; --drop-outside drops it."
     return [
-        Finding("bad-indices", message, draft.pq_id, entry.position, quote(entry.answer.text), mendable=False)
-        for entry in lost
-        if entry in draft.entries
+        Finding("bad-indices", message, draft.pq_id, position, quote(text), mendable=False)
+        for position, text in lost.items()
+        if position not in blank
     ]
 
 
@@ -50,14 +54,14 @@ def _sized(entry: Entry) -> bool:
     return span is not None and 0 <= span[0] <= span[1] and span[1] - span[0] + 1 == len(text.split())
 
 
-def _move(draft: Draft, entry: Entry, pair: Pair, places: list[Span], taken: set[Span]) -> None:
-    """Of several places, take the one nearest the given start, as a token or a character; else the first free."""
+def _move(draft: Draft, entry: Entry, pair: Pair, places: list[Span], taken: set[Span | None]) -> None:
+    """Of several places, the nearest to the given start, as a token or a character; else the first free."""
     spans = {pair.tokens.holding(*place): place for place in places}
     hint = as_number(entry.fields.get(START))
     if hint is None:
         span = min(spans, key=lambda span: span in taken)
     else:
-        span = min(spans, key=lambda span: min(abs(span[0] - hint), abs(spans[span][0] - hint) * 3))
+        span = min(spans, key=lambda span: 0 if spans[span][0] == hint else abs(span[0] - hint))
     tokens = pair.passage.split()
     given = entry.answer
     # The search ignores punctuation, so a full stop at either end is taken in again here.

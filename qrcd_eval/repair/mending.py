@@ -31,12 +31,13 @@ def fix(
     snap: bool = False,
     drop_wasted: bool = False,
     drop_outside: bool = False,
+    reindex: bool = False,
     encoding: str | None = None,
 ) -> Repair:
     """A copy of the run that the organisers' checker accepts. Fixing that again changes nothing.
 
-    The ranking stays as it is, unless `order` is `rank` or `score`. `snap` and the two `drop` options
-    change scores.
+    The ranking stays as it is, unless `order` is `rank` or `score`. `snap`, `reindex` and the two `drop`
+    options change scores.
     """
     if order not in (None, "list", "rank", "score"):
         raise QrcdError(f"There is no order {order!r}. Choose list, rank or score.")
@@ -66,7 +67,7 @@ def fix(
             steps.snap_to_passage(draft)
         if drop_outside:
             steps.drop_outside_passage(draft)
-        if edition.positional and (lost := indices.mend_indices(draft, segmenter)):
+        if edition.positional and (lost := indices.mend_indices(draft, segmenter, reindex)):
             refusals += lost
             continue
         if drop_wasted:

@@ -12,7 +12,7 @@ from qrcd_eval.text.matching import fold_letters, locate, without_marks
 from qrcd_eval.text.normalise import clean
 from qrcd_eval.text.segmenters import Segmenter
 
-_RISKY_MARK = re.compile(r"[$&'*<>|}~]|[#@:;](?<!\S.)")
+_RISKY_MARK = re.compile(r"[$&'*<>|}~#@:;](?<!\S[#@:;])")  # the last four only at the start of a word
 _MOJIBAKE = re.compile("[ØÙ][\x80-\xbf\u0152-\u2122]")
 _INVISIBLE = re.compile("[\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 CAUSE_PREFIX = "Cause: "

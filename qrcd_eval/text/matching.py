@@ -63,10 +63,3 @@ def locate(answer: str, passage: str) -> list[Span]:
     if len(needle) < _TELLING_LENGTH and not (best[0] or best[1]):
         return []
     return [span for span in spans if fit(span) == best]
-
-
-def stands_at(answer: str, span: Span, tokens: list[str]) -> bool:
-    """Whether the tokens at these indices are the answer, give or take spelling and cut words."""
-    held = tokens[span[0] : span[1] + 1] if span[0] >= 0 else []
-    sized = len(held) == span[1] - span[0] + 1 == len(answer.split()) > 0
-    return sized and skeleton(answer) in skeleton(" ".join(held))

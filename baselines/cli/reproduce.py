@@ -1,0 +1,77 @@
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from baselines.cli import common
+from baselines.corpora import open_split
+from baselines.recipe import BUILT_IN, Recipe, load_recipe
+from baselines.settings import Runtime
+from qrcd_eval import score
+from qrcd_eval.cli.tables import Format, Table, show
+from qrcd_eval.files import write_json
+
+
+def reproduce(
+    recipe: Annotated[
+        str | None,
+        typer.Argument(metavar="[RECIPE]", help="A recipe's name or file. Without one, lists them."),
+    ] = None,
+    out: Annotated[
+        Path, typer.Option("-o", "--out", metavar="DIR", help="Gets one folder an experiment.")
+    ] = Path("experiments"),
+    model: Annotated[str | None, typer.Option(help="Use this model in place of the recipe's.")] = None,
+    device: common.DeviceOption = common.Device.auto,
+    compile: common.CompileOption = False,
+    micro_batch: common.MicroBatchOption = None,
+    farasa_jar: common.JarOption = None,
+) -> None:
+    """Run a recipe's experiments, and print their scores beside the published ones."""
+    if recipe is None:
+        rows = [{"name": name, **vars(load_recipe(name))} for name in BUILT_IN]
+        show(Table({"name": "Recipe", "title": "What it runs", "status": "Status"}, rows), Format.table)
+        return
+    loaded = load_recipe(recipe)
+    if model:
+        trials = tuple(replace(t, settings=replace(t.settings, model=model)) for t in loaded.trials)
+        loaded = replace(loaded, trials=trials, title=f"{loaded.title}, with {model} as every model")
+    common.require_extra()
+    _run(loaded, out, Runtime(device, compile, micro_batch, farasa_jar=farasa_jar))
+
+
+def _run(recipe: Recipe, out: Path, runtime: Runtime) -> None:
+    from baselines.neural.experiment import Experiment
+    from baselines.neural.hardware import find_hardware
+    from baselines.neural.prediction import System
+
+    hardware, monitor = find_hardware(runtime.device), common.monitor()
+    test = open_split(recipe.test) if recipe.test else None
+    # All are set up first, so that missing data or a missing jar shows before hours of training.
+    experiments = [Experiment(t.settings, out / t.name, runtime, hardware, monitor) for t in recipe.trials]
+    for trial, experiment in zip(recipe.trials, experiments, strict=True):
+        monitor.note(f"Experiment {trial.name}")
+        experiment.run()
+    hardware.close()
+    if not hardware.is_main:
+        return
+    rows = []
+    for trial, experiment in zip(recipe.trials, experiments, strict=True):
+        run = experiment.out / (f"test-{test.sha256[:8]}.json" if test else "dev.json")
+        if recipe.test and not run.exists():
+            given = open_split(recipe.test, answers=False)
+            write_json(run, System(experiment.out, runtime, monitor).predict(given))
+        rows.append(
+            {"name": trial.name, **score(run, test or experiment.dev).totals, "published": trial.published}
+        )
+    split = test or experiments[0].dev
+    headings = split.edition.headings()
+    published = f"Published {headings[split.edition.main_metric]}"
+    show(
+        Table(
+            {"name": split.name, **headings, "published": published}, rows, [recipe.title, split.signature]
+        ),
+        Format.table,
+    )

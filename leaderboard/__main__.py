@@ -1,0 +1,3 @@
+from leaderboard.cli.app import main
+
+main()

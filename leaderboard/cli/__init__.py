@@ -1,0 +1,1 @@
+"""The `leaderboard` command: one thin module a subcommand."""

@@ -1,0 +1,89 @@
+from __future__ import annotations
+
+import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leaderboard import intake
+from leaderboard.cli import common
+from leaderboard.config import read_config
+from qrcd_eval import QrcdError, validate
+from qrcd_eval.cli import shell
+from qrcd_eval.files import read_bytes
+
+
+class Kind(StrEnum):
+    participant = "participant"
+    baseline = "baseline"
+
+
+def add(
+    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="One run a board.")],
+    team: Annotated[str, typer.Option(help="The team's name.")],
+    system: Annotated[str, typer.Option(help="The system's name.")],
+    description: Annotated[str | None, typer.Option(help="What the system is.")] = None,
+    command: Annotated[
+        str | None, typer.Option(help="The command that made the runs. Shown, never run.")
+    ] = None,
+    link: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=URL", help="Such as paper=https://… Repeatable.")
+    ] = None,
+    extra_data: Annotated[
+        list[str] | None, typer.Option(help="Training data beyond the task's. Repeatable.")
+    ] = None,
+    kind: Annotated[Kind | None, typer.Option(show_default="participant")] = None,
+    date: Annotated[
+        datetime.datetime | None, typer.Option(formats=["%Y-%m-%d"], show_default="today")
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(help="The board.", show_default="found from the run's ids")
+    ] = None,
+    url: Annotated[str | None, typer.Option(help="Store this address of the run, not a copy.")] = None,
+    reported_as: Annotated[
+        str | None, typer.Option(metavar="TEAM/RUN", help="The published result that this run is.")
+    ] = None,
+    record: Annotated[
+        Path | None, typer.Option(help="A training record to keep. Its scores are not used.")
+    ] = None,
+    folder: Annotated[str | None, typer.Option(help="The folder's name.", show_default="team-system")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace this system's earlier run.")] = False,
+    config: common.ConfigOption = common.DEFAULT_CONFIG,
+) -> None:
+    """Validate a system's runs, and write its folder of the submissions."""
+    if len(runs) > 1 and (split or url or reported_as):
+        raise typer.BadParameter(
+            "--split, --url and --reported-as describe one run; add the runs one by one."
+        )
+    if any("=" not in item for item in link or ()):
+        raise typer.BadParameter("give NAME=URL, such as paper=https://example.org.", param_hint="--link")
+    settings = read_config(config)
+    entries: dict[str, dict[str, str]] = {}
+    files = {"record.json": read_bytes(record)} if record else {}
+    for run in runs:
+        board = intake.board_for(run, settings, split)
+        if board.name in entries:
+            raise QrcdError(f"{run} is a second run for {board.name}. Add it as a system of its own.")
+        report = validate(run, board.passages)
+        shell.show_findings(run, (finding for finding in report.findings if finding.code != "file-name"))
+        if not report.passes():
+            raise QrcdError(f"{run} is not valid for {board.name}, so nothing was written.")
+        entry, stored = intake.run_entry(run, board, url)
+        entries[board.name] = entry | ({"reported_as": reported_as} if reported_as else {})
+        files |= stored
+    metadata = {
+        "team": team,
+        "system": system,
+        "kind": kind and kind.value,
+        "date": date.date() if date else datetime.date.today(),
+        "description": description,
+        "command": command,
+        "extra_data": extra_data or None,
+        "links": dict(item.split("=", 1) for item in link) if link else None,
+    }
+    place = intake.folder_for(settings, team, system, folder)
+    given = {key: value for key, value in metadata.items() if value is not None}
+    intake.write_submission(place, settings, given, entries, files, replace)
+    shell.say(f"Wrote {place} for {', '.join(entries)}. Commit it, and open a pull request.")

@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leaderboard.cli import common
+from leaderboard.config import read_config
+from leaderboard.pipeline import assess
+from leaderboard.record import format_record
+from leaderboard.site.output import write_site
+from leaderboard.site.render import Site
+from leaderboard.standings import Standings
+from qrcd_eval import QrcdError
+from qrcd_eval.cli import shell
+from qrcd_eval.cli.tables import Figure, Format, Table, show
+from qrcd_eval.files import read_text, write_file
+
+
+def build(
+    out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The site's folder.")] = Path(
+        "site"
+    ),
+    config: common.ConfigOption = common.DEFAULT_CONFIG,
+) -> None:
+    """Score new and changed runs, write the site, and print the standings."""
+    settings = read_config(config)
+    if out.resolve().is_relative_to(settings.submissions.resolve()):
+        raise QrcdError(f"{out} lies among the submissions. Build the site elsewhere.")
+    outcome = assess(settings, rescore=False)
+    common.report(outcome)
+    site = Site(settings, outcome.submissions, outcome.standings)
+    record = format_record({table.board.name: table.record for table in outcome.standings})
+    if not settings.scores.exists() or read_text(settings.scores) != record:
+        write_file(settings.scores, record, inputs=[config, settings.reported])
+        shell.note(f"Updated {settings.scores}; commit it.")
+    write_site(out, site.files)
+    for table in outcome.standings:
+        show(_table(table), Format.table)
+        print()
+        if not table.board.secret and not table.board.gold_at_hand:
+            shell.note(f"{table.board.name} has no explorer, since its gold is not at hand.")
+    shell.note(f"Wrote {out / 'index.html'}.")
+
+
+def _table(standings: Standings) -> Table:
+    rows = [
+        {"rank": row.rank, "system": row.system, "team": row.team, "kind": row.kind}
+        | {metric: Figure(row.totals[metric], text) for metric, text in row.figures.items()}
+        for row in standings.rows
+    ]
+    headings = {"rank": "#", "system": standings.board.title, "team": "Team", "kind": "Kind"}
+    return Table(headings | standings.board.edition.headings(), rows, [standings.record.signature])

@@ -1,0 +1,92 @@
+"""Turning a run into a submission's folder."""
+
+from __future__ import annotations
+
+import hashlib
+import shutil
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import tomli_w
+
+from leaderboard.boards import Board
+from leaderboard.config import Config
+from leaderboard.names import SAFE_NAME, slug
+from leaderboard.submissions import FORMAT_VERSION, METADATA, read_submission
+from qrcd_eval import QrcdError
+from qrcd_eval.files import read_bytes, read_text, write_file
+from qrcd_eval.runs.parsing import read_run
+from qrcd_eval.selection import Selector
+
+
+def board_for(run: str, config: Config, name: str | None) -> Board:
+    """The named board; else the organiser's own board that the run covers best; else QRCD's split."""
+    if name is None:
+        parsed = read_run(run)
+        own = [b for b in config.boards.values() if b.gold_file and (b.input_file or b.gold_at_hand)]
+        covered = {
+            b.name: len(parsed.answers.keys() & b.passages.pairs.keys()) / len(b.passages) for b in own
+        }
+        best = max(covered, key=lambda board: covered[board], default="")
+        name = best if covered.get(best, 0) >= 0.5 else Selector().name_for(parsed)
+    if name not in config.boards:
+        found = f"There is no board {name}" if name else f"{run} fits no board"
+        raise QrcdError(f"{found}. Name one with --split: {', '.join(config.boards)}.")
+    return config.boards[name]
+
+
+def folder_for(config: Config, team: str, system: str, name: str | None) -> Path:
+    if name is None and not (slug(team) and slug(system)):  # names in Arabic letters leave nothing
+        digest = hashlib.sha256(f"{team}/{system}".encode("utf-8", "replace")).hexdigest()
+        name = slug(f"{team}-{system}-{digest[:8]}")
+    name = name or slug(f"{team}-{system}")
+    if not SAFE_NAME.fullmatch(name):
+        raise QrcdError(f"--folder {name} may have only Latin letters, digits and . - _")
+    return config.submissions / name
+
+
+def write_submission(
+    folder: Path,
+    config: Config,
+    metadata: Mapping[str, Any],
+    runs: Mapping[str, Mapping[str, str]],
+    files: Mapping[str, bytes],
+    replace: bool,
+) -> None:
+    """Write a new folder, or add runs to the same system's. Nothing is written unless the result is valid."""
+    content: dict[str, Any] = {"version": FORMAT_VERSION}
+    if folder.exists():
+        earlier = read_submission(folder, config.boards)
+        if (earlier.team, earlier.system) != (metadata["team"].strip(), metadata["system"].strip()):
+            raise QrcdError(f"{folder} is {earlier.system} of {earlier.team}. Choose another with --folder.")
+        taken = [*(earlier.runs.keys() & runs.keys()), *(name for name in files if (folder / name).exists())]
+        if taken and not replace:
+            raise QrcdError(f"{folder} already has {taken[0]}. Give --replace to replace it.")
+        content = tomllib.loads(read_text(folder / METADATA))
+    content |= {**metadata, "runs": content.get("runs", {}) | dict(runs)}
+    written = {**files, METADATA: tomli_w.dumps(content).encode("utf-8", "replace")}
+    with TemporaryDirectory() as scratch:
+        trial = Path(scratch) / folder.name
+        if folder.exists():
+            shutil.copytree(folder, trial, symlinks=True)
+        for name, data in written.items():
+            (trial / name).unlink(missing_ok=True)
+            write_file(trial / name, data)
+        try:
+            read_submission(trial, config.boards)
+        except QrcdError as error:
+            raise QrcdError(str(error).replace(str(trial), str(folder))) from None
+    for name, data in written.items():  # the metadata last
+        write_file(folder / name, data)
+
+
+def run_entry(run: str, board: Board, url: str | None) -> tuple[dict[str, str], dict[str, bytes]]:
+    """The run's table in `submission.toml`, and the file to store, if any."""
+    data = read_bytes(run)
+    if url:
+        return {"url": url, "sha256": hashlib.sha256(data).hexdigest()}, {}
+    name = board.slug + (".zip" if data.startswith(b"PK") else ".json")
+    return {"file": name}, {name: data}

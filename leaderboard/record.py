@@ -1,0 +1,114 @@
+"""The committed record of scores, keyed by the scorer's signature and the run's checksum."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from qrcd_eval import QrcdError
+from qrcd_eval.files import read_json
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Score:
+    totals: Mapping[str, float]
+    interval: tuple[float, float]
+    question_mean: float
+    missing: int
+    question_sums: tuple[float, ...] | None = None
+    """In the order of the board's `questions`. Never on a secret board."""
+    like_best: bool | None = None
+    """Only on a secret board: elsewhere it follows from `question_sums`."""
+
+    def agrees_with(self, other: Score) -> bool:
+        ours, theirs = self._numbers(), other._numbers()
+        return ours.keys() == theirs.keys() and all(abs(ours[key] - theirs[key]) < 1e-9 for key in ours)
+
+    def _numbers(self) -> dict[object, float]:
+        named = {**self.totals, "low": self.interval[0], "high": self.interval[1]}
+        named |= {"question_mean": self.question_mean, "missing": self.missing}
+        return dict([*named.items(), *enumerate(self.question_sums or ())])
+
+
+@dataclass(frozen=True)
+class BoardRecord:
+    signature: str
+    gold_sha256: str
+    pairs: int
+    questions: Mapping[str, int] | None
+    """The number of pairs, by question. Never on a secret board."""
+    field: str | None
+    """On a secret board, a checksum of the set of runs for which the marks hold."""
+    runs: Mapping[str, Score]
+
+
+def read_record(path: Path) -> dict[str, BoardRecord]:
+    if not path.exists():
+        return {}
+    content = read_json(path)
+    try:
+        if content["version"] != FORMAT_VERSION:
+            raise QrcdError(f"{path} has format version {content['version']}. Upgrade qrcd-eval to read it.")
+        return {name: _board(board) for name, board in content["boards"].items()}
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        raise QrcdError(
+            f"{path} is damaged. Restore it, or delete it and build with the gold at hand."
+        ) from None
+
+
+def _board(board: Any) -> BoardRecord:
+    questions = board["questions"] and {question: _count(n) for question, n in board["questions"].items()}
+    runs = {sha256: _score(score) for sha256, score in board["runs"].items()}
+    if any(len(score.question_sums or ()) != len(questions or ()) for score in runs.values()):
+        raise ValueError
+    return BoardRecord(
+        str(board["signature"]),
+        str(board["gold_sha256"]),
+        int(board["pairs"]),
+        questions,
+        board["field"],
+        runs,
+    )
+
+
+def _score(score: Any) -> Score:
+    low, high = map(_number, score["interval"])
+    return Score(
+        {metric: _number(value) for metric, value in score["totals"].items()},
+        (low, high),
+        _number(score["question_mean"]),
+        int(score["missing"]),
+        tuple(map(_number, score["question_sums"])) if "question_sums" in score else None,
+        score.get("like_best"),
+    )
+
+
+def _number(value: Any) -> float:
+    if not math.isfinite(value):
+        raise ValueError
+    return float(value)
+
+
+def _count(value: Any) -> int:
+    if int(value) < 1:
+        raise ValueError
+    return int(value)
+
+
+def format_record(boards: Mapping[str, BoardRecord]) -> str:
+    """JSON with one line a run, so that a change is easy to review and to merge."""
+    blocks = []
+    for name, board in boards.items():
+        head = json.dumps({key: value for key, value in vars(board).items() if key != "runs"})
+        runs = (
+            f'  "{sha256}": ' + json.dumps({k: v for k, v in asdict(score).items() if v is not None})
+            for sha256, score in sorted(board.runs.items())
+        )
+        blocks.append(f' {json.dumps(name)}: {head[:-1]}, "runs": {{\n' + ",\n".join(runs) + "\n }}")
+    return f'{{"version": {FORMAT_VERSION}, "boards": {{\n' + ",\n".join(blocks) + "\n}}\n"

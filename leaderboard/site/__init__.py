@@ -1,0 +1,1 @@
+"""From standings to the files of a static site."""

@@ -1,0 +1,143 @@
+"""`submission.toml`: one system's metadata and runs. Everything in it is a stranger's input."""
+
+from __future__ import annotations
+
+import datetime
+import hashlib
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from leaderboard.names import SAFE_NAME, web_address
+from qrcd_eval import QrcdError
+from qrcd_eval.data.catalog import SOURCES, Source
+from qrcd_eval.data.store import at_hand, fetch
+from qrcd_eval.files import read_bytes
+from qrcd_eval.toml_table import TomlTable
+
+FORMAT_VERSION = 1
+METADATA = "submission.toml"
+KINDS = ("participant", "baseline")
+_LONGEST_NAME = 100
+
+
+@dataclass(frozen=True)
+class RunFile:
+    sha256: str
+    path: Path | None = None
+    url: str | None = None
+    reported_as: str | None = None
+    """`TEAM/RUN` of the published result that this run is."""
+
+    @property
+    def _source(self) -> Source:
+        """A run that the catalog knows lies in the data folder under its own name."""
+        name = next((s.name for s in SOURCES.values() if s.sha256 == self.sha256), f"runs/{self.sha256}.json")
+        return Source(name, self.sha256, (str(self.url),))
+
+    @property
+    def at_hand(self) -> bool:
+        return self.path is not None or at_hand(self._source)
+
+    def fetch(self) -> Path:
+        return self.path or fetch(self._source)
+
+
+@dataclass(frozen=True)
+class Submission:
+    folder: Path
+    team: str
+    system: str
+    kind: str
+    date: datetime.date
+    description: str
+    command: str
+    extra_data: tuple[str, ...]
+    links: Mapping[str, str]
+    runs: Mapping[str, RunFile]
+    """By board."""
+
+    @property
+    def slug(self) -> str:
+        return self.folder.name
+
+
+def read_submissions(root: Path, boards: Collection[str]) -> tuple[list[Submission], list[str]]:
+    """The good entries, and what is wrong with each of the others."""
+    found: dict[tuple[str, str], Submission] = {}
+    problems = []
+    for folder in sorted(root.iterdir()) if root.is_dir() else []:
+        if folder.name.startswith(".") or (folder.is_file() and folder.suffix == ".md"):
+            continue
+        try:
+            entry = read_submission(folder, boards)
+        except QrcdError as error:
+            problems.append(str(error))
+            continue
+        if (twin := found.setdefault((entry.team.casefold(), entry.system.casefold()), entry)) is not entry:
+            problems.append(f"{folder}: {twin.folder} has the same team and system. Give it another name.")
+    return list(found.values()), problems
+
+
+def read_submission(folder: Path, boards: Collection[str]) -> Submission:
+    if folder.is_symlink() or not folder.is_dir() or not SAFE_NAME.fullmatch(folder.name):
+        raise QrcdError(
+            f"{folder}: a submission is a real folder, named with Latin letters, digits and . - _ "
+            "`leaderboard add` writes one."
+        )
+    table = TomlTable.read(_inside(folder, METADATA), FORMAT_VERSION)
+    links, runs = table.table("links"), table.table("runs")
+    if not runs.names():
+        raise table.error('it has no run; add a table such as [runs."2022/test"]')
+    if unknown := [name for name in runs.names() if name not in boards]:
+        raise table.error(f"there is no board {unknown[0]}; the boards are {', '.join(boards)}")
+    entry = Submission(
+        folder=folder,
+        team=_name(table, "team"),
+        system=_name(table, "system"),
+        kind=table.take("kind", str, KINDS[0]),
+        date=table.take("date", datetime.date),
+        description=table.take("description", str, ""),
+        command=table.take("command", str, ""),
+        extra_data=table.strings("extra_data"),
+        links={name: web_address(links.take(name, str), links.where) for name in links.names()},
+        runs={name: _run_file(runs.table(name), folder) for name in runs.names()},
+    )
+    table.finish()
+    if entry.kind not in KINDS:
+        raise table.error(f"kind must be {' or '.join(KINDS)}")
+    return entry
+
+
+def _name(table: TomlTable, key: str) -> str:
+    name: str = table.take(key, str).strip()
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise table.error(f"{key} must have 1 to {_LONGEST_NAME} characters")
+    return name
+
+
+def _run_file(table: TomlTable, folder: Path) -> RunFile:
+    file, url, sha256, reported_as = (
+        table.take(key, str, None) for key in ("file", "url", "sha256", "reported_as")
+    )
+    table.finish()
+    if file and not (url or sha256):
+        path = _inside(folder, file)
+        # The site serves the file under this name, so it must not be able to pass for a page.
+        if not SAFE_NAME.fullmatch(path.name) or path.suffix not in (".json", ".zip"):
+            raise table.error("file must end in .json or .zip, and have only Latin letters, digits and . - _")
+        return RunFile(hashlib.sha256(read_bytes(path)).hexdigest(), path, None, reported_as)
+    if file or not url or not re.fullmatch("[0-9a-fA-F]{64}", sha256 or ""):
+        raise table.error("give either file, or url with the 64 hexadecimal digits of sha256")
+    return RunFile(sha256.lower(), None, web_address(url, table.where), reported_as)
+
+
+def _inside(folder: Path, name: str) -> Path:
+    path = folder / name
+    try:
+        if path.resolve().is_relative_to(folder.resolve()) and not Path(name).is_absolute():
+            return path
+    except (OSError, RuntimeError, ValueError):  # a loop of links, or a name that no file can have
+        pass
+    raise QrcdError(f"{folder}: the path {name} leaves the submission's folder. Put the file itself there.")
