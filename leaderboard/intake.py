@@ -32,7 +32,7 @@ def board_for(run: str, config: Config, name: str | None) -> Board:
         }
         best = max(covered, key=lambda board: covered[board], default="")
         name = best if covered.get(best, 0) >= 0.5 else Selector().name_for(parsed)
-    if name not in config.boards:
+    if name is None or name not in config.boards:
         found = f"There is no board {name}" if name else f"{run} fits no board"
         raise QrcdError(f"{found}. Name one with --split: {', '.join(config.boards)}.")
     return config.boards[name]

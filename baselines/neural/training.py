@@ -51,7 +51,9 @@ def freeze(model: Any, settings: Settings) -> None:
     if settings.freeze_layers is None:
         return
     depth = model.config.num_hidden_layers
-    layers = next((m for m in model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth), [])
+    layers: Any = next(
+        (m for m in model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth), []
+    )
     if settings.freeze_layers >= len(layers):
         raise QrcdError(f"--freeze-layers must be below {len(layers)}, the number of the model's layers.")
     first_trained = next(layers[settings.freeze_layers].parameters())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -100,5 +100,7 @@ def without_answers(gold: GoldFile) -> str:
     """The file that systems predict on. Only the known fields are kept: others could give answers away."""
     records = (json.loads(line) for line in read_text(gold.path).split("\n") if line.strip())
     kept = ("pq_id", "passage", "surah", "verses", "question")
-    blanked = ({key: record[key] for key in kept if key in record} | {"answers": []} for record in records)
+    blanked: Iterator[dict[str, Any]] = (
+        {key: record[key] for key in kept if key in record} | {"answers": []} for record in records
+    )
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in blanked)

@@ -34,7 +34,8 @@ def _check_answers(
             message = "The answer repeats an earlier one, so it wastes a rank."
             yield Finding("repeated-answer", message, pq_id, position, quote(text))
         seen.add(text)
-        yield from check_text(pq_id, position, text, pair, "it scores 0")
+        if flaw := check_text(pq_id, position, text, pair, "it scores 0"):
+            yield flaw
 
 
 QA2022 = Edition(

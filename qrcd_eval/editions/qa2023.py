@@ -68,7 +68,8 @@ def _check_answers(
             message = "The answer repeats an earlier one, with the same indices."
             yield Finding("repeated-answer", message, pq_id, position, quote(text))
         seen.add((text, span))
-        yield from check_text(pq_id, position, text, pair, "only its indices can score")
+        if flaw := check_text(pq_id, position, text, pair, "only its indices can score"):
+            yield flaw
 
 
 QA2023 = Edition(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from qrcd_eval.data.pairs import Pair
 from qrcd_eval.runs.findings import Finding
@@ -33,15 +32,16 @@ def check_blank(pq_id: str, position: int, text: str, segmenter: Segmenter, effe
     return Finding("stop-words-only", message, pq_id, position, quote(text))
 
 
-def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: str) -> Iterator[Finding]:
+def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: str) -> Finding | None:
     """`effect` is what the edition does with an answer that is not in its passage."""
-    if mark := _RISKY_MARK.search(text):
-        message = "The answer has a mark that the organisers' Farasa may read as a letter."
-        yield Finding("risky-mark", message, pq_id, position, f"{mark[0]} in {quote(text)}")
     if pair and not pair.holds(text):
         cause, mendable = _cause(text, pair)
         message = f"The answer is not in its passage, so {effect}. {CAUSE_PREFIX}{cause}."
-        yield Finding("not-in-passage", message, pq_id, position, quote(text), mendable)
+        return Finding("not-in-passage", message, pq_id, position, quote(text), mendable)
+    if mark := _RISKY_MARK.search(text):
+        message = "The answer has a mark that the organisers' Farasa may read as a letter."
+        return Finding("risky-mark", message, pq_id, position, f"{mark[0]} in {quote(text)}")
+    return None
 
 
 def _cause(text: str, pair: Pair) -> tuple[str, bool]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from numbers import Integral, Real
@@ -21,8 +22,8 @@ RunSource = PathLike | Mapping[str, Any]
 
 
 def as_document(source: RunSource, encoding: str | None = None) -> Document:
-    if isinstance(source, str) or hasattr(source, "__fspath__"):
-        return read_document(source, encoding)  # type: ignore[arg-type]
+    if isinstance(source, str | os.PathLike):
+        return read_document(source, encoding)
     return Document("<dict>", source)
 
 

@@ -1,0 +1,283 @@
+"""The commands from end to end, with tiny models."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from qrcd_eval import fuse, score, validate
+from tests.baselines.test_without_torch import squad
+from tests.support import QADR, ROOT, SAMPLE, baselines, write
+
+
+def arguments(model, out, *more):
+    common = "--train sample --epochs 2 --lr 3e-3 --batch-size 4 --device cpu"
+    return ["train", "--model", model, "--out", out, *common.split(), *more]
+
+
+def train(model, out, *more):
+    return baselines(*arguments(model, out, *more))
+
+
+def record(out):
+    return json.loads((out / "record.json").read_bytes())
+
+
+def weights(out):
+    return (out / "model.safetensors").read_bytes()
+
+
+def assert_close(first, second):
+    from safetensors.torch import load
+
+    a, b = load(weights(first)), load(weights(second))
+    # Adam turns rounding noise into steps where the true gradient is 0, as it is for some biases.
+    assert max((a[name] - b[name]).abs().mean() for name in a if a[name].ndim == 2) < 1e-4
+
+
+def assert_sound(run, split=SAMPLE):
+    assert {finding.code for finding in validate(run, split).findings} <= {"file-name"}
+
+
+@pytest.fixture(scope="module")
+def trained(tiny, tmp_path_factory):
+    out = tmp_path_factory.mktemp("trained")
+    return out, train(tiny["bert"], out)
+
+
+def test_what_training_leaves(trained):
+    from transformers import AutoModelForQuestionAnswering
+
+    out, done = trained
+    assert done.code == 0 and done.out.count(": dev pRR") == 2 and "holds 12 of the 12 pairs" in done.err
+    assert not AutoModelForQuestionAnswering.from_pretrained(out, output_loading_info=True)[1]["missing_keys"]
+    assert_sound(out / "dev.json")
+    kept = record(out)
+    assert (kept["version"], kept["scores"]) == (1, score(out / "dev.json").totals)
+    assert kept["data"]["train"]["sha256"] == SAMPLE.sha256 and kept["libraries"]["torch"]
+    assert not list(out.glob("*checkpoint*"))
+
+
+@pytest.mark.parametrize("architecture", ["bert", "electra"])
+def test_it_learns(tiny, tmp_path, architecture):
+    train(tiny[architecture], tmp_path, "--epochs", 20, "--dropout", 0)
+    assert record(tmp_path)["scores"]["exact_match"] >= 0.75
+
+
+def test_predict_and_ask_agree_with_training(trained, tmp_path):
+    out, run = trained[0], tmp_path / "run.json"
+    assert (
+        "holds 12 of the 12"
+        in baselines("predict", out, "--split", "sample", "-o", run, "--device", "cpu").err
+    )
+    assert run.read_bytes() == (out / "dev.json").read_bytes()
+    asked = baselines("ask", out, "-q", SAMPLE.pairs[QADR].question, "-p", SAMPLE.pairs[QADR].passage)
+    assert asked.out.splitlines()[0].endswith(json.loads(run.read_bytes())[QADR][0]["answer"])
+    assert "no religious ruling" in asked.err
+    assert "input" in baselines("predict", out, "--split", "sample", "-o", out / "config.json").err
+
+
+def test_a_killed_job_ends_with_the_weights_of_an_unbroken_one(tiny, trained, tmp_path, monkeypatch):
+    from baselines.neural.training import Trainer
+
+    step, calls = Trainer.step, []
+
+    def dying(self, *more):
+        calls.append(1)
+        if len(calls) == 5:
+            raise KeyboardInterrupt
+        return step(self, *more)
+
+    monkeypatch.setattr(Trainer, "step", dying)
+    assert train(tiny["bert"], tmp_path, "--checkpoint-minutes", 0).code != 0
+    assert "Repeat its" in baselines("predict", tmp_path, "--split", "sample", "-o", tmp_path / "r.json").err
+    assert "resuming at step 4 of 6" in train(tiny["bert"], tmp_path).err
+    assert (weights(tmp_path), len(calls)) == (weights(trained[0]), 7)
+
+
+def test_another_experiment_is_never_overwritten(tiny, trained, tmp_path):
+    out, before = trained[0], weights(trained[0])
+    assert "nothing was trained" in train(tiny["bert"], out).err
+    refused = train(tiny["bert"], out, "--lr", 1e-3)
+    assert refused.code == 1 and "lr is 0.003 there" in refused.err and weights(out) == before
+    write(tmp_path / "thesis.txt", "mine")
+    assert "not empty" in train(tiny["bert"], tmp_path).err
+
+
+def test_an_ensemble_after_transfer(tiny, tmp_path):
+    source = write(tmp_path / "s.json", squad("ليلة القدر خير", ("a", [("خير", 11)]), ("b", [("شهر", 0)])))
+    out = tmp_path / "out"
+    options = "--seeds", 3, "--epochs", 1, "--transfer", source, "--transfer-epochs", 1, "--fusion", "best"
+    done = train(tiny["electra"], out, *options)
+    assert done.out.count("transfer, epoch") == 1 and "skipped 1 answer" in done.err
+    assert all(row in done.out for row in ("seed 3", "mean of seeds", "standard deviation", "ensemble"))
+    assert len({weights(out / f"seed-{seed}") for seed in (1, 2, 3)}) == 3
+    fusion = record(out)["fusion"]
+    assert record(out)["scores"]["pRR"] == max(scores["pRR"] for scores in fusion["dev_by_method"].values())
+    fused = fuse(sorted(out.glob("seed-*/dev.json")), fusion["method"]).run
+    baselines("predict", out, "--split", "sample", "-o", tmp_path / "run.json", "--device", "cpu")
+    assert (
+        fused
+        == json.loads((out / "dev.json").read_bytes())
+        == json.loads((tmp_path / "run.json").read_bytes())
+    )
+    assert_sound(fused)
+    assert baselines("ask", out, "-q", "ما هو؟", "-p", "ليلة القدر خير").out.startswith(" 1 ")
+
+    third = weights(out / "seed-3")
+    shutil.rmtree(out / "seed-3")
+    (out / "record.json").unlink()
+    again = train(tiny["electra"], out, *options)
+    assert again.err.count("already trained") == 3 and weights(out / "seed-3") == third
+
+
+def test_zero_shot_changes_no_weight(trained, tmp_path):
+    done = train(trained[0], tmp_path, "--epochs", 0)
+    assert weights(tmp_path) == weights(trained[0]) and "training data holds" not in done.err
+
+
+def test_frozen_layers_stay(trained, tmp_path):
+    from safetensors.torch import load
+
+    train(trained[0], tmp_path, "--freeze-layers", 1)
+    before, after = load(weights(trained[0])), load(weights(tmp_path))
+    changed = {name for name in before if not before[name].equal(after[name])}
+    assert changed and all("layer.1." in name or "qa_outputs" in name for name in changed)
+
+
+def test_2023(tiny, gold_2023, tmp_path):
+    train(
+        tiny["bert"],
+        tmp_path,
+        "--train",
+        gold_2023.path,
+        "--dev",
+        gold_2023.path,
+        "--epochs",
+        40,
+        "--dropout",
+        0,
+    )
+    assert_sound(tmp_path / "dev.json", gold_2023)
+    assert score(tmp_path / "dev.json", gold_2023).subsets()["pAP_none"] == 1
+    baselines("predict", tmp_path, "--split", gold_2023.path, "-o", tmp_path / "run.json", "--device", "cpu")
+    assert (tmp_path / "run.json").read_bytes() == (tmp_path / "dev.json").read_bytes()
+
+
+def test_arabert_gets_farasa_or_is_refused(tiny, jar, tmp_path):
+    assert "Farasa" in train("arabert", tmp_path / "out").err
+    model = shutil.copytree(tiny["bert"], tmp_path / "bert-base-arabertv2")
+    assert train(model, tmp_path / "out", "--farasa-jar", jar, "--epochs", 1).code == 0
+    assert_sound(tmp_path / "out/dev.json")
+    assert (
+        "Farasa" in baselines("predict", tmp_path / "out", "--split", "sample", "-o", tmp_path / "r.json").err
+    )
+
+
+def test_a_model_that_cannot_be_had_gets_one_message_and_no_folder(tiny, tmp_path):
+    done = train(tmp_path / "absent/model", tmp_path / "out")
+    assert done.code == 1 and done.err.splitlines()[-1].startswith("error: Cannot load the model")
+    assert not (tmp_path / "out").exists()
+
+
+def test_too_little_gpu_memory_gets_one_message(tiny, tmp_path, monkeypatch):
+    import torch
+
+    def exhausted(*arguments):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr("baselines.neural.training.Trainer.step", exhausted)
+    done = train(tiny["bert"], tmp_path)
+    assert done.code == 1 and "--micro-batch" in done.err.splitlines()[-1]
+
+
+def test_two_processes_and_micro_batches_keep_the_recipe(tiny, tmp_path):
+    options = "--dropout", 0, "--batch-size", 11  # the last batch leaves the second process without a share
+    train(tiny["bert"], tmp_path / "one", *options)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launcher = f"-m torch.distributed.run --nproc_per_node 2 --master_addr 127.0.0.1 --master_port {port}"
+    call = map(str, arguments(tiny["bert"], tmp_path / "two", *options, "--micro-batch", 2))
+    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    done = subprocess.run(
+        [sys.executable, *launcher.split(), "-m", "baselines", *call],
+        env=os.environ | loopback,
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count(": dev pRR") == 2 and record(tmp_path / "two")["hardware"]["processes"] == 2
+    assert_close(tmp_path / "one", tmp_path / "two")
+
+
+def test_a_recipe(tiny, tmp_path):
+    experiments = "".join(
+        f'[[experiments]]\nname = "{n}"\nmodel = "{m}"\npublished = 0.495\n' for n, m in tiny.items()
+    )
+    settings = '[settings]\ntrain = "sample"\ndev = "sample"\nepochs = 1\nseeds = 2\n'
+    recipe = write(
+        tmp_path / "r.toml", f'version = 1\ntitle = "Tiny"\ntest = "sample"\n{settings}{experiments}'
+    )
+    shown = baselines("reproduce", recipe, "--out", tmp_path / "out").out
+    for name in tiny:
+        (run,) = (tmp_path / "out" / name).glob("test-*.json")
+        assert_sound(run)
+        figures = " ".join(f"{value:.3f}" for value in score(run).totals.values())
+        assert f"{name} {figures} 0.495" in " ".join(shown.split())
+
+
+def test_stored_records_still_open():
+    from baselines.folder import read_versioned
+
+    records = list((ROOT / "submissions").glob("*/record.json"))
+    assert records and all(read_versioned(path)["members"] for path in records)
+
+
+@pytest.mark.parametrize(
+    ("cuda", "mps", "bf16", "expected"),
+    [
+        (True, True, True, "cuda torch.bfloat16"),
+        (True, False, False, "cuda torch.float16"),
+        (False, True, False, "mps torch.float32"),
+        (False, False, False, "cpu torch.float32"),
+    ],
+)
+def test_the_choice_of_device_and_precision(tiny, monkeypatch, cuda, mps, bf16, expected):
+    from baselines.neural.hardware import choose_device, training_dtype
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)
+    monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda including_emulation: bf16)
+    device = choose_device("auto")
+    assert f"{device} {training_dtype(device)}" == expected
+
+
+def test_mixed_precision_learns_on_the_cpu_too(tiny, tmp_path, monkeypatch):
+    import torch
+
+    monkeypatch.setattr("baselines.neural.hardware.training_dtype", lambda device: torch.bfloat16)
+    train(tiny["bert"], tmp_path, "--max-train-pairs", 2, "--epochs", 4, "--dropout", 0)
+    epochs = record(tmp_path)["members"][0]["epochs"]
+    assert record(tmp_path)["hardware"]["precision"] == "bfloat16" and epochs[-1]["loss"] < epochs[0]["loss"]
+
+
+@pytest.mark.parametrize("variant", ["default", "fp16", "compiled"])
+def test_on_a_gpu(tiny, tmp_path, monkeypatch, variant):
+    import torch
+
+    if not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+    if variant == "fp16":
+        monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda including_emulation: False)
+    options = ["--device", "cuda", "--epochs", 20, "--dropout", 0, *["--compile"] * (variant == "compiled")]
+    for name in "ab":
+        assert train(tiny["bert"], tmp_path / name, *options).code == 0
+    assert record(tmp_path / "a")["hardware"]["precision"] != "float32"
+    assert record(tmp_path / "a")["scores"]["exact_match"] >= 0.75
+    assert weights(tmp_path / "a") == weights(tmp_path / "b")

@@ -1,0 +1,194 @@
+import csv
+import json
+import shutil
+
+import pytest
+
+from qrcd_eval import score
+from tests.support import EXAMPLE, QADR, ROOT, SAMPLE, cli, example, leaderboard, ranked, write
+
+METADATA = "submissions/beta-example/submission.toml"
+
+
+def test_the_standings(repo):
+    assert "example" in repo.build().out
+    assert [(row["rank"], row["system"], row["kind"], row["like_best"]) for row in repo.rows()] == [
+        (1, "gold", "participant", True),
+        (1, "top", "reported", None),
+        (3, "example", "participant", False),
+        (4, "whole", "baseline", False),
+        (5, "low", "reported", None),
+    ]
+    assert repo.rows()[2]["pRR"] == score(EXAMPLE)["pRR"]
+    assert repo.rows()[2]["ci_low"] == cli("score", EXAMPLE, "--ci", "--format", "json").json[0]["ci_low"]
+    assert repo.call("check").code == 0 and not list(repo.root.rglob("ran"))
+
+
+def test_a_run_that_is_also_reported_appears_once_if_its_scores_agree(repo):
+    repo.edit("submissions/alpha-gold/submission.toml", '.json"', '.json"\nreported_as = "Old/top"')
+    repo.build()
+    assert [(row["system"], row["source"]) for row in repo.rows()[:2]] == [
+        ("gold", "https://example.org/a"),
+        ("example", None),
+    ]
+    repo.edit(METADATA, '.json"', '.json"\nreported_as = "Old/low"')
+    assert "has other scores" in repo.call("check").err
+
+
+def test_add_refuses_and_writes_nothing(repo):
+    before = sorted(repo.submissions.rglob("*"))
+    assert "[no-answers]" in repo.add(example() | {QADR: []}, "New", "bad").err
+    assert "no web address" in repo.add(example(), "New", "bad", "--link", "paper=javascript:alert(1)").err
+    assert "--replace" in repo.add(example(), "Beta", "example").err
+    assert "--folder" in repo.add(example(), "beta", "Example").err
+    assert "--folder" in repo.add(example(), "New", "bad", "--folder", "../out").err
+    assert sorted(repo.submissions.rglob("*")) == before
+
+
+def test_names_in_arabic_letters_get_folders_of_their_own(repo):
+    assert repo.add(example(), "فريق", "أول").code == repo.add(example(), "فريق", "ثان").code == 0
+    assert "5 submissions" in repo.call("check").out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("version = 1", "version = 2", "upgrade"),
+        ("version = 1", "version = 1\npRR = 0.99", "unknown key pRR"),
+        ('team = "Beta"', "", "team is missing"),
+        ('team = "Beta"', "team = 5", "team must be text"),
+        ('team = "Beta"', 'team = "Beta', "not valid TOML"),
+        ('team = "Beta"', 'team = "Beta"\nkind = "reported"', "kind must be"),
+        ('"Beta"\nsystem = "example"', '"alpha"\nsystem = "gold"', "same team and system"),
+        ("runs.sample", 'runs."2022/dev"', "no board 2022/dev"),
+        ("sample.json", "../alpha-gold/sample.json", "leaves"),
+        ("sample.json", str(EXAMPLE), "leaves"),
+        ("sample.json", "absent.json", "no such file"),
+        ("sample.json", "submission.toml", "must end in .json"),
+        ('file = "sample.json"', 'url = "https://example.org/r.json"', "sha256"),
+        ('file = "sample.json"', f'url = "file:///r.json"\nsha256 = "{"0" * 64}"', "no web address"),
+        ("[runs", '[links]\npaper = "javascript:alert(1)"\n[runs', "no web address"),
+    ],
+)
+def test_bad_metadata_fails_naming_the_entry(repo, old, new, words):
+    repo.edit(METADATA, old, new)
+    done = repo.call("check")
+    assert done.code == 1 and "beta-example" in done.err and words in done.err
+
+
+def test_a_link_out_of_the_folder_is_refused(repo):
+    run = repo.submissions / "beta-example/sample.json"
+    run.unlink()
+    run.symlink_to(EXAMPLE)
+    assert "leaves" in repo.call("check").err
+
+
+def test_a_bad_run_fails_the_build_and_leaves_the_old_site_whole(repo):
+    repo.build()
+    before = repo.files(), (repo.root / "scores.json").read_bytes()
+    write(repo.submissions / "beta-example/sample.json", example() | {QADR: []})
+    for done in (repo.build(), repo.call("check")):
+        assert done.code == 1 and "beta-example" in done.err
+    assert (repo.files(), (repo.root / "scores.json").read_bytes()) == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"pRR": 1.0', '"pRR": 0.9'), ('"interval": [1.0', '"interval": [0.5'), ('sums": [1.0', 'sums": [0.0')],
+)
+def test_check_finds_a_stored_score_that_differs(repo, old, new):
+    repo.build()
+    repo.edit("scores.json", old, new)
+    done = repo.call("check")
+    assert done.code == 1 and "alpha-gold" in done.err and "differ" in done.err
+
+
+@pytest.mark.parametrize(
+    "content", ["[]", '{"version": 1, "boards": {"sample": {}}}', '{"version": 9}', "<<<<"]
+)
+def test_a_record_that_cannot_be_read_is_not_replaced(repo, content):
+    record = write(repo.root / "scores.json", content)
+    assert "scores.json" in repo.build().err and record.read_text() == content
+
+
+def test_only_new_and_changed_runs_are_scored(repo):
+    assert "3 runs newly scored" in repo.build().err
+    assert "newly scored" not in repo.build().err
+    repo.add(example() | {QADR: ranked("شهر")}, "Beta", "example", "--replace")
+    assert "1 run newly scored" in repo.build().err
+    repo.edit("scores.json", "rules:1", "rules:0")
+    assert "3 runs newly scored" in repo.build().err
+
+
+def test_the_same_input_gives_the_same_bytes_with_or_without_a_record(repo):
+    repo.build()
+    first = repo.files()
+    shutil.rmtree(repo.site)
+    repo.build()
+    assert repo.files() == first
+
+
+def test_it_deletes_and_replaces_only_its_own_files(repo):
+    mine = write(repo.site / "index.html", "mine")
+    assert repo.build().code == 1 and mine.read_text() == "mine"
+    mine = mine.rename(repo.site / "CNAME")
+    repo.build()
+    shutil.rmtree(repo.submissions / "beta-example")
+    repo.build()
+    assert mine.exists() and not list(repo.site.rglob("*beta*"))
+
+
+def test_a_run_by_address(repo, server, no_data):
+    run = json.dumps(example() | {QADR: ranked("ليلة")}).encode()
+    repo.add(run, "Far", "away", "--url", f"{server.url}/run.json")
+    assert [path.name for path in (repo.submissions / "far-away").iterdir()] == ["submission.toml"]
+    server.replies = {"/run.json": [b"{}", run]}
+    assert "wrong checksum" in repo.build().err
+    assert repo.build().code == 0 and [path.read_bytes() for path in no_data.rglob("*.json")] == [run]
+
+
+def test_secret_gold(repo):
+    gold = write(repo.root / "secret/gold.jsonl", SAMPLE.path.read_bytes())
+    cli("data", "input", gold, "-o", repo.root / "input.jsonl")
+    repo.build()  # while it is public, so that what must go is there
+    board = (
+        'split = "sample"\nedition = "2022"\ngold = "secret/gold.jsonl"\ninput = "input.jsonl"\nsecret = true'
+    )
+    repo.edit("leaderboard.toml", 'split = "sample"', board)
+    assert repo.build().code == repo.call("check").code == 0
+    published = b"".join([(repo.root / "scores.json").read_bytes(), *repo.files().values()])
+    assert b"question_sums" not in published and b"Scores by question</summary>" not in published
+    assert not (repo.site / "explorer").exists()
+    assert [row["like_best"] for row in repo.rows() if row["signature"]] == [True, False, False]
+
+    with_gold, hidden = repo.files(), gold.rename(repo.root / "elsewhere")
+    assert repo.build().code == 0 and repo.files() == with_gold
+    assert repo.add(example() | {QADR: ranked("ليلة")}, "New", "entry").code == 0
+    assert "only validated" in repo.call("check").err and "maintainer" in repo.build().err
+    hidden.rename(gold)
+    assert repo.build().code == 0 and len(repo.rows()) == 6
+    gold.unlink()
+    write(repo.submissions / "new-entry/sample.json", {QADR: []})
+    assert "new-entry" in repo.call("check").err
+
+
+def test_a_name_is_no_formula_in_the_csv(repo):
+    repo.add(example(), "=1+1", "@cmd")
+    repo.build()
+    rows = csv.DictReader((repo.site / "standings.csv").read_text("utf-8").splitlines())
+    assert ("'=1+1", "'@cmd") in [(row["team"], row["system"]) for row in rows]
+
+
+def test_this_repositorys_submissions_are_sound(qrcd):
+    done = leaderboard("check", "--config", ROOT / "leaderboard.toml")
+    assert (done.code, done.err) == (0, "")
+
+
+def test_this_repository_builds_without_data_or_network(no_data, tmp_path):
+    shutil.copytree(ROOT / "submissions", tmp_path / "submissions")
+    for name in ("leaderboard.toml", "leaderboard/scores.json", "leaderboard/published.tsv"):
+        write(tmp_path / name, (ROOT / name).read_bytes())
+    done = leaderboard("build", "-o", tmp_path / "site", "--config", tmp_path / "leaderboard.toml")
+    assert done.code == 0 and "Updated" not in done.err
+    boards = json.loads((tmp_path / "site/standings.json").read_bytes())["boards"]
+    assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards] == [30, 0, 18, 0]

@@ -1,0 +1,107 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from qrcd_eval import QrcdError, compare, load_split, score
+from qrcd_eval.significance import holm, intervals, p_values
+from tests.support import EXAMPLE, SAMPLE, cli, data_file, gold_run, ranked, write
+
+USELESS = {pair.pq_id: ranked("في") for pair in SAMPLE}
+
+
+@pytest.mark.parametrize(("units", "tolerance"), [(10, 1e-12), (40, 0.02)])
+def test_the_randomisation_test_agrees_with_scipy(units, tolerance):
+    gaps = np.random.default_rng(1).normal(0.25, 1, units)
+    theirs = stats.permutation_test((gaps,), np.sum, permutation_type="samples", n_resamples=20_000, rng=2)
+    assert p_values([gaps])[0] == pytest.approx(theirs.pvalue, abs=tolerance)
+
+
+def test_the_interval_agrees_with_scipy():
+    generator = np.random.default_rng(1)
+    sizes = generator.integers(1, 20, 30)
+    sums = sizes * generator.random(30)
+    theirs = stats.bootstrap(
+        (sums, sizes), lambda s, n, axis: s.sum(axis) / n.sum(axis), paired=True, method="percentile", rng=2
+    )
+    assert intervals([sums], list(sizes))[0] == pytest.approx(theirs.confidence_interval, abs=0.01)
+
+
+def test_true_nulls_are_rejected_5_percent_of_the_time_by_question_but_not_by_pair():
+    generator = np.random.default_rng(3)
+    sizes = np.array([60, *[4] * 21])
+    gaps = np.repeat(generator.normal(size=(2000, 22)), sizes, axis=1) + generator.normal(
+        size=(2000, sizes.sum())
+    )
+    by_question = np.add.reduceat(gaps, np.cumsum(sizes) - sizes, axis=1)
+    assert 0.035 < np.mean(np.array(p_values(by_question, 2000)) < 0.05) < 0.065
+    assert np.mean(np.array(p_values(gaps, 2000)) < 0.05) > 0.3
+
+
+def test_p_is_never_0():
+    assert p_values([[1.0] * 50], 999) == [1 / 1000]
+    assert p_values([[1.0] * 3]) == [2 / 8]
+
+
+def test_holm():
+    assert holm([0.01, 0.04, 0.03, 0.5, 0.6]) == pytest.approx([0.05, 0.12, 0.12, 1, 1])
+
+
+def test_a_run_against_itself():
+    (same,) = compare([EXAMPLE, EXAMPLE]).differences
+    assert (same.difference, same.interval, same.p_value, same.ties) == (0, (0, 0), 1, 12)
+
+
+def test_who_beats_whom():
+    compared = compare([USELESS, gold_run(SAMPLE), gold_run(SAMPLE)])
+    assert [compared.beaten_by(at) for at in range(3)] == [[], [0], [0]]
+    first = compared.differences[0]
+    assert (first.difference, first.losses, first.p_uncorrected, first.p_value) == (
+        -1,
+        12,
+        2 / 4096,
+        6 / 4096,
+    )
+
+
+def test_it_is_seeded_and_a_runs_interval_does_not_depend_on_its_company():
+    alone = compare([EXAMPLE]).intervals[0]
+    assert alone == compare([USELESS, EXAMPLE]).intervals[1] != compare([EXAMPLE], seed=1).intervals[0]
+    (record,) = cli("score", EXAMPLE, "--ci", "--format", "json").json
+    assert (record["ci_low"], record["ci_high"]) == alone
+
+
+def test_one_question_owns_most_of_the_2022_test_set(qrcd):
+    result = score(data_file("MatMulMan_rejectAll.json"))
+    assert result.question_mean() == pytest.approx(0.500, abs=0.0005)
+    assert compare([result]).intervals[0] == pytest.approx((0.46, 0.65), abs=0.01)
+    assert compare([result], unit="pair").intervals[0] == pytest.approx((0.52, 0.61), abs=0.01)
+
+
+def test_2023_runs(qrcd):
+    compared = compare([data_file("Gym_dev0.json"), data_file("Gym_dev1.json")])
+    assert (compared.metric, compared.units) == ("pAP", 25)
+
+
+def test_scores_with_different_signatures_are_not_compared():
+    with pytest.raises(QrcdError, match="one split"):
+        compare([score(EXAMPLE), score(EXAMPLE, load_split("sample", segmenter="none"))])
+
+
+def test_the_command(tmp_path):
+    useless = write(tmp_path / "<a&b>.json", USELESS)
+    shown = cli("compare", useless, EXAMPLE, "--plot", tmp_path / "plot.svg").out
+    assert (
+        shown.splitlines()[2].split()[:2] == ["b", "example_run01"]
+        and shown.splitlines()[2].split()[-1] == "a"
+    )
+    assert "Unit: question" in shown and "aren't independent" in shown
+    drawing = ElementTree.parse(tmp_path / "plot.svg")
+    assert "<a&b>" in [node.text for node in drawing.iter()] and len(drawing.findall("{*}circle")) == 2
+    records = cli("compare", useless, EXAMPLE, "--format", "json", "--unit", "pair").json
+    assert [record["type"] for record in records] == ["run", "run", "comparison"]
+    assert (records[2]["unit"], records[2]["p_value"]) == ("pair", 2 / 2048)
+    for style, words in ("tsv", "\tp_value\t"), ("markdown", "| a vs b |"), ("latex", r"95\% CI"):
+        assert words in cli("compare", useless, EXAMPLE, "--format", style).out
+    assert cli("compare", EXAMPLE).code == 2
