@@ -76,7 +76,8 @@ def growth(folder):
     pair = next(iter(split))
     for words in (10_000, 100_000, 1_000_000):
         text = " ".join(random.Random(0).choices(pair.passage.split(), k=words))
-        taken = seconds(score, {pair.pq_id: [{"answer": text, "rank": 1, "score": 1}]}, split)
+        huge = {pair.pq_id: [{"answer": text, "rank": 1, "score": 1}]}
+        taken = min(seconds(score, huge, split) for _ in range(2))
         print(f"one answer of {words:,} words: {taken / words * 1e6:.1f} µs a word")
 
 

@@ -6,6 +6,7 @@ import datetime
 import hashlib
 import re
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,11 +68,13 @@ def read_submissions(root: Path, boards: Collection[str]) -> tuple[list[Submissi
     """The good entries, and what is wrong with each of the others."""
     found: dict[tuple[str, str], Submission] = {}
     problems = []
-    for folder in sorted(root.iterdir()) if root.is_dir() else []:
-        if folder.name.startswith(".") or (folder.is_file() and folder.suffix == ".md"):
-            continue
+    listed = sorted(root.iterdir()) if root.is_dir() else []
+    folders = [f for f in listed if not (f.name.startswith(".") or (f.is_file() and f.suffix == ".md"))]
+    with ThreadPoolExecutor(4) as pool:  # most of the time goes into checksums
+        readings = {folder: pool.submit(read_submission, folder, boards) for folder in folders}
+    for folder, reading in readings.items():
         try:
-            entry = read_submission(folder, boards)
+            entry = reading.result()
         except QrcdError as error:
             problems.append(str(error))
             continue

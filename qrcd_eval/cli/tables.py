@@ -15,6 +15,8 @@ from rich.text import Text
 from qrcd_eval.cli import shell
 from qrcd_eval.text.display import printable, spreadsheet_text
 
+_ROWS_LAID_OUT = 60
+"""rich takes two milliseconds a row, so longer tables are only padded."""
 _MARKDOWN = str.maketrans({c: f"\\{c}" for c in "\\`*_[]|~$"} | {"<": "&lt;", ">": "&gt;", "&": "&amp;"})
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
@@ -93,17 +95,29 @@ def show(table: Table, style: Format) -> None:
 
 def _show_in_terminal(table: Table) -> None:
     head, *body = cells = table.cells()
-    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for at, (heading, numeric) in enumerate(zip(head, table.numeric(), strict=True)):
-        short = numeric or max(cell_len(row[at]) for row in cells) <= 14  # long text folds, figures never
-        drawn.add_column(
-            Text(heading), justify="right" if numeric else "left", no_wrap=short, overflow="fold"
-        )
-    for row in body:
-        drawn.add_row(*map(Text, row))
-    shell.console().print(drawn)
+    widths, numeric = [max(map(cell_len, column)) for column in zip(*cells, strict=True)], table.numeric()
+    if len(body) > _ROWS_LAID_OUT:
+        first, *rest = ("  ".join(map(_padded, row, widths, numeric)).rstrip() for row in cells)
+        shell.say(first, "bold")
+        shell.say("─" * (sum(widths) + 2 * len(widths) - 2) if shell.console().encoding == "utf-8" else "")
+        print("\n".join(rest), flush=True)
+    else:
+        drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for heading, width, right in zip(head, widths, numeric, strict=True):
+            short = right or width <= 14  # long text folds, figures never
+            drawn.add_column(
+                Text(heading), justify="right" if right else "left", no_wrap=short, overflow="fold"
+            )
+        for row in body:
+            drawn.add_row(*map(Text, row))
+        shell.console().print(drawn)
     for note in table.notes:
         shell.say(note, "dim")
+
+
+def _padded(cell: str, width: int, right: bool) -> str:
+    padding = " " * (width - cell_len(cell))
+    return padding + cell if right else cell + padding
 
 
 def _markdown(table: Table) -> list[str]:

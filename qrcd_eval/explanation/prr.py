@@ -25,14 +25,12 @@ def account(judge: PrrJudge, answers: Sequence[Answer]) -> Account:
     lines: list[Line] = []
     decisive = None
     for rank, answer in enumerate(answers[: judge.cutoff], 1):
-        f1, exact = judge.match(answer.text)
-        inside = judge.pair.holds(answer.text)
+        inside, terms = judge.pair.holds(answer.text), judge.segmenter.terms(answer.text)
+        f1, exact = judge.match_terms(terms) if inside else (0.0, False)
         remark = "exact match" if exact else "" if inside else "not in the passage"
         place = _place(answer.text, judge.pair) if inside else None
         earns = decisive is None and f1 > 0
-        lines.append(
-            Line(str(rank), answer.text, place, judge.segmenter.terms(answer.text), f1, remark, earns)
-        )
+        lines.append(Line(str(rank), answer.text, place, terms, f1, remark, earns))
         decisive = (rank, f1) if earns else decisive
     if decisive is None:
         sentence = f"None of the first {judge.cutoff} answers shares a term with a gold answer: pRR = 0."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 from qrcd_eval.data.pairs import Pair
@@ -13,13 +12,7 @@ from qrcd_eval.text.segmenters import Segmenter, Terms
 
 def shared_terms(answer: Terms, gold: Terms) -> int:
     """The size of the multiset intersection."""
-    unmatched = Counter(gold)
-    shared = 0
-    for term in answer:
-        if unmatched.get(term):
-            unmatched[term] -= 1
-            shared += 1
-    return shared
+    return sum(min(answer.count(term), gold.count(term)) for term in set(gold).intersection(answer))
 
 
 def terms_f1(answer: Terms, gold: Terms) -> float:
@@ -37,9 +30,9 @@ class PrrJudge:
 
     def match(self, text: str) -> tuple[float, bool]:
         """An answer's best F1, and whether it is an exact match. Outside the passage it gets nothing."""
-        if not self.pair.holds(text):
-            return 0.0, False
-        terms = self.segmenter.terms(text)
+        return self.match_terms(self.segmenter.terms(text)) if self.pair.holds(text) else (0.0, False)
+
+    def match_terms(self, terms: Terms) -> tuple[float, bool]:
         return max((terms_f1(terms, gold) for gold in self.golds), default=0.0), terms in self.golds
 
     def __call__(self, answers: Sequence[Answer]) -> tuple[float, float, float]:

@@ -105,3 +105,10 @@ def test_the_command(tmp_path):
     for style, words in ("tsv", "\tp_value\t"), ("markdown", "| a vs b |"), ("latex", r"95\% CI"):
         assert words in cli("compare", useless, EXAMPLE, "--format", style).out
     assert cli("compare", EXAMPLE).code == 2
+
+
+def test_a_long_table_keeps_its_columns():
+    lines = cli("compare", *[EXAMPLE] * 12, "--resamples", 100).out.splitlines()
+    rows = [line for line in lines if " vs " in line]
+    heading = next(line for line in lines if line.startswith("Runs"))
+    assert len(rows) == 66 and {row.index("can't tell") for row in rows} == {heading.index("Better")}
