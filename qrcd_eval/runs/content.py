@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 from qrcd_eval.data.pairs import Pair
 from qrcd_eval.runs.findings import Finding
@@ -59,6 +60,8 @@ def _cause(text: str, pair: Pair) -> tuple[str, bool]:
         return "none found", False
     if _INVISIBLE.search(text):
         return "invisible direction or joining marks", True
+    if pair.holds(unicodedata.normalize("NFC", text)):
+        return "letters in Unicode's decomposed form, NFD", True
     if pair.holds(without_marks(text)):
         return "diacritics or tatweel", True
     if clean(fold_letters(without_marks(text))) in clean(fold_letters(pair.passage)):

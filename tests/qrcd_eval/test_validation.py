@@ -47,6 +47,7 @@ OTHER_SHAPES = {
 CAUSES = {
     "diacritics": "لَيْلَةِ الْقَدْرِ",
     "another form of alef": "انا انزلناه",
+    "NFD": "ا\u0654نزلناه",
     "[UNK]": "ليلة [UNK]",
     "word pieces": "ليلة ال ##قدر",
     "Farasa's +": "ليل +ة ال+ قدر",
