@@ -46,6 +46,13 @@ def open_split(name_or_file: str, *, answers: bool = True) -> Split:
     return load_gold(name_or_file)
 
 
+def dev_for(train: str) -> str:
+    """The dev split of the training data's edition. The sample has only itself."""
+    if train == "sample":
+        return train
+    return f"{SPLITS[train].edition if train in SPLITS else open_split(train).edition.name}/dev"
+
+
 def training_corpus(name_or_file: str, cap: int | None, seed: int) -> Corpus:
     split = open_split(name_or_file)
     if not split.has_answers:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from baselines.corpora import dev_for
 from baselines.settings import Settings
 from qrcd_eval import QrcdError
 from qrcd_eval.toml_table import TomlTable
@@ -56,7 +57,12 @@ def _trial(table: TomlTable, shared: dict[str, Any]) -> Trial:
     table.finish()
     if not re.fullmatch(r"\w[\w.+-]*", name):
         raise table.error("name becomes a folder, so use only letters, digits and . + - _")
-    return Trial(name, Settings(**shared | own), published)
+    given = shared | own
+    try:
+        given["dev"] = given.get("dev") or dev_for(given.get("train", Settings.train))
+        return Trial(name, Settings(**given), published)
+    except QrcdError as error:
+        raise QrcdError(f"{table.where}: {error}") from None
 
 
 def _settings(table: TomlTable) -> dict[str, Any]:

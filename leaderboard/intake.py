@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import hashlib
 import shutil
 import tomllib
@@ -15,8 +16,9 @@ import tomli_w
 from leaderboard.boards import Board
 from leaderboard.config import Config
 from leaderboard.names import SAFE_NAME, slug
-from leaderboard.submissions import FORMAT_VERSION, METADATA, read_submission
-from qrcd_eval import QrcdError
+from leaderboard.reported import read_reported
+from leaderboard.submissions import FORMAT_VERSION, METADATA, read_submission, read_submissions
+from qrcd_eval import QrcdError, score
 from qrcd_eval.files import read_bytes, read_text, write_file
 from qrcd_eval.runs.parsing import read_run
 from qrcd_eval.selection import Selector
@@ -57,7 +59,7 @@ def write_submission(
     replace: bool,
 ) -> None:
     """Write a new folder, or add runs to the same system's. Nothing is written unless the result is valid."""
-    content: dict[str, Any] = {"version": FORMAT_VERSION}
+    content: dict[str, Any] = {"version": FORMAT_VERSION, "date": datetime.date.today()}
     if folder.exists():
         earlier = read_submission(folder, config.boards)
         if (earlier.team, earlier.system) != (metadata["team"].strip(), metadata["system"].strip()):
@@ -66,7 +68,12 @@ def write_submission(
         if taken and not replace:
             raise QrcdError(f"{folder} already has {taken[0]}. Give --replace to replace it.")
         content = tomllib.loads(read_text(folder / METADATA))
-    content |= {**metadata, "runs": content.get("runs", {}) | dict(runs)}
+    for key, value in {**metadata, "runs": dict(runs)}.items():  # links, data and runs add to earlier ones
+        if isinstance(value, dict):
+            value = content.get(key, {}) | value
+        elif isinstance(value, list):
+            value = list(dict.fromkeys([*content.get(key, []), *value]))
+        content[key] = value
     written = {**files, METADATA: tomli_w.dumps(content).encode("utf-8", "replace")}
     with TemporaryDirectory() as scratch:
         trial = Path(scratch) / folder.name
@@ -76,11 +83,23 @@ def write_submission(
             (trial / name).unlink(missing_ok=True)
             write_file(trial / name, data)
         try:
-            read_submission(trial, config.boards)
+            entry = read_submission(trial, config.boards)
         except QrcdError as error:
             raise QrcdError(str(error).replace(str(trial), str(folder))) from None
+    for other in read_submissions(config.submissions, config.boards)[0]:
+        if other.identity == entry.identity and other.folder != folder:
+            raise QrcdError(f"{other.folder} has the same team and system. Give it another name.")
     for name, data in written.items():  # the metadata last
         write_file(folder / name, data)
+
+
+def check_claim(run: str, board: Board, config: Config, reported_as: str) -> None:
+    """Refuse now what `leaderboard check` would refuse later."""
+    twin = next(
+        (result for result in read_reported(config.reported, board) if result.key == reported_as), None
+    )
+    if twin is None or (board.gold_at_hand and not twin.agrees_with(score(run, board.gold).totals)):
+        raise QrcdError(f"{reported_as} is no published TEAM/RUN of {board.name} with the scores of {run}.")
 
 
 def run_entry(run: str, board: Board, url: str | None) -> tuple[dict[str, str], dict[str, bytes]]:

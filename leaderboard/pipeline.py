@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from leaderboard import scoring
 from leaderboard.config import Config
 from leaderboard.record import read_record
-from leaderboard.reported import read_reported
+from leaderboard.reported import read_reported, strays
 from leaderboard.standings import Standings, rank
 from leaderboard.submissions import Submission, read_submissions
 from qrcd_eval.text.display import counted
@@ -26,9 +26,11 @@ def assess(config: Config, *, rescore: bool) -> Outcome:
     """With `rescore`, no stored score is trusted: each is computed again and compared."""
     outcome = Outcome(*read_submissions(config.submissions, config.boards))
     record = read_record(config.scores)
+    if unused := strays(config.reported, config.boards):
+        outcome.notes.append(f"Left out {counted(len(unused), 'published row')} of no board: {unused[0]}.")
     for board in config.boards.values():
         entries = [entry for entry in outcome.submissions if board.name in entry.runs]
-        if rescore and board.secret and board.gold_file and not board.gold_at_hand:
+        if rescore and board.secret and not board.gold_at_hand:
             outcome.problems += scoring.validate_only(board, entries)
             outcome.notes.append(
                 f"{board.name}: {counted(len(entries), 'run')} only validated; its gold is secret."

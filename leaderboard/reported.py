@@ -5,8 +5,9 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from leaderboard.boards import Board
@@ -39,29 +40,36 @@ class Reported:
 
 
 def read_reported(path: Path | None, board: Board) -> list[Reported]:
-    """The rows whose edition and split, joined by `/`, or whose split alone, is the board's name."""
+    return [_reported(row, board, where) for where, row in _rows(path) if _belongs(row, board.name)]
+
+
+def strays(path: Path | None, boards: Collection[str]) -> list[str]:
+    """The places of the rows that belong to no board."""
+    return [where for where, row in _rows(path) if not any(_belongs(row, board) for board in boards)]
+
+
+def _belongs(row: Mapping[str, str], board: str) -> bool:
+    return board in (f"{row['edition']}/{row['split']}", row["split"])
+
+
+def _rows(path: Path | None) -> Iterator[tuple[str, dict[str, str]]]:
     if path is None:
-        return []
-    rows = csv.DictReader(io.StringIO(read_text(path), newline=None), delimiter="\t", restval="")
+        return
+    lines = csv.reader(io.StringIO(read_text(path), newline=None), delimiter="\t")
     try:
-        if missing := [name for name in _COLUMNS if name not in (rows.fieldnames or ())]:
-            raise QrcdError(
-                f"{path} lacks the column {missing[0]}. It is tab-separated, with its header first."
-            )
-        trimmed = ({key: cell.strip() for key, cell in row.items() if key} for row in rows)
-        return [
-            _reported(row, board, f"{path}, line {rows.line_num}")
-            for row in trimmed
-            if board.name in (f"{row['edition']}/{row['split']}", row["split"])
-        ]
+        header = [name.strip().lower() for name in next(lines, [])]
+        if missing := [name for name in _COLUMNS if name not in header]:
+            raise QrcdError(f"{path} lacks the column {missing[0]}. It is tab-separated, header first.")
+        for cells in filter(any, ([cell.strip() for cell in line] for line in lines)):
+            yield f"{path}, line {lines.line_num}", dict(zip_longest(header, cells, fillvalue=""))
     except csv.Error as error:
-        raise QrcdError(f"{path}, line {rows.line_num}: {error}. Check its quotation marks.") from None
+        raise QrcdError(f"{path}, line {lines.line_num}: {error}. Check its quotation marks.") from None
 
 
 def _reported(row: Mapping[str, str], board: Board, where: str) -> Reported:
-    figures = {metric: row[metric] for metric in board.edition.metrics if row.get(metric)}
-    for metric in {board.edition.main_metric, *figures}:
+    figures = {metric: row[metric.lower()] for metric in board.edition.metrics if row.get(metric.lower())}
+    for metric in (board.edition.main_metric, *figures):
         if not re.fullmatch(r"0(\.[0-9]+)?|1(\.0+)?", figures.get(metric, "")):
-            raise QrcdError(f"{where}: {metric} is {row.get(metric)!r}. Give a figure such as 0.567.")
+            raise QrcdError(f"{where}: {metric} is {figures.get(metric, 'missing')}. Give it like 0.567.")
     source = web_address(row["source"], where)
     return Reported(row["team"], row["run"], row.get("team_approach", ""), figures, row["status"], source)

@@ -63,6 +63,10 @@ class Submission:
     def slug(self) -> str:
         return self.folder.name
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.team.casefold(), self.system.casefold()
+
 
 def read_submissions(root: Path, boards: Collection[str]) -> tuple[list[Submission], list[str]]:
     """The good entries, and what is wrong with each of the others."""
@@ -78,7 +82,7 @@ def read_submissions(root: Path, boards: Collection[str]) -> tuple[list[Submissi
         except QrcdError as error:
             problems.append(str(error))
             continue
-        if (twin := found.setdefault((entry.team.casefold(), entry.system.casefold()), entry)) is not entry:
+        if (twin := found.setdefault(entry.identity, entry)) is not entry:
             problems.append(f"{folder}: {twin.folder} has the same team and system. Give it another name.")
     return list(found.values()), problems
 

@@ -11,7 +11,7 @@ import numpy as np
 from qrcd_eval import significance
 from qrcd_eval.errors import QrcdError
 from qrcd_eval.evaluation import Result, score
-from qrcd_eval.runs.parsing import RunSource
+from qrcd_eval.runs.parsing import RunSource, several
 from qrcd_eval.selection import SplitChoice, as_selector
 
 ALPHA = 0.05
@@ -65,12 +65,10 @@ def compare(
     seed: int = 0,
 ) -> Comparison:
     """Each run's 95% interval, and a paired test of every two. One run alone gives just its interval."""
-    if not runs or unit not in ("question", "pair") or resamples < 1 or seed < 0:
-        raise QrcdError(
-            "Give at least one run and one resample, a seed from 0, and the unit question or pair."
-        )
+    if unit not in ("question", "pair") or resamples < 1 or seed < 0:
+        raise QrcdError("Give at least one resample, a seed from 0, and the unit question or pair.")
     selector = as_selector(split)
-    results = tuple(run if isinstance(run, Result) else score(run, selector) for run in runs)
+    results = tuple(run if isinstance(run, Result) else score(run, selector) for run in several(runs))
     first = results[0]
     if other := next((result for result in results if result.signature != first.signature), None):
         raise QrcdError(

@@ -13,14 +13,14 @@ from qrcd_eval.errors import QrcdError, RunError
 from qrcd_eval.metrics import f1
 from qrcd_eval.runs.content import has_terms
 from qrcd_eval.runs.model import Answer, Run
-from qrcd_eval.runs.parsing import RunSource, read_run
+from qrcd_eval.runs.parsing import RunSource, read_run, several
 from qrcd_eval.runs.writing import RunDict, to_dict
 from qrcd_eval.selection import SplitChoice, as_selector
 from qrcd_eval.splits import Split
 from qrcd_eval.text.display import counted
 from qrcd_eval.text.segmenters import Segmenter
 from qrcd_eval.text.tokens import overlap
-from qrcd_eval.validation import check, check_format, check_split
+from qrcd_eval.validation import check_format, check_split
 
 METHODS = ("mean", "present", "expected")
 
@@ -48,10 +48,8 @@ def fuse(
     """
     if method not in METHODS:
         raise QrcdError(f"There is no fusion method {method!r}. Choose {', '.join(METHODS)}.")
-    if not runs:
-        raise QrcdError("There is no run to fuse.")
-    parsed = [read_run(source) for source in runs]
-    selector = as_selector(split)
+    parsed = [read_run(source) for source in several(runs)]
+    selector = as_selector(split).by_gold_alone()
     fullest = max(parsed, key=lambda run: len(run.answers))
     edition = selector.edition_for(fullest)
     loaded, reason = selector.passages_for(fullest)
@@ -90,13 +88,13 @@ def fuse(
 
 
 def _require_fusable(run: Run, edition: Edition, segmenter: Segmenter, split: Split | None) -> None:
-    if split and not any(pq_id in split.pairs for pq_id in run.answers) and check_split(run, split):
-        findings = list(check(run, split))
-    else:  # only positions need a look at each answer
-        findings = (
-            check_format(run, edition, segmenter, 0, split) if edition.positional else list(run.findings)
-        )
-    if refusals := [f for f in findings if f.blocks_scoring or f.code == "bad-score"]:
+    findings = list(run.findings)
+    if split and (mismatch := check_split(run, split)):
+        findings.append(mismatch)
+    elif edition.positional:  # only positions need a look at each answer
+        findings = check_format(run, edition, segmenter, edition.cutoff, split)
+    # Here the scores decide, so they must say what the list's order says.
+    if refusals := [f for f in findings if f.blocks_scoring or f.code in ("bad-score", "rising-score")]:
         raise RunError(run.name, refusals)
 
 

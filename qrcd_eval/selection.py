@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from qrcd_eval.data.catalog import SPLITS, split_files
@@ -59,14 +59,11 @@ class Selector:
         name = self.name_for(run)
         return edition_of_run(run) if name is None else edition_named(split_files(name).edition)
 
-    def edition_doubt(self, split: Split) -> str | None:
-        """What to tell a user whose run, not their gold file, decided the edition."""
-        if self.gold is None or self.edition or (own := edition_of_gold(self._gold_file)) is split.edition:
-            return None
-        return (
-            f"{self.gold} looks like {own.name} data, but the run has no token indices, so the "
-            f"{split.edition.name} rules apply. `qrcd-eval fix --edition {own.name}` adds indices."
-        )
+    def by_gold_alone(self) -> Selector:
+        """The same choices, except that gold with token positions keeps its edition whatever the run has."""
+        if self.gold is None or self.edition or not (own := edition_of_gold(self._gold_file)).positional:
+            return self
+        return replace(self, edition=own.name, _loaded={})
 
     def inputs(self) -> list[PathLike]:
         """The data files that a command must not write over."""
@@ -103,7 +100,11 @@ class Selector:
 
     def _load(self, name: str, run: Run, answers: bool) -> Split:
         if self.gold is not None:
-            return make_split(name, self._gold_file, self.edition_for(run), self.segmenter, self.cutoff)
+            split = make_split(name, self._gold_file, self.edition_for(run), self.segmenter, self.cutoff)
+            own = self.edition or edition_of_gold(self._gold_file).name
+            return (
+                split if str(own) == split.edition.name or run.has_indices else replace(split, looks_like=own)
+            )
         answers = answers or only_gold_at_hand(name)
         return load_split(
             name, answers=answers, edition=self.edition, segmenter=self.segmenter, cutoff=self.cutoff

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -33,6 +34,8 @@ class Split:
     sha256: str
     unjudged: frozenset[str] = field(repr=False)
     """The ids of the test input that the gold leaves out."""
+    looks_like: str | None = field(default=None, repr=False)
+    """The file's own edition, where a run without token indices made the choice fall on another."""
 
     def __iter__(self) -> Iterator[Pair]:
         return iter(self.pairs.values())
@@ -70,10 +73,12 @@ class Split:
     def check_vocabulary(self) -> None:
         """Refuse text for which the segmenter would only approximate Farasa."""
         if unknown := self._unknown_words:
+            remedy = "Use --segmenter farasa, or --segmenter none to strip no prefixes."
+            if not self.segmenter.unknown(unicodedata.normalize("NFC", word) for word in unknown):
+                remedy = "Its letters are in Unicode's decomposed form; save it as NFC."
             raise QrcdError(
                 f"{self.path} has {counted(len(unknown), 'word')} outside the Qur'an's simple-clean text, "
-                f"which the built-in table cannot segment: {', '.join(w[:30] for w in unknown[:8])}. "
-                "Use --segmenter farasa, or --segmenter none to strip no prefixes."
+                f"which the built-in table cannot segment: {', '.join(w[:30] for w in unknown[:8])}. {remedy}"
             )
 
 

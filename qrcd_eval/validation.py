@@ -81,6 +81,9 @@ def check(run: Run, split: Split) -> tuple[Finding, ...]:
     if mismatch := check_split(run, split):
         return (*run.findings, mismatch)
     findings = check_format(run, split.edition, split.segmenter, split.cutoff, split)
+    if split.looks_like:
+        message = f"The data looks like {split.looks_like}'s, but the run has no token indices"
+        findings.append(Finding("other-edition", f"{message}, so the {split.edition.name} rules apply."))
     return (*findings, *_check_outside_share(run, split, findings), *_check_ids(run, split))
 
 

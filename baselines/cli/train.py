@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from baselines.cli import common
-from baselines.corpora import TRANSFER_SETS
+from baselines.corpora import TRANSFER_SETS, dev_for
 from baselines.settings import MODELS, Runtime, Settings
 from qrcd_eval.cli import shell
 from qrcd_eval.cli.tables import Format, Table, show
@@ -75,7 +75,7 @@ def train(
     settings = Settings(
         model=model,
         train=train,
-        dev=dev or {"2023/train": "2023/dev", "sample": "sample"}.get(train, Settings.dev),
+        dev=dev or dev_for(train),
         epochs=epochs,
         lr=lr,
         batch_size=batch_size,

@@ -30,6 +30,14 @@ class Hardware:
         if self.processes > 1:
             torch.distributed.barrier()
 
+    def mean(self, value: float) -> float:
+        """Over all processes."""
+        if self.processes == 1:
+            return value
+        shared = torch.tensor(value / self.processes, device=self.device)
+        torch.distributed.all_reduce(shared)
+        return float(shared)
+
     def close(self) -> None:
         if self.processes > 1:
             torch.distributed.destroy_process_group()

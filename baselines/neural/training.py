@@ -137,6 +137,7 @@ class Trainer:
                 loss = self._loss(share[at : at + size], pad_to) * weight
                 self.scaler.scale(loss).backward()
             total += loss.item()
+        total = hardware.mean(total)
         if not math.isfinite(total):
             raise QrcdError("Training diverged: the loss is not finite. Try a lower --lr.")
         for group in self.optimizer.param_groups:

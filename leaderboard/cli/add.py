@@ -70,6 +70,8 @@ def add(
         shell.show_findings(run, (finding for finding in report.findings if finding.code != "file-name"))
         if not report.passes():
             raise QrcdError(f"{run} is not valid for {board.name}, so nothing was written.")
+        if reported_as:
+            intake.check_claim(run, board, settings, reported_as)
         entry, stored = intake.run_entry(run, board, url)
         entries[board.name] = entry | ({"reported_as": reported_as} if reported_as else {})
         files |= stored
@@ -77,7 +79,7 @@ def add(
         "team": team,
         "system": system,
         "kind": kind and kind.value,
-        "date": date.date() if date else datetime.date.today(),
+        "date": date and date.date(),
         "description": description,
         "command": command,
         "extra_data": extra_data or None,

@@ -124,11 +124,8 @@ def score_all(runs: Sequence[str], choice: Selector, *, brief: bool = False) -> 
                 shell.show_error(error)
             reported.add(str(error))
             continue
-        if not any(result.split is earlier.split for earlier in results):
-            if choice.detects:
-                shell.note(f"Split {result.split.name}, found from the run's ids.")
-            elif doubt := choice.edition_doubt(result.split):
-                shell.warn(doubt)
+        if choice.detects and not any(result.split is earlier.split for earlier in results):
+            shell.note(f"Split {result.split.name}, found from the run's ids.")
         if brief and result.findings:
             codes = ", ".join(dict.fromkeys(finding.code for finding in result.findings))
             shell.warn(f"{run}: {codes}. `qrcd-eval validate` has the details.")

@@ -124,3 +124,6 @@ def run_app(app: typer.Typer) -> None:
     except QrcdError as error:
         show_error(error)
         sys.exit(1)
+    except OSError as error:  # such as a folder that may not be looked into
+        warn(f"{error.filename}: {error.strerror}." if error.filename else str(error), "error")
+        sys.exit(1)

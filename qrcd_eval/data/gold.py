@@ -6,6 +6,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ def read_gold(path: PathLike) -> GoldFile:
     pairs: dict[str, Pair] = {}
     first_seen: dict[str, int] = {}
     digest = hashlib.sha256()
-    for number, raw in enumerate(text.split("\n"), 1):
+    for number, raw in enumerate(StringIO(text, newline=None), 1):
         if not (line := raw.strip()):
             continue
         try:
@@ -98,7 +99,7 @@ def _whole_file_mistake(path: PathLike, text: str) -> str | None:
 
 def without_answers(gold: GoldFile) -> str:
     """The file that systems predict on. Only the known fields are kept: others could give answers away."""
-    records = (json.loads(line) for line in read_text(gold.path).split("\n") if line.strip())
+    records = (json.loads(line) for line in StringIO(read_text(gold.path), newline=None) if line.strip())
     kept = ("pq_id", "passage", "surah", "verses", "question")
     blanked: Iterator[dict[str, Any]] = (
         {key: record[key] for key in kept if key in record} | {"answers": []} for record in records

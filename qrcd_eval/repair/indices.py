@@ -29,6 +29,7 @@ def mend_indices(draft: Draft, segmenter: Segmenter, reindex: bool) -> list[Find
     lost = {}
     taken: set[Span | None] = set()
     for entry in draft.entries:
+        _cast(draft, entry)
         text, _, span = entry.answer
         wrong = check_indices(draft.pq_id, entry.position, text, span, tokens)
         if wrong and (reindex or wrong.code != "text-differs"):
@@ -47,6 +48,14 @@ def mend_indices(draft: Draft, segmenter: Segmenter, reindex: bool) -> list[Find
         for position, text in lost.items()
         if position not in blank
     ]
+
+
+def _cast(draft: Draft, entry: Entry) -> None:
+    """`16.0` and `"16"` leave no doubt."""
+    start, end = (as_number(entry.fields.get(key)) for key in (START, END))
+    if not entry.answer.span and start is not None and end is not None and start % 1 == end % 1 == 0:
+        entry.fields[START], entry.fields[END] = int(start), int(end)
+        draft.log("indices written as integers", entry)
 
 
 def _sized(entry: Entry) -> bool:
@@ -70,7 +79,7 @@ def _move(draft: Draft, entry: Entry, pair: Pair, places: list[Span], taken: set
     after = parts[-1] == "." and tokens[span[1] + 1 : span[1] + 2] == ["."]
     span = span[0] - before, span[1] + after
     if span != given.span:
-        was = f"were {given.span[0]}-{given.span[1]}" if given.span else "were missing"
+        was = f"were {given.span[0]}-{given.span[1]}" if given.span else "were missing or no integers"
         others = ", ".join(f"{first}-{last}" for first, last in spans)
         ambiguity = f"; the text occurs more than once, at tokens {others}" if len(spans) > 1 else ""
         draft.log(f"indices set to {span[0]}-{span[1]}, {was}{ambiguity}", entry)
@@ -79,8 +88,9 @@ def _move(draft: Draft, entry: Entry, pair: Pair, places: list[Span], taken: set
 
 
 def _match_text(draft: Draft, entry: Entry, span: Span, pair: Pair) -> None:
-    if not _sized(entry):
-        entry.fields["answer"] = pair.passage[slice(*pair.tokens.characters(span))]
+    held = pair.passage[slice(*pair.tokens.characters(span))]
+    if entry.answer.text.split() != held.split():
+        entry.fields["answer"] = held
         draft.log(f"text set to its tokens, {quote(entry.answer.text)}", entry)
 
 

@@ -48,7 +48,7 @@ def fix(
         raise RunError(parsed.name, refusals)
     ambiguous = {finding.pq_id for finding in parsed.findings if finding.code == "rank-order"}
 
-    selector = as_selector(split)
+    selector = as_selector(split).by_gold_alone()  # a run that lacks its indices is to get them
     edition = selector.edition_for(parsed)
     needs_passages = snap or drop_outside or edition.positional
     loaded = selector.split_for(parsed, answers=False) if needs_passages else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from qrcd_eval.repair.draft import Draft, Entry
-from qrcd_eval.runs.content import has_terms
+from qrcd_eval.runs.content import has_terms, has_word_pieces
 from qrcd_eval.runs.findings import Finding
 from qrcd_eval.runs.parsing import as_number, describe
 from qrcd_eval.runs.writing import falling
@@ -30,8 +30,7 @@ def snap_to_passage(draft: Draft) -> None:
     if pair := draft.pair:
         for entry in draft.entries:
             text = entry.answer.text
-            # Cleaning deletes + and ##, so such an answer is in the passage, but its terms fall apart.
-            astray = not pair.holds(text) or (("+" in text or "##" in text) and text not in pair.passage)
+            astray = not pair.holds(text) or (has_word_pieces(text) and text not in pair.passage)
             if astray and (places := locate(text, pair.passage)):
                 entry.fields["answer"] = pair.passage[slice(*places[0])]
                 draft.log(f"{quote(text)} moved onto the passage's {quote(entry.answer.text)}", entry)

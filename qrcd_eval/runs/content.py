@@ -13,7 +13,8 @@ from qrcd_eval.text.normalise import clean
 from qrcd_eval.text.segmenters import Segmenter
 
 _RISKY_MARK = re.compile(r"[$&'*<>|}~#@:;](?<!\S[#@:;])")  # the last four only at the start of a word
-_MOJIBAKE = re.compile("[ØÙ][\x80-\xbf\u0152-\u2122]")
+_PIECE_MARK = re.compile(r"(\+|##)\w")
+_MOJIBAKE = re.compile("[ØÙطظ][\x80-\xbf\u0152-\u02dc\u2013-\u2122]")
 _INVISIBLE = re.compile("[\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 CAUSE_PREFIX = "Cause: "
 
@@ -21,6 +22,11 @@ CAUSE_PREFIX = "Cause: "
 def has_terms(text: str, segmenter: Segmenter) -> bool:
     """Whether anything of the text is compared. Its first characters usually tell."""
     return bool(segmenter.terms(text[:24].rpartition(" ")[0]) or segmenter.terms(text))
+
+
+def has_word_pieces(text: str) -> bool:
+    """Cleaning deletes these marks, so such an answer can be in its passage while its terms fall apart."""
+    return ("+" in text or "##" in text) and bool(_PIECE_MARK.search(text))
 
 
 def check_blank(pq_id: str, position: int, text: str, segmenter: Segmenter, effect: str) -> Finding | None:
@@ -39,6 +45,9 @@ def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: 
         cause, mendable = _cause(text, pair)
         message = f"The answer is not in its passage, so {effect}. {CAUSE_PREFIX}{cause}."
         return Finding("not-in-passage", message, pq_id, position, quote(text), mendable)
+    if has_word_pieces(text) and not (pair and text in pair.passage):
+        message = "The answer has Farasa's + or word pieces (##), which split its words into other terms."
+        return Finding("split-word", message, pq_id, position, quote(text))
     if mark := _RISKY_MARK.search(text):
         message = "The answer has a mark that the organisers' Farasa may read as a letter."
         return Finding("risky-mark", message, pq_id, position, f"{mark[0]} in {quote(text)}")
@@ -47,8 +56,8 @@ def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: 
 
 def _cause(text: str, pair: Pair) -> tuple[str, bool]:
     """Why the text is not in the passage, and whether it can be found there all the same."""
-    if _MOJIBAKE.search(text):
-        return "UTF-8 read as Latin-1", False
+    if _MOJIBAKE.search(text) and not locate(text, pair.passage):
+        return "UTF-8 read as Latin-1 or Windows-1256", False
     if "[UNK]" in text or "<unk>" in text:
         return "the tokenizer's [UNK] in place of a word", False
     found = bool(locate(text, pair.passage))

@@ -39,13 +39,13 @@ class _Refusal(Exception):
 
 
 def read_document(path: PathLike, encoding: str | None = None) -> Document:
-    """The JSON in a file or a zip. `encoding` is for a file that is not in a Unicode encoding."""
+    """The JSON in a file or a zip. `encoding` applies only to a file that is not Unicode."""
     try:
         file_name, data = Path(path).name, read_bytes(path)
         if data.startswith(b"PK"):
             file_name, data = _unzip(data)
-        encoding = encoding or json.detect_encoding(data)
-        value = _parse(_decode(data, encoding))
+        text, encoding = _decode(data, json.detect_encoding(data), encoding)
+        value = _parse(text)
     except FileError as error:
         raise RunError(str(path), [Finding("unreadable", f"Cannot read it: {error.reason}.")]) from None
     except _Refusal as refusal:
@@ -80,10 +80,12 @@ def _unzip(data: bytes) -> tuple[str, bytes]:
         raise _Refusal("unreadable", f"Cannot read it: the zip is damaged or encrypted ({error}).") from None
 
 
-def _decode(data: bytes, encoding: str) -> str:
+def _decode(data: bytes, encoding: str, named: str | None = None) -> tuple[str, str]:
     try:
-        return data.decode(encoding)
+        return data.decode(encoding), encoding
     except UnicodeDecodeError as error:
+        if named:
+            return _decode(data, named)
         line = data.count(b"\n", 0, error.start) + 1
         raise _Refusal(
             "not-utf8",
@@ -139,6 +141,10 @@ def _syntax_refusal(error: json.JSONDecodeError, line: int) -> _Refusal:
         cause = "the outer braces { } are missing"
     elif (before.endswith(",") and after[0] in "]}") or "trailing comma" in error.msg:
         cause = "a trailing comma"
+    elif after.startswith("```"):
+        cause = "a Markdown code fence"
+    elif after.startswith(("//", "/*", "#")):
+        cause = "a comment, which JSON does not allow"
     elif after[0] == "'":
         cause = "Python's single quotes, where JSON has double quotes"
     else:

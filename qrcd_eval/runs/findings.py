@@ -44,6 +44,7 @@ RULES = {
     "stop-words-only": _WASTED,
     "not-in-passage": Rule("warning", "Cut answers from the passage's own text.", "--snap"),
     "mostly-not-in-passage": Rule("error", "Cut answers from the passage's own text.", "--snap"),
+    "split-word": Rule("warning", "Cut answers from the passage's own text.", "--snap"),
     "risky-mark": Rule("warning", "Remove the mark; here it counts as punctuation."),
     "bad-indices": Rule("refusal", _INDICES, ""),
     "token-count": Rule("error", _INDICES, ""),
@@ -52,6 +53,7 @@ RULES = {
     "missing-pair": Rule("warning", "Answer every pair."),
     "unknown-id": Rule("warning", "Check the ids, and the split."),
     "unknown-split": Rule("warning", "Name the data with --split or --gold."),
+    "other-edition": Rule("warning", "Add the indices, or confirm the rules with --edition.", ""),
     "wrong-split": Rule("refusal", "Name the right data with --split or --gold."),
 }
 

@@ -41,10 +41,10 @@ def _usual_mistake(text: str, span: Span, tokens: list[str]) -> str | None:
         return "They fit as character offsets."
     if tokens[start:end] == text.split():
         return "They fit with an exclusive end."
-    if (
-        words(" ".join(attached.split()[start : end + 1]))
-        == wanted
-        != words(" ".join(tokens[start : end + 1]))
-    ):
+    if words(" ".join(tokens[start : end + 1])) == wanted:
+        return None
+    if start and tokens[start - 1 : end] == text.split():
+        return "They fit when counted from 1."
+    if words(" ".join(attached.split()[start : end + 1])) == wanted:
         return "They fit the passage without spaced full stops; count on the _preprocessed file."
     return None

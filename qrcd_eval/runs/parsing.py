@@ -7,9 +7,9 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
-from qrcd_eval.errors import RunError
+from qrcd_eval.errors import QrcdError, RunError
 from qrcd_eval.files import PathLike
 from qrcd_eval.runs.document import Document, WithRepeats, read_document
 from qrcd_eval.runs.findings import Finding
@@ -17,8 +17,16 @@ from qrcd_eval.runs.model import END, START, Answer, Run
 from qrcd_eval.runs.shapes import is_gold, name_shape
 from qrcd_eval.text.display import quote
 
+_Run = TypeVar("_Run")
 RunSource = PathLike | Mapping[str, Any]
 """A run's path, or the run as `json.load` gives it."""
+
+
+def several(runs: Sequence[_Run]) -> Sequence[_Run]:
+    """A path or a dict is iterable too, and must not pass for a list of runs."""
+    if isinstance(runs, str | os.PathLike | Mapping) or not runs:
+        raise QrcdError("Give a list of one or more runs.")
+    return runs
 
 
 def as_document(source: RunSource, encoding: str | None = None) -> Document:

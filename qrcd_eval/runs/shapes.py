@@ -78,8 +78,8 @@ def _entries(record: object, number: int) -> list[tuple[str, Any]]:
     if not isinstance(record[id_key], str):
         raise ValueError(f"the id of record {number} is not a string")
     if list_key := _first(record, LIST_KEYS):
-        if _first(record, TEXT_KEYS):
-            raise ValueError(f"record {number} has both one answer and a list of them")
+        if other := _first(record, TEXT_KEYS + tuple(key for key in LIST_KEYS if key != list_key)):
+            raise ValueError(f"record {number} has both {list_key} and {other}; keep only the prediction")
         return [(record[id_key], record[list_key])]
     return [(record[id_key], {key: item for key, item in record.items() if key != id_key})]
 
@@ -93,6 +93,8 @@ def _answer(item: object) -> object:
         return {"answer": item}
     if not isinstance(item, Mapping):
         return item
+    if len(texts := [key for key in TEXT_KEYS if key in item]) > 1:
+        raise ValueError(f"an answer has both {texts[0]} and {texts[1]}; keep only the prediction")
     names = {_first(_once(item), TEXT_KEYS): "answer", _first(item, SCORE_KEYS): "score"}
     return {names.get(key, key): value for key, value in item.items()}
 

@@ -214,6 +214,8 @@ def test_two_processes_and_micro_batches_keep_the_recipe(tiny, tmp_path):
     assert done.returncode == 0, done.stderr
     assert done.stdout.count(": dev pRR") == 2 and record(tmp_path / "two")["hardware"]["processes"] == 2
     assert_close(tmp_path / "one", tmp_path / "two")
+    one, two = (record(tmp_path / name)["members"][0]["epochs"][0]["loss"] for name in ("one", "two"))
+    assert one == pytest.approx(two, rel=1e-3)
 
 
 def test_a_recipe(tiny, tmp_path):

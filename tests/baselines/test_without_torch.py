@@ -4,7 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from baselines.corpora import fingerprints, leak_warning, read_squad, training_corpus, transfer_corpora
+from baselines.corpora import (
+    dev_for,
+    fingerprints,
+    leak_warning,
+    read_squad,
+    training_corpus,
+    transfer_corpora,
+)
 from baselines.recipe import BUILT_IN, load_recipe
 from baselines.settings import MODELS, Settings, expects_segmented_text
 from qrcd_eval import DataUnavailableError, QrcdError, load_split, score, validate
@@ -127,3 +134,8 @@ def test_a_bad_recipe(tmp_path, line, words):
     recipe = write(tmp_path / "r.toml", f'version = 1\ntitle = "t"\n[[experiments]]\nname = "a"\n{line}\n')
     done = baselines("reproduce", recipe)
     assert done.code == 1 and words in done.err
+
+
+def test_dev_goes_with_the_edition_of_the_training_data(gold_2023):
+    given = "sample", "2022/train", "2023/train", str(gold_2023.path), str(SAMPLE.path)
+    assert list(map(dev_for, given)) == ["sample", "2022/dev", "2023/dev", "2023/dev", "2022/dev"]

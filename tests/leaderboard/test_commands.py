@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import tomllib
 
 import pytest
 
@@ -42,6 +43,8 @@ def test_add_refuses_and_writes_nothing(repo):
     assert "--replace" in repo.add(example(), "Beta", "example").err
     assert "--folder" in repo.add(example(), "beta", "Example").err
     assert "--folder" in repo.add(example(), "New", "bad", "--folder", "../out").err
+    assert "same team" in repo.add(example(), "Beta", "example", "--folder", "other").err
+    assert "no published" in repo.add(example(), "New", "claim", "--reported-as", "Old/top").err
     assert sorted(repo.submissions.rglob("*")) == before
 
 
@@ -192,3 +195,30 @@ def test_this_repository_builds_without_data_or_network(no_data, tmp_path):
     assert done.code == 0 and "Updated" not in done.err
     boards = json.loads((tmp_path / "site/standings.json").read_bytes())["boards"]
     assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards] == [30, 0, 18, 0]
+
+
+def test_adding_to_an_entry_keeps_its_metadata(repo):
+    repo.add(
+        example(),
+        "New",
+        "one",
+        "--date",
+        "2024-01-01",
+        "--link",
+        "a=https://example.org/a",
+        "--extra-data",
+        "A",
+    )
+    repo.add(example(), "New", "one", "--replace", "--link", "b=https://example.org/b", "--extra-data", "B")
+    kept = tomllib.loads((repo.submissions / "new-one/submission.toml").read_text("utf-8"))
+    assert (str(kept["date"]), list(kept["links"]), kept["extra_data"]) == (
+        "2024-01-01",
+        ["a", "b"],
+        ["A", "B"],
+    )
+
+
+def test_published_rows_of_no_board_are_mentioned(repo):
+    repo.edit("published.tsv", "edition\tsplit", "Edition\t split ")
+    repo.edit("published.tsv", "sample\tOld\tlow", "Sample\tOld\tlow")
+    assert "published.tsv, line 3" in repo.build().err and len(repo.rows()) == 4

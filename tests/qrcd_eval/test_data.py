@@ -1,6 +1,7 @@
 """Gold files, finding the split, and the `data` command."""
 
 import json
+import unicodedata
 from collections import Counter
 
 import pytest
@@ -35,8 +36,9 @@ FIRST, SECOND, *_ = TEXT.splitlines(keepends=True)
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\n \n"),
         TEXT[:-1],
+        TEXT.replace("\n", "\r"),
     ],
-    ids=["BOM", "UTF-16", "CRLF", "blank lines", "no last newline"],
+    ids=["BOM", "UTF-16", "CRLF", "blank lines", "no last newline", "CR"],
 )
 def test_how_gold_was_saved_changes_neither_score_nor_signature(tmp_path, content):
     result = score(EXAMPLE, load_gold(write(tmp_path / "gold.jsonl", content)))
@@ -53,6 +55,7 @@ def test_how_gold_was_saved_changes_neither_score_nor_signature(tmp_path, conten
             FIRST.replace('"start_char": 15', '"start_char": "15"'),
             "line 1: the field start_char is not an integer",
         ),
+        (unicodedata.normalize("NFD", TEXT), "save it as NFC"),
         ("", "is empty"),
         (EXAMPLE.read_bytes(), "swapped"),
         (f"[{FIRST}]", "JSON Lines"),
@@ -137,7 +140,11 @@ def test_with_gold_spaced_stops_and_indices_together_mean_2023(gold_2023, tmp_pa
     assert "pRR" in scored(indexed, SAMPLE.path).json[0]
     assert "pRR" in scored(indexed, gold_2023.path, "--edition", "2022").json[0]
     plain = scored(EXAMPLE, gold_2023.path)
-    assert "pRR" in plain.json[0] and "looks like 2023 data" in plain.err
+    assert "pRR" in plain.json[0] and "[other-edition]" in plain.err
+    assert cli("validate", "--strict", EXAMPLE, "--gold", gold_2023.path).code == 1
+    assert cli("validate", "--strict", EXAMPLE, "--gold", gold_2023.path, "--edition", "2022").code == 0
+    cli("fix", EXAMPLE, "--gold", gold_2023.path, "-o", tmp_path / "fixed.json")
+    assert "pAP" in scored(tmp_path / "fixed.json", gold_2023.path).json[0]
     assert "_preprocessed" in scored(indexed, SAMPLE.path, "--edition", "2023").err
 
 

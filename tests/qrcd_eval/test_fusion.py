@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from qrcd_eval import RunError, fuse, score, validate
+from qrcd_eval import QrcdError, RunError, fuse, score, validate
 from tests.support import (
     EXAMPLE,
     QADR,
@@ -93,3 +93,18 @@ def test_real_2023_runs(qrcd):
 def test_the_command(tmp_path):
     assert cli("fuse", EXAMPLE, EXAMPLE, "--method", "present", "-o", tmp_path / "out.json").code == 0
     assert score(tmp_path / "out.json").totals == score(EXAMPLE).totals
+
+
+def test_scores_that_contradict_the_ranking_are_refused():
+    with pytest.raises(RunError, match="rise"):
+        fuse([run(("شهر", 1), ("خير", 2))])
+
+
+def test_runs_of_two_editions_are_refused_although_they_share_ids(qrcd):
+    with pytest.raises(RunError, match="fit 2023/dev"):
+        fuse([data_file("MatMulMan_keepAll.json"), data_file("Gym_dev0.json")])
+
+
+def test_one_path_is_not_taken_for_a_list():
+    with pytest.raises(QrcdError, match="a list"):
+        fuse(str(EXAMPLE))

@@ -56,6 +56,7 @@ def test_a_legacy_encoding_has_to_be_named(tmp_path):
     with pytest.raises(RunError, match="--encoding"):
         fix(run)
     assert fix(run, encoding="cp1256").run == example()
+    assert fix(write(run, TEXT), encoding="cp1256").run == example()  # UTF-8 is never garbled
 
 
 @pytest.mark.parametrize(("order", "expected"), [("list", "abc"), ("rank", "bca"), ("score", "cab")])
@@ -127,3 +128,20 @@ def test_an_answer_that_has_no_place_is_refused(gold_2023):
 def test_an_accepted_2023_run_keeps_its_score(qrcd):
     run = data_file("Gym_dev0.json")
     assert score(fix(run).run).per_pair == score(run).per_pair
+
+
+@pytest.mark.parametrize(
+    "fields", [{"answer": "شهر", "prediction": "خير"}, {"answers": ["شهر"], "predictions": ["خير"]}]
+)
+def test_a_record_that_may_hold_the_gold_beside_the_prediction_is_refused(tmp_path, fields):
+    with pytest.raises(RunError, match="keep only the prediction"):
+        fix(write(tmp_path / "in.json", [{"id": QADR, **fields}]))
+
+
+def test_indices_as_floats_or_strings_keep_their_value(gold_2023):
+    run = {QADR: [ranked("ألف شهر")[0] | {"strt_token_indx": 0.0, "end_token_indx": "1"}]}
+    assert indices(fix(run, gold_2023).run) == [(0, 1)]
+
+
+def test_text_that_starts_inside_a_word_becomes_its_tokens(gold_2023):
+    assert texts(fix({QADR: ranked("الروح فيها")}, gold_2023).run) == ["والروح فيها"]

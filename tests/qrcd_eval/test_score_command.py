@@ -115,3 +115,8 @@ def test_no_command_writes_over_an_input(tmp_path, call):
         done = cli(*(run if word == "RUN" else word for word in call.split()), target, "--gold", gold)
         assert done.code == 1 and "write" in done.err
     assert (run.read_bytes(), gold.read_bytes()) == before
+
+
+def test_an_output_that_the_system_refuses_gets_one_line(tmp_path):
+    done = cli("score", EXAMPLE, "--per-pair", tmp_path / ("x" * 300))
+    assert (done.code, done.err.count("\n")) == (1, 1) and "too long" in done.err.lower()

@@ -52,6 +52,7 @@ CAUSES = {
     "word pieces": "ليلة ال ##قدر",
     "Farasa's +": "ليل +ة ال+ قدر",
     "Latin-1": "ليلة القدر".encode().decode("latin-1"),
+    "Windows-1256": "ليلة القدر".encode().decode("cp1256"),
     "invisible": "ليلة \u200fالقدر",
     "spacing": "ليلةالقدر",
     "none found": "شهر رمضان",
@@ -77,6 +78,10 @@ CASES = {
     "quotes": (repr(example()), "invalid-json", "error", "column 2: Python's single quotes", REFUSED),
     "deep": ("[" * 200_000, "too-deep", "error", "limit", REFUSED),
     "endless number": ('{"a": ' + "1" * 5000 + "}", "invalid-json", "error", "digits", REFUSED),
+    "fence": (f"```json\n{TEXT}\n```", "invalid-json", "error", "code fence", REFUSED),
+    "comment": (f"// mine\n{TEXT}", "invalid-json", "error", "a comment", REFUSED),
+    "attached +": (answering("ليلة ال+قدر"), "split-word", "warning", "--snap", CLEAN - 0.2 / 12),
+    "attached ##": (answering("ليلة ال##قدر"), "split-word", "warning", "--snap", CLEAN - 0.2 / 12),
     "no pair": ({}, "not-a-run", "error", "no pair", REFUSED),
     "gold": (SAMPLE.path.read_bytes(), "gold-as-run", "error", "swapped", REFUSED),
     **{name: (run, "other-shape", "error", name, REFUSED) for name, run in OTHER_SHAPES.items()},
@@ -246,6 +251,7 @@ INDEX_CASES = {
     "characters": ((START, START + 7), "bad-indices", "character offsets"),
     "exclusive end": ((16, 18), "token-count", "exclusive"),
     "unspaced": ((14, 15), "shifted-indices", "without spaced full stops"),
+    "from 1": ((17, 18), "shifted-indices", "from 1"),
     "elsewhere": ((0, 1), "text-differs", "differs"),
 }
 
