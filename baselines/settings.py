@@ -89,3 +89,4 @@ class Runtime:
     micro_batch: int | None = None
     checkpoint_minutes: float = 10
     farasa_jar: str | None = None
+    cpu_bf16: bool = False

@@ -36,6 +36,12 @@ JarOption = Annotated[
     str | None, typer.Option(metavar="JAR", help="Farasa's jar, for AraBERTv2.", rich_help_panel=MACHINE)
 ]
 CompileOption = Annotated[bool, typer.Option("--compile", help="Use torch.compile.", rich_help_panel=MACHINE)]
+CpuBf16Option = Annotated[
+    bool,
+    typer.Option(
+        "--cpu-bf16", help="On a CPU, train in bf16: fast with AVX-512 BF16 or AMX.", rich_help_panel=MACHINE
+    ),
+]
 MicroBatchOption = Annotated[
     int | None,
     typer.Option(min=1, help="Windows in memory at once; the batch stays the same.", rich_help_panel=MACHINE),

@@ -26,6 +26,7 @@ def reproduce(
     model: Annotated[str | None, typer.Option(help="Use this model in place of the recipe's.")] = None,
     device: common.DeviceOption = common.Device.auto,
     compile: common.CompileOption = False,
+    cpu_bf16: common.CpuBf16Option = False,
     micro_batch: common.MicroBatchOption = None,
     farasa_jar: common.JarOption = None,
 ) -> None:
@@ -39,7 +40,7 @@ def reproduce(
         trials = tuple(replace(t, settings=replace(t.settings, model=model)) for t in loaded.trials)
         loaded = replace(loaded, trials=trials, title=f"{loaded.title}, with {model} as every model")
     common.require_extra()
-    _run(loaded, out, Runtime(device, compile, micro_batch, farasa_jar=farasa_jar))
+    _run(loaded, out, Runtime(device, compile, micro_batch, farasa_jar=farasa_jar, cpu_bf16=cpu_bf16))
 
 
 def _run(recipe: Recipe, out: Path, runtime: Runtime) -> None:
@@ -47,7 +48,7 @@ def _run(recipe: Recipe, out: Path, runtime: Runtime) -> None:
     from baselines.neural.hardware import find_hardware
     from baselines.neural.prediction import System
 
-    hardware, monitor = find_hardware(runtime.device), common.monitor()
+    hardware, monitor = find_hardware(runtime.device, runtime.cpu_bf16), common.monitor()
     test = open_split(recipe.test) if recipe.test else None
     # All are set up first, so that missing data or a missing jar shows before hours of training.
     experiments = [Experiment(t.settings, out / t.name, runtime, hardware, monitor) for t in recipe.trials]

@@ -65,6 +65,7 @@ def train(
     fusion: Annotated[str, _option(ENSEMBLE, "mean, present, expected, or best on dev.")] = Settings.fusion,
     device: common.DeviceOption = common.Device.auto,
     compile: common.CompileOption = False,
+    cpu_bf16: common.CpuBf16Option = False,
     micro_batch: common.MicroBatchOption = None,
     checkpoint_minutes: Annotated[
         float, _option(common.MACHINE, "Save this often, and after each epoch.", min=0)
@@ -96,8 +97,8 @@ def train(
     from baselines.neural.experiment import Experiment
     from baselines.neural.hardware import find_hardware
 
-    hardware = find_hardware(device)
-    runtime = Runtime(device, compile, micro_batch, checkpoint_minutes, farasa_jar)
+    hardware = find_hardware(device, cpu_bf16)
+    runtime = Runtime(device, compile, micro_batch, checkpoint_minutes, farasa_jar, cpu_bf16)
     record = Experiment(settings, out, runtime, hardware, common.monitor()).run()
     hardware.close()
     if hardware.is_main:

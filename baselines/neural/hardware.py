@@ -63,25 +63,25 @@ def choose_device(wanted: str) -> str:
     return wanted
 
 
-def training_dtype(device: str) -> torch.dtype:
+def training_dtype(device: str, cpu_bf16: bool = False) -> torch.dtype:
     if device != "cuda":
-        return torch.float32
+        return torch.bfloat16 if device == "cpu" and cpu_bf16 else torch.float32
     return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
 
 
-def find_hardware(wanted: str = "auto") -> Hardware:
+def find_hardware(wanted: str = "auto", cpu_bf16: bool = False) -> Hardware:
     kind = choose_device(wanted)
     if kind == "cuda":  # one seed, one result
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True)
     launched = int(os.environ.get("WORLD_SIZE", "1"))
     if launched == 1:
-        return Hardware(torch.device(kind), training_dtype(kind))
+        return Hardware(torch.device(kind), training_dtype(kind, cpu_bf16))
     state = PartialState(cpu=kind != "cuda")
     if state.num_processes != launched:  # each would train alone, and all would write the same files
         raise QrcdError(f"{launched} processes were launched, but they did not form a group.")
     device = state.device if kind == "cuda" else torch.device("cpu")
-    return Hardware(device, training_dtype(device.type), state.process_index, launched)
+    return Hardware(device, training_dtype(device.type, cpu_bf16), state.process_index, launched)
 
 
 @contextmanager

@@ -260,11 +260,20 @@ def test_the_choice_of_device_and_precision(tiny, monkeypatch, cuda, mps, bf16, 
     assert f"{device} {training_dtype(device)}" == expected
 
 
-def test_mixed_precision_learns_on_the_cpu_too(tiny, tmp_path, monkeypatch):
-    import torch
-
-    monkeypatch.setattr("baselines.neural.hardware.training_dtype", lambda device: torch.bfloat16)
-    train(tiny["bert"], tmp_path, "--max-train-pairs", 2, "--epochs", 4, "--dropout", 0)
+def test_mixed_precision_learns_on_the_cpu_too(tiny, tmp_path):
+    train(
+        tiny["bert"],
+        tmp_path,
+        "--cpu-bf16",
+        "--device",
+        "cpu",
+        "--max-train-pairs",
+        2,
+        "--epochs",
+        4,
+        "--dropout",
+        0,
+    )
     epochs = record(tmp_path)["members"][0]["epochs"]
     assert record(tmp_path)["hardware"]["precision"] == "bfloat16" and epochs[-1]["loss"] < epochs[0]["loss"]
 
