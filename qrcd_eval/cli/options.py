@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -136,7 +138,11 @@ def score_all(runs: Sequence[str], choice: Selector, *, brief: bool = False) -> 
 
 
 def short_names(results: Sequence[Result]) -> list[str]:
-    """File names, or the paths where those don't tell the runs apart."""
-    paths = [result.run for result in results]
-    names = [Path(path).name.removesuffix(".json") for path in paths]
-    return names if len(set(names)) == len(set(paths)) else paths
+    """File names, each with as many of its folders as tell it from the other runs."""
+    paths = [Path(result.run) for result in results]
+    endings = {
+        path: [str(Path(*path.parts[-n:])).removesuffix(".json") for n in range(1, len(path.parts) + 1)]
+        for path in paths
+    }
+    uses = Counter(chain.from_iterable(endings.values()))
+    return [next((name for name in endings[path] if uses[name] == 1), str(path)) for path in paths]

@@ -107,6 +107,17 @@ def test_the_command(tmp_path):
     assert cli("compare", EXAMPLE).code == 2
 
 
+def test_runs_with_one_file_name_are_told_apart_by_their_folders(tmp_path):
+    folders = [tmp_path / f"{'experiment-' * 5}{seed}" for seed in (1, 2)]
+    for folder in folders:
+        folder.mkdir()
+    runs = [write(folder / "dev.json", USELESS) for folder in folders]
+    shown = cli("compare", *runs, EXAMPLE, "--plot", tmp_path / "plot.svg").out
+    names = {"example_run01", *(str(folder.relative_to(tmp_path) / "dev") for folder in folders)}
+    assert names <= set(shown.split())
+    assert names <= {node.text for node in ElementTree.parse(tmp_path / "plot.svg").iter()}
+
+
 def test_a_long_table_keeps_its_columns():
     lines = cli("compare", *[EXAMPLE] * 12, "--resamples", 100).out.splitlines()
     rows = [line for line in lines if " vs " in line]
