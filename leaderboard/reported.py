@@ -32,6 +32,15 @@ class Reported:
     def key(self) -> str:
         return f"{self.team}/{self.run}"
 
+    @property
+    def official(self) -> bool:
+        """Whether it took part in the task: its status starts with that word."""
+        return self.status.casefold().startswith("official")
+
+    @property
+    def baseline(self) -> bool:
+        return self.team.casefold() == "baseline" or self.status.casefold().startswith("baseline")
+
     def agrees_with(self, totals: Mapping[str, float]) -> bool:
         return all(
             abs(float(figure) - totals[metric]) <= 0.5001 * 10 ** -len(figure.partition(".")[2])
@@ -40,7 +49,13 @@ class Reported:
 
 
 def read_reported(path: Path | None, board: Board) -> list[Reported]:
-    return [_reported(row, board, where) for where, row in _rows(path) if _belongs(row, board.name)]
+    found: dict[str, Reported] = {}
+    for where, row in _rows(path):
+        if _belongs(row, board.name):
+            result = _reported(row, board, where)
+            if found.setdefault(result.key, result) is not result:
+                raise QrcdError(f"{where}: {result.key} is listed twice. Remove one, or rename its run.")
+    return list(found.values())
 
 
 def strays(path: Path | None, boards: Collection[str]) -> list[str]:

@@ -1,67 +1,97 @@
-"""A board's rows: rescored runs and reported results, ranked together."""
+"""A board's rows: rescored runs and reported results in one order, with the official ranks kept apart."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 from leaderboard.boards import Board
+from leaderboard.gaps import Gap, against_best
 from leaderboard.record import BoardRecord, Score
 from leaderboard.reported import Reported
-from leaderboard.scoring import like_best
 from leaderboard.submissions import Submission
+
+
+class Entrant(StrEnum):
+    """Who entered a row. How we know its score is another matter: `Row.evidence`."""
+
+    official = "official"
+    later = "later"
+    participant = "participant"
+    """On a board with neither official results nor a deadline."""
+    baseline = "baseline"
 
 
 @dataclass(frozen=True)
 class Row:
     team: str
     system: str
-    kind: str
+    entrant: Entrant
     totals: Mapping[str, float]
     figures: Mapping[str, str]
     """The totals as they are shown."""
     submission: Submission | None = None
     score: Score | None = None
     reported: Reported | None = None
-    like_best: bool | None = None
+    gap: Gap | None = None
+    late: bool = False
+    copy_of: Submission | None = None
+    """Another team's earlier entry with an identical run."""
     rank: int = 0
+    """Its place in the table, among all rows."""
+    official_rank: int | None = None
+    """Its place among the official rows."""
+
+    @property
+    def evidence(self) -> str:
+        return "rescored" if self.score else "reported" if self.reported else "sealed"
+
+    @property
+    def kind(self) -> str:
+        return self.submission.kind if self.submission else "reported"
 
 
 @dataclass(frozen=True)
 class Standings:
     board: Board
-    record: BoardRecord
+    record: BoardRecord | None
+    """`None` until the board's reveal."""
     rows: Sequence[Row]
+    entered: Sequence[Row] = field(default=())
+    """Until the reveal, in place of `rows`: who has entered, without any score."""
 
-    def records(self) -> list[dict[str, object]]:
-        """For JSON and CSV."""
-        return [
-            {
-                "split": self.board.name,
-                "rank": row.rank,
-                "system": row.system,
-                "team": row.team,
-                "kind": row.kind,
-            }
-            | {metric: row.totals.get(metric) for metric in self.board.edition.metrics}
-            | {
-                "ci_low": row.score and row.score.interval[0],
-                "ci_high": row.score and row.score.interval[1],
-                "by_question": row.score and row.score.question_mean,
-                "like_best": row.like_best,
-                "signature": row.score and self.record.signature,
-                "source": row.reported and row.reported.source,
-            }
-            for row in self.rows
-        ]
+    @property
+    def best(self) -> Row | None:
+        """The rescored row that the gaps are measured from."""
+        return next((row for row in self.rows if row.gap and row.gap.like_best), None)
+
+
+def sealed(
+    board: Board,
+    entries: Sequence[Submission],
+    *,
+    late: Collection[str] = (),
+    copies: Mapping[str, Submission] | None = None,
+) -> Standings:
+    """A board before its reveal. `late` and `copies` go by the entries' slugs."""
+    rows = [_entered(board, entry, late, copies or {}, contested=False) for entry in entries]
+    return Standings(board, None, (), sorted(rows, key=lambda row: (row.team.casefold(), row.system)))
 
 
 def rank(
-    board: Board, entries: Sequence[Submission], record: BoardRecord, reported: Sequence[Reported]
+    board: Board,
+    entries: Sequence[Submission],
+    record: BoardRecord,
+    reported: Sequence[Reported],
+    *,
+    late: Collection[str] = (),
+    copies: Mapping[str, Submission] | None = None,
 ) -> tuple[Standings, list[str]]:
     """The standings, and the entries that claim a published result wrongly."""
     unclaimed = {result.key: result for result in reported}
-    marked = like_best(record.runs)
+    contested = any(result.official for result in reported)
+    gaps = _gaps(board, record)
     rows, problems = [], []
     for entry in entries:
         run = entry.runs[board.name]
@@ -73,30 +103,68 @@ def rank(
             problems.append(
                 f"{entry.folder}, {board.name}: reported_as {run.reported_as} {fault}. Remove it."
             )
+        row = _entered(board, entry, late, copies or {}, contested=contested)
+        if twin and row.entrant != Entrant.baseline:  # when it was copied here says nothing of its status
+            row = replace(row, entrant=_published_entrant(twin), late=False)
         figures = {metric: f"{value:.{board.decimals}f}" for metric, value in score.totals.items()}
         rows.append(
-            Row(
-                entry.team,
-                entry.system,
-                entry.kind,
-                score.totals,
-                figures,
-                entry,
-                score,
-                twin,
-                run.sha256 in marked,
+            replace(
+                row, totals=score.totals, figures=figures, score=score, reported=twin, gap=gaps[run.sha256]
             )
         )
-    for result in unclaimed.values():
-        totals = {metric: float(figure) for metric, figure in result.figures.items()}
-        rows.append(Row(result.team, result.run, "reported", totals, result.figures, reported=result))
+    rows += map(_published, unclaimed.values())
+    return Standings(board, record, _ranked(board, rows)), problems
 
+
+def _entered(
+    board: Board, entry: Submission, late: Collection[str], copies: Mapping[str, Submission], contested: bool
+) -> Row:
+    if entry.kind == "baseline":
+        return Row(entry.team, entry.system, Entrant.baseline, {}, {}, entry, copy_of=copies.get(entry.slug))
+    is_late = entry.slug in late
+    if getattr(board, "closes", None):
+        entrant = Entrant.later if is_late else Entrant.official
+    else:
+        entrant = Entrant.later if contested else Entrant.participant
+    return Row(entry.team, entry.system, entrant, {}, {}, entry, late=is_late, copy_of=copies.get(entry.slug))
+
+
+def _published(result: Reported) -> Row:
+    totals = {metric: float(figure) for metric, figure in result.figures.items()}
+    return Row(result.team, result.run, _published_entrant(result), totals, result.figures, reported=result)
+
+
+def _published_entrant(result: Reported) -> Entrant:
+    return Entrant.baseline if result.baseline else Entrant.official if result.official else Entrant.later
+
+
+def _gaps(board: Board, record: BoardRecord) -> dict[str, Gap]:
+    if record.questions:
+        sums = {run: score.question_sums or () for run, score in record.runs.items()}
+        return against_best(sums, list(record.questions.values()))
     metric = board.edition.main_metric
-    rows.sort(key=lambda row: (-row.totals[metric], row.team, row.system))
-    # Published figures are rounded, so scores are equal when they are equal as shown.
-    first_with: dict[float, int] = {}
-    ranked = [
-        replace(row, rank=first_with.setdefault(round(row.totals[metric], board.decimals), place))
-        for place, row in enumerate(rows, 1)
-    ]
-    return Standings(board, record, ranked), problems
+    best = max((score.totals[metric] for score in record.runs.values()), default=0)
+    return {
+        run: Gap(
+            round(score.totals[metric] - best, board.decimals),
+            getattr(score, "gap_interval", None),
+            None,
+            bool(score.like_best),
+        )
+        for run, score in record.runs.items()
+    }
+
+
+def _ranked(board: Board, rows: Iterable[Row]) -> list[Row]:
+    """Published figures are rounded, so scores share a place when they are equal as shown."""
+    metric = board.edition.main_metric
+    places: dict[float, int] = {}
+    official_places: dict[float, int] = {}
+    ranked, officials = [], 0
+    for place, row in enumerate(sorted(rows, key=lambda r: (-r.totals[metric], r.team, r.system)), 1):
+        shown, official_rank = round(row.totals[metric], board.decimals), None
+        if row.entrant == Entrant.official:
+            officials += 1
+            official_rank = official_places.setdefault(shown, officials)
+        ranked.append(replace(row, rank=places.setdefault(shown, place), official_rank=official_rank))
+    return ranked

@@ -9,12 +9,12 @@ from leaderboard.cli import common
 from leaderboard.config import read_config
 from leaderboard.pipeline import assess
 from leaderboard.record import format_record
+from leaderboard.site import terminal
 from leaderboard.site.output import write_site
 from leaderboard.site.render import Site
-from leaderboard.standings import Standings
 from qrcd_eval import QrcdError
 from qrcd_eval.cli import shell
-from qrcd_eval.cli.tables import Figure, Format, Table, show
+from qrcd_eval.cli.tables import Format, show
 from qrcd_eval.files import read_text, write_file
 
 
@@ -31,24 +31,14 @@ def build(
     outcome = assess(settings, rescore=False)
     common.report(outcome)
     site = Site(settings, outcome.submissions, outcome.standings)
-    record = format_record({table.board.name: table.record for table in outcome.standings})
+    record = format_record({table.board.name: table.record for table in outcome.standings if table.record})
     if not settings.scores.exists() or read_text(settings.scores) != record:
         write_file(settings.scores, record, inputs=[config, settings.reported])
         shell.note(f"Updated {settings.scores}; commit it.")
     write_site(out, site.files)
     for table in outcome.standings:
-        show(_table(table), Format.table)
+        show(terminal.table(table), Format.table)
         print()
         if not table.board.secret and not table.board.gold_at_hand:
             shell.note(f"{table.board.name} has no explorer, since its gold is not at hand.")
     shell.note(f"Wrote {out / 'index.html'}.")
-
-
-def _table(standings: Standings) -> Table:
-    rows = [
-        {"rank": row.rank, "system": row.system, "team": row.team, "kind": row.kind}
-        | {metric: Figure(row.totals[metric], text) for metric, text in row.figures.items()}
-        for row in standings.rows
-    ]
-    headings = {"rank": "#", "system": standings.board.title, "team": "Team", "kind": "Kind"}
-    return Table(headings | standings.board.edition.headings(), rows, [standings.record.signature])

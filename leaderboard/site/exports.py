@@ -1,4 +1,4 @@
-"""The standings as JSON and CSV."""
+"""The standings as JSON and CSV. docs/site.md says what each key means."""
 
 from __future__ import annotations
 
@@ -7,21 +7,70 @@ import io
 import json
 from collections.abc import Sequence
 
-from leaderboard.standings import Standings
+from leaderboard.standings import Row, Standings
 from qrcd_eval.text.display import spreadsheet_text
+
+FORMAT_VERSION = 1
 
 
 def as_json(tables: Sequence[Standings]) -> str:
-    boards = [{"split": t.board.name, "signature": t.record.signature, "rows": t.records()} for t in tables]
-    return json.dumps({"version": 1, "boards": boards}, ensure_ascii=False, indent=1) + "\n"
+    boards = [
+        {
+            "split": table.board.name,
+            "signature": table.record and table.record.signature,
+            "rows": [_record(table, row) for row in table.rows],
+            "revealed": table.record is not None,
+            "entered": [_record(table, row) for row in table.entered],
+        }
+        for table in tables
+    ]
+    return json.dumps({"version": FORMAT_VERSION, "boards": boards}, ensure_ascii=False, indent=1) + "\n"
 
 
 def as_csv(tables: Sequence[Standings]) -> str:
-    records = [record for table in tables for record in table.records()]
+    """Columns that a release adds go last, so that the others keep their places."""
+    rows = [(table, row) for table in tables for row in (*table.rows, *table.entered)]
+    records = [_record(table, row) for table, row in rows]
+    first = [key for table, row in rows for key in _scores(table, row)]
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(key for record in records for key in record)))
+    writer = csv.DictWriter(text, list(dict.fromkeys([*first, *(key for r in records for key in r)])))
     writer.writeheader()
     writer.writerows(
         {k: spreadsheet_text(v) if isinstance(v, str) else v for k, v in r.items()} for r in records
     )
     return text.getvalue()
+
+
+def _record(table: Standings, row: Row) -> dict[str, object]:
+    gap_low, gap_high = (row.gap and row.gap.interval) or (None, None)
+    return _scores(table, row) | {
+        "official_rank": row.official_rank,
+        "entrant": row.entrant.value,
+        "evidence": row.evidence,
+        "status": row.reported and row.reported.status,
+        "approach": (row.reported and row.reported.approach) or None,
+        "gap": row.gap and row.gap.difference,
+        "gap_ci_low": gap_low,
+        "gap_ci_high": gap_high,
+        "gap_p_value": row.gap and row.gap.p_value,
+        "late": row.late,
+        "identical_to": row.copy_of and f"{row.copy_of.team}/{row.copy_of.system}",
+        "folder": row.submission and row.submission.slug,
+    }
+
+
+def _scores(table: Standings, row: Row) -> dict[str, object]:
+    return {
+        "split": table.board.name,
+        "rank": row.rank or None,
+        "system": row.system,
+        "team": row.team,
+        "kind": row.kind,
+        **{metric: row.totals.get(metric) for metric in table.board.edition.metrics},
+        "ci_low": row.score and row.score.interval[0],
+        "ci_high": row.score and row.score.interval[1],
+        "by_question": row.score and row.score.question_mean,
+        "like_best": row.gap and row.gap.like_best,
+        "signature": row.score and table.record and table.record.signature,
+        "source": row.reported and row.reported.source,
+    }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 from leaderboard.config import Config
@@ -17,7 +18,11 @@ _HERE = Path(__file__).parent
 
 class Site:
     def __init__(
-        self, config: Config, submissions: Sequence[Submission], tables: Sequence[Standings]
+        self,
+        config: Config,
+        submissions: Sequence[Submission],
+        tables: Sequence[Standings],
+        now: datetime | None = None,
     ) -> None:
         self.files: dict[str, bytes] = {}
         self._tables = tables
