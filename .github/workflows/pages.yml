@@ -34,7 +34,7 @@ jobs:
       - run: leaderboard build -o site
       - name: Commit new scores
         run: |
-          git add leaderboard/scores.json
+          git add board/scores.json
           git diff --cached --quiet && exit 0
           git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
             commit -m 'Record new scores'

@@ -2,7 +2,7 @@ name: Check submissions
 
 on:
   pull_request:
-    paths: ["submissions/**", "leaderboard/scores.json"]
+    paths: ["submissions/**", "board/scores.json"]
 
 permissions:
   contents: read
@@ -29,5 +29,5 @@ jobs:
       - run: |
           rm -rf base/submissions
           mv proposed/submissions base/submissions
-          mv proposed/leaderboard/scores.json base/leaderboard/scores.json
+          mv proposed/board/scores.json base/board/scores.json
           leaderboard check --config base/leaderboard.toml

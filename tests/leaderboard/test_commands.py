@@ -189,12 +189,12 @@ def test_this_repositorys_submissions_are_sound(qrcd):
 
 def test_this_repository_builds_without_data_or_network(no_data, tmp_path):
     shutil.copytree(ROOT / "submissions", tmp_path / "submissions")
-    for name in ("leaderboard.toml", "leaderboard/scores.json", "leaderboard/published.tsv"):
+    for name in ("leaderboard.toml", "board/scores.json", "board/published.tsv"):
         write(tmp_path / name, (ROOT / name).read_bytes())
     done = leaderboard("build", "-o", tmp_path / "site", "--config", tmp_path / "leaderboard.toml")
     assert done.code == 0 and "Updated" not in done.err
     boards = json.loads((tmp_path / "site/standings.json").read_bytes())["boards"]
-    assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards] == [30, 0, 18, 0]
+    assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards] == [30, 3, 18, 0]
 
 
 def test_adding_to_an_entry_keeps_its_metadata(repo):
