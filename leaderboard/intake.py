@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import datetime
 import hashlib
+import os
 import shutil
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import tomli_w
@@ -60,14 +61,16 @@ def write_submission(
 ) -> None:
     """Write a new folder, or add runs to the same system's. Nothing is written unless the result is valid."""
     content: dict[str, Any] = {"version": FORMAT_VERSION, "date": datetime.date.today()}
-    if folder.exists():
+    if (folder / METADATA).exists():
         earlier = read_submission(folder, config.boards)
         if (earlier.team, earlier.system) != (metadata["team"].strip(), metadata["system"].strip()):
             raise QrcdError(f"{folder} is {earlier.system} of {earlier.team}. Choose another with --folder.")
-        taken = [*(earlier.runs.keys() & runs.keys()), *(name for name in files if (folder / name).exists())]
-        if taken and not replace:
-            raise QrcdError(f"{folder} already has {taken[0]}. Give --replace to replace it.")
-        content = tomllib.loads(read_text(folder / METADATA))
+        replaced = sorted(earlier.runs.keys() & runs.keys())
+        _require_consent(folder, replaced, replace)
+        renewed = {"date": content["date"]} if replaced else {}
+        content = tomllib.loads(read_text(folder / METADATA)) | renewed
+    overwritten = [n for n, data in files.items() if (folder / n).exists() and read_bytes(folder / n) != data]
+    _require_consent(folder, overwritten, replace)
     for key, value in {**metadata, "runs": dict(runs)}.items():  # links, data and runs add to earlier ones
         if isinstance(value, dict):
             value = content.get(key, {}) | value
@@ -75,10 +78,7 @@ def write_submission(
             value = list(dict.fromkeys([*content.get(key, []), *value]))
         content[key] = value
     written = {**files, METADATA: tomli_w.dumps(content).encode("utf-8", "replace")}
-    with TemporaryDirectory() as scratch:
-        trial = Path(scratch) / folder.name
-        if folder.exists():
-            shutil.copytree(folder, trial, symlinks=True)
+    with _trial_copy(folder) as trial:
         for name, data in written.items():
             (trial / name).unlink(missing_ok=True)
             write_file(trial / name, data)
@@ -86,11 +86,31 @@ def write_submission(
             entry = read_submission(trial, config.boards)
         except QrcdError as error:
             raise QrcdError(str(error).replace(str(trial), str(folder))) from None
-    for other in read_submissions(config.submissions, config.boards)[0]:
-        if other.identity == entry.identity and other.folder != folder:
-            raise QrcdError(f"{other.folder} has the same team and system. Give it another name.")
+        for other in read_submissions(config.submissions, config.boards)[0]:
+            if other.identity == entry.identity and other.folder != folder:
+                raise QrcdError(f"{other.folder} has the same team and system. Give it another name.")
+        if not folder.exists():
+            trial.rename(folder)  # in one step, so that a killed command leaves no half of an entry
+            return
     for name, data in written.items():  # the metadata last
         write_file(folder / name, data)
+
+
+def _require_consent(folder: Path, taken: list[str], replace: bool) -> None:
+    if taken and not replace:
+        raise QrcdError(f"{folder} already has {taken[0]}. Give --replace to replace it.")
+
+
+@contextmanager
+def _trial_copy(folder: Path) -> Iterator[Path]:
+    """The folder's copy, under its own name, in a hidden place beside it."""
+    scratch = folder.with_name(f".{folder.name}.{os.getpid()}.partial")
+    try:
+        if folder.exists():
+            shutil.copytree(folder, scratch / folder.name, symlinks=True)
+        yield scratch / folder.name
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def check_claim(run: str, board: Board, config: Config, reported_as: str) -> None:

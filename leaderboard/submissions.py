@@ -44,6 +44,12 @@ class RunFile:
     def fetch(self) -> Path:
         return self.path or fetch(self._source)
 
+    def check_address(self) -> None:
+        """A copy in the data folder proves nothing about an address, unless it came from that address."""
+        if self.url:
+            key = hashlib.sha256(f"{self.url} {self.sha256}".encode()).hexdigest()
+            fetch(Source(f"runs/{key}", self.sha256, (self.url,)))
+
 
 @dataclass(frozen=True)
 class Submission:
@@ -73,7 +79,7 @@ def read_submissions(root: Path, boards: Collection[str]) -> tuple[list[Submissi
     found: dict[tuple[str, str], Submission] = {}
     problems = []
     listed = sorted(root.iterdir()) if root.is_dir() else []
-    folders = [f for f in listed if not (f.name.startswith(".") or (f.is_file() and f.suffix == ".md"))]
+    folders = [f for f in listed if is_entry(f)]
     with ThreadPoolExecutor(4) as pool:  # most of the time goes into checksums
         readings = {folder: pool.submit(read_submission, folder, boards) for folder in folders}
     for folder, reading in readings.items():
@@ -87,12 +93,23 @@ def read_submissions(root: Path, boards: Collection[str]) -> tuple[list[Submissi
     return list(found.values()), problems
 
 
+def is_entry(path: Path) -> bool:
+    """Not a hidden file, a note, or a folder with nothing visible in it."""
+    if path.name.startswith("."):
+        return False
+    if path.is_dir() and not path.is_symlink():
+        return any(not inner.name.startswith(".") for inner in path.iterdir())
+    return not (path.is_file() and path.suffix == ".md")
+
+
 def read_submission(folder: Path, boards: Collection[str]) -> Submission:
     if folder.is_symlink() or not folder.is_dir() or not SAFE_NAME.fullmatch(folder.name):
         raise QrcdError(
             f"{folder}: a submission is a real folder, named with Latin letters, digits and . - _ "
             "`leaderboard add` writes one."
         )
+    if not _inside(folder, METADATA).exists():
+        raise QrcdError(f"{folder} has no {METADATA}. Run `leaderboard add` for it again, or remove it.")
     table = TomlTable.read(_inside(folder, METADATA), FORMAT_VERSION)
     links, runs = table.table("links"), table.table("runs")
     if not runs.names():

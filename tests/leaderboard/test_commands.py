@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import tomllib
+from datetime import date
 
 import pytest
 
@@ -22,7 +23,15 @@ def test_the_standings(repo):
     ]
     assert repo.rows()[2]["pRR"] == score(EXAMPLE)["pRR"]
     assert repo.rows()[2]["ci_low"] == cli("score", EXAMPLE, "--ci", "--format", "json").json[0]["ci_low"]
-    assert repo.call("check").code == 0 and not list(repo.root.rglob("ran"))
+
+
+def test_a_submitters_command_is_shown_and_never_run(repo):
+    mark = repo.root / "ran"
+    repo.add(example(), "Beta", "example", "--replace", "--command", f"touch {mark}")
+    assert repo.call("check").out == "Checked 3 submissions with 3 runs: no fault.\n"
+    assert repo.build().code == 0
+    assert f"touch {mark}" in (repo.site / "systems/beta-example.html").read_text("utf-8")
+    assert not mark.exists()
 
 
 def test_a_run_that_is_also_reported_appears_once_if_its_scores_agree(repo):
@@ -197,25 +206,15 @@ def test_this_repository_builds_without_data_or_network(no_data, tmp_path):
     assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards] == [30, 3, 18, 0]
 
 
-def test_adding_to_an_entry_keeps_its_metadata(repo):
-    repo.add(
-        example(),
-        "New",
-        "one",
-        "--date",
-        "2024-01-01",
-        "--link",
-        "a=https://example.org/a",
-        "--extra-data",
-        "A",
-    )
+def test_replacing_a_run_renews_the_date_and_keeps_the_other_metadata(repo):
+    repo.add(example(), "New", "one", "--date", "2024-01-01", "--link", "a=https://example.org/a")
+    repo.add(example(), "New", "one", "--replace", "--date", "2024-01-02", "--extra-data", "A")
+    path, today = repo.submissions / "new-one/submission.toml", date.today()
+    assert tomllib.loads(path.read_text("utf-8"))["date"] == date(2024, 1, 2)
     repo.add(example(), "New", "one", "--replace", "--link", "b=https://example.org/b", "--extra-data", "B")
-    kept = tomllib.loads((repo.submissions / "new-one/submission.toml").read_text("utf-8"))
-    assert (str(kept["date"]), list(kept["links"]), kept["extra_data"]) == (
-        "2024-01-01",
-        ["a", "b"],
-        ["A", "B"],
-    )
+    kept = tomllib.loads(path.read_text("utf-8"))
+    assert kept["date"] >= today
+    assert (list(kept["links"]), kept["extra_data"]) == (["a", "b"], ["A", "B"])
 
 
 def test_published_rows_of_no_board_are_mentioned(repo):
