@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from leaderboard.boards import Board
+from leaderboard.clock import take_time
 from leaderboard.names import slug, web_address
 from qrcd_eval import QrcdError
 from qrcd_eval.data.catalog import SPLITS
@@ -15,6 +16,9 @@ from qrcd_eval.editions import EDITIONS
 from qrcd_eval.toml_table import TomlTable
 
 FORMAT_VERSION = 1
+_SEGMENTERS = ("table", "farasa", "none")
+_MOVED = {f"leaderboard/{name}": f"board/{name}" for name in ("scores.json", "published.tsv")}
+"""This project's own board kept these files inside the package, and its forks' settings may still say so."""
 
 
 class Reference(NamedTuple):
@@ -27,6 +31,7 @@ class Reference(NamedTuple):
 
 @dataclass(frozen=True)
 class Config:
+    path: Path
     title: str
     description: str
     repository: str | None
@@ -35,6 +40,13 @@ class Config:
     reported: Path | None
     reference: Reference | None
     boards: Mapping[str, Board]
+    register: Path
+    maintainers: tuple[str, ...]
+    install: str
+    """What follows `pip install` for a team that stands in the repository's folder."""
+
+    def is_maintainer(self, account: str | None) -> bool:
+        return account is not None and account.casefold() in map(str.casefold, self.maintainers)
 
 
 def read_config(path: Path) -> Config:
@@ -46,17 +58,26 @@ def read_config(path: Path) -> Config:
         raise table.error("two boards have the same split name")
     repository, reported = table.take("repository", str, None), table.take("reported", str, None)
     config = Config(
+        path=path,
         title=table.take("title", str),
         description=table.take("description", str, ""),
         repository=repository and web_address(repository, table.where),
         submissions=root / table.take("submissions", str, "submissions"),
-        scores=root / table.take("scores", str, "scores.json"),
-        reported=root / reported if reported else None,
+        scores=_located(root, table.take("scores", str, "scores.json")),
+        reported=_located(root, reported) if reported else None,
         reference=_reference(table.table("reference")),
         boards={board.name: board for board in boards},
+        register=root / table.take("register", str, "register.toml"),
+        maintainers=table.strings("maintainers"),
+        install=table.take("install", str, "qrcd-eval"),
     )
     table.finish()
     return config
+
+
+def _located(root: Path, name: str) -> Path:
+    moved = root / _MOVED.get(name, name)
+    return moved if moved.exists() and not (root / name).exists() else root / name
 
 
 def _reference(table: TomlTable) -> Reference | None:
@@ -90,10 +111,21 @@ def _board(table: TomlTable, root: Path) -> Board:
         input_file=root / given if given else None,
         secret=table.take("secret", bool, False),
         explore=table.strings("explore"),
+        segmenter=table.take("segmenter", str, _SEGMENTERS[0]),
+        opens=take_time(table, "opens"),
+        closes=take_time(table, "closes"),
+        reveal=take_time(table, "reveal"),
+        max_runs=table.take("max_runs", int, None),
     )
     table.finish()
     if not 1 <= board.decimals <= 6:
         raise table.error("decimals must lie between 1 and 6")
+    if board.segmenter not in _SEGMENTERS:
+        raise table.error(f"segmenter must be one of {', '.join(_SEGMENTERS)}")
+    if board.max_runs is not None and board.max_runs < 1:
+        raise table.error("max_runs must be at least 1")
+    if board.opens and any(time and time <= board.opens for time in (board.closes, board.reveal)):
+        raise table.error("closes and reveal must come after opens")
     if board.secret and gold and not given:
         raise table.error(
             "a secret board needs an input file to validate runs; `qrcd-eval data input` writes it"

@@ -25,15 +25,10 @@ class Score:
     """In the order of the board's `questions`. Never on a secret board."""
     like_best: bool | None = None
     """Only on a secret board: elsewhere it follows from `question_sums`."""
-
-    def agrees_with(self, other: Score) -> bool:
-        ours, theirs = self._numbers(), other._numbers()
-        return ours.keys() == theirs.keys() and all(abs(ours[key] - theirs[key]) < 1e-9 for key in ours)
-
-    def _numbers(self) -> dict[object, float]:
-        named = {**self.totals, "low": self.interval[0], "high": self.interval[1]}
-        named |= {"question_mean": self.question_mean, "missing": self.missing}
-        return dict([*named.items(), *enumerate(self.question_sums or ())])
+    gap_interval: tuple[float, float] | None = None
+    """Of the difference from the best run. Only on a secret board, likewise."""
+    fingerprint: str | None = None
+    """A checksum of the run's ranked answers, which a copy shares however it is laid out."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +41,8 @@ class BoardRecord:
     field: str | None
     """On a secret board, a checksum of the set of runs for which the marks hold."""
     runs: Mapping[str, Score]
+    decimals: int | None = None
+    """On a secret board, what every figure was rounded to."""
 
 
 def read_record(path: Path) -> dict[str, BoardRecord]:
@@ -74,19 +71,26 @@ def _board(board: Any) -> BoardRecord:
         questions,
         board["field"],
         runs,
+        _count(board["decimals"]) if "decimals" in board else None,
     )
 
 
 def _score(score: Any) -> Score:
-    low, high = map(_number, score["interval"])
     return Score(
         {metric: _number(value) for metric, value in score["totals"].items()},
-        (low, high),
+        _interval(score["interval"]),
         _number(score["question_mean"]),
         int(score["missing"]),
         tuple(map(_number, score["question_sums"])) if "question_sums" in score else None,
         score.get("like_best"),
+        _interval(score["gap_interval"]) if "gap_interval" in score else None,
+        str(score["fingerprint"]) if "fingerprint" in score else None,
     )
+
+
+def _interval(ends: Any) -> tuple[float, float]:
+    low, high = map(_number, ends)
+    return low, high
 
 
 def _number(value: Any) -> float:
@@ -105,7 +109,8 @@ def format_record(boards: Mapping[str, BoardRecord]) -> str:
     """JSON with one line a run, so that a change is easy to review and to merge."""
     blocks = []
     for name, board in boards.items():
-        head = json.dumps({key: value for key, value in vars(board).items() if key != "runs"})
+        left_out = ("runs",) if board.decimals else ("runs", "decimals")
+        head = json.dumps({key: value for key, value in vars(board).items() if key not in left_out})
         runs = (
             f'  "{sha256}": ' + json.dumps({k: v for k, v in asdict(score).items() if v is not None})
             for sha256, score in sorted(board.runs.items())

@@ -27,6 +27,8 @@ class Reported:
     """As printed in the source, so that no digit is added."""
     status: str
     source: str
+    slack: float
+    """How far rounding may have moved the totals that its board keeps."""
 
     @property
     def key(self) -> str:
@@ -43,7 +45,7 @@ class Reported:
 
     def agrees_with(self, totals: Mapping[str, float]) -> bool:
         return all(
-            abs(float(figure) - totals[metric]) <= 0.5001 * 10 ** -len(figure.partition(".")[2])
+            abs(float(figure) - totals[metric]) <= 0.5001 * 10 ** -len(figure.partition(".")[2]) + self.slack
             for metric, figure in self.figures.items()
         )
 
@@ -87,4 +89,5 @@ def _reported(row: Mapping[str, str], board: Board, where: str) -> Reported:
         if not re.fullmatch(r"0(\.[0-9]+)?|1(\.0+)?", figures.get(metric, "")):
             raise QrcdError(f"{where}: {metric} is {figures.get(metric, 'missing')}. Give it like 0.567.")
     source = web_address(row["source"], where)
-    return Reported(row["team"], row["run"], row.get("team_approach", ""), figures, row["status"], source)
+    approach, slack = row.get("team_approach", ""), 0.5 * 10**-board.decimals if board.secret else 0
+    return Reported(row["team"], row["run"], approach, figures, row["status"], source, slack)

@@ -18,6 +18,7 @@ _KINDS = {
     bool: "true or false",
     list: "a list",
     dict: "a table",
+    datetime.datetime: "a time without quotes, such as 2025-05-31T23:59:59-12:00",
     datetime.date: "a date without quotes, such as 2024-05-31",
 }
 

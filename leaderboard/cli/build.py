@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from leaderboard import clock
 from leaderboard.cli import common
 from leaderboard.config import read_config
 from leaderboard.pipeline import assess
@@ -22,23 +23,28 @@ def build(
     out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The site's folder.")] = Path(
         "site"
     ),
+    now: common.NowOption = None,
     config: common.ConfigOption = common.DEFAULT_CONFIG,
 ) -> None:
     """Score new and changed runs, write the site, and print the standings."""
     settings = read_config(config)
     if out.resolve().is_relative_to(settings.submissions.resolve()):
         raise QrcdError(f"{out} lies among the submissions. Build the site elsewhere.")
-    outcome = assess(settings, rescore=False)
-    common.report(outcome)
-    site = Site(settings, outcome.submissions, outcome.standings)
+    outcome = assess(settings, rescore=False, now=now)
+    common.report(outcome.problems, outcome.notes)
+    site = Site(settings, outcome.shown, outcome.standings, outcome.now)
     record = format_record({table.board.name: table.record for table in outcome.standings if table.record})
-    if not settings.scores.exists() or read_text(settings.scores) != record:
+    if any(table.record and table.board.is_sealed(clock.present()) for table in outcome.standings):
+        shell.warn(
+            f"The reveal is still to come, so don't publish this site. {settings.scores} is left as it is."
+        )
+    elif not settings.scores.exists() or read_text(settings.scores) != record:
         write_file(settings.scores, record, inputs=[config, settings.reported])
         shell.note(f"Updated {settings.scores}; commit it.")
     write_site(out, site.files)
     for table in outcome.standings:
         show(terminal.table(table), Format.table)
         print()
-        if not table.board.secret and not table.board.gold_at_hand:
+        if table.record and not table.board.secret and not table.board.gold_at_hand:
             shell.note(f"{table.board.name} has no explorer, since its gold is not at hand.")
     shell.note(f"Wrote {out / 'index.html'}.")

@@ -2,23 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from leaderboard.pipeline import Outcome
+from leaderboard import clock
 from qrcd_eval.cli import shell
 
 ConfigOption = Annotated[Path, typer.Option("--config", metavar="FILE", help="The leaderboard's settings.")]
 DEFAULT_CONFIG = Path("leaderboard.toml")
 
 
-def report(outcome: Outcome) -> None:
+def _time(text: str) -> datetime:
+    with suppress(ValueError):
+        if (time := datetime.fromisoformat(text)).tzinfo:
+            return time
+    raise typer.BadParameter(f"give a time with its zone, such as {clock.EXAMPLE}.")
+
+
+NowOption = Annotated[
+    datetime | None,
+    typer.Option(parser=_time, metavar="TIME", help="Act as at this time.", show_default="the clock"),
+]
+
+
+def report(problems: Sequence[str], notes: Iterable[str] = ()) -> None:
     """Name every bad entry, and stop if there is one."""
-    for problem in outcome.problems:
+    for problem in problems:
         shell.warn(problem, "error")
-    if outcome.problems:
+    if problems:
         raise typer.Exit(1)
-    for note in outcome.notes:
+    for note in notes:
         shell.note(note)

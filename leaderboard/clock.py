@@ -1,0 +1,24 @@
+"""Points in time. Each has its zone, so that a deadline means the same to every team."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+
+from qrcd_eval.toml_table import TomlTable
+
+EXAMPLE = "2025-05-31T23:59:59-12:00"
+
+
+def present() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def take_time(table: TomlTable, key: str) -> datetime | None:
+    time: datetime | None = table.take(key, datetime, None)
+    if time and time.tzinfo is None:
+        raise table.error(f"{key} needs a time zone, as in {EXAMPLE}; a Z at the end means UTC")
+    return time
+
+
+def shown(time: datetime) -> str:
+    return time.isoformat(timespec="seconds")

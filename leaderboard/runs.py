@@ -1,0 +1,62 @@
+"""One submitted run: is it valid, and what does it score?"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from leaderboard.boards import Board
+from leaderboard.record import Score
+from leaderboard.submissions import Submission
+from qrcd_eval import Finding, QrcdError, RunError, Split
+from qrcd_eval.evaluation import evaluate
+from qrcd_eval.runs.model import Run
+from qrcd_eval.runs.parsing import read_run
+from qrcd_eval.validation import check
+
+T = TypeVar("T")
+
+
+def examine(
+    board: Board, entries: Sequence[Submission], split: Split, how: Callable[[Path, Split], T]
+) -> tuple[dict[str, T], list[str]]:
+    """What `how` makes of each good run, by its checksum, and what is wrong with each of the others."""
+    found, problems = {}, []
+    for entry in entries:
+        run = entry.runs[board.name]
+        try:
+            found[run.sha256] = how(run.fetch(), split)
+        except QrcdError as error:
+            problems.append(f"{entry.folder}, {board.name}: {error}")
+    return found, problems
+
+
+def validated(path: Path, passages: Split) -> str:
+    """The fingerprint of a valid run."""
+    run = read_run(path)
+    _require_valid(run, check(run, passages))
+    return _fingerprint(run)
+
+
+def scored(path: Path, gold: Split) -> Score:
+    """Without its interval, since those are quicker to compute for many runs at once."""
+    run = read_run(path)
+    result = evaluate(run, gold)
+    _require_valid(run, result.findings)
+    sums = tuple(round(sum(scores), 12) for scores in result.by_question().values())
+    return Score(
+        result.totals, (0, 0), result.question_mean(), result.missing, sums, fingerprint=_fingerprint(run)
+    )
+
+
+def _require_valid(run: Run, findings: Iterable[Finding]) -> None:
+    if errors := [finding for finding in findings if finding.severity == "error"]:
+        raise RunError(run.name, errors)
+
+
+def _fingerprint(run: Run) -> str:
+    ranked = {key: [answer.text for answer in answers] for key, answers in run.answers.items()}
+    return hashlib.sha256(json.dumps(ranked, sort_keys=True).encode()).hexdigest()[:32]
