@@ -6,13 +6,13 @@ The names in `__all__` are the public API; docs/python.md describes them.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from qrcd_eval.data.pairs import GoldAnswer, Pair
-from qrcd_eval.errors import DataUnavailableError, QrcdError, RunError
-from qrcd_eval.evaluation import Result, score
-from qrcd_eval.runs.findings import Finding
-from qrcd_eval.splits import Split, load_gold, load_split
-from qrcd_eval.text.segmenters import load_segmenter
-from qrcd_eval.validation import Report, validate
+from qrcd_eval.reading.pairs import GoldAnswer, Pair
+from qrcd_eval.core.errors import DataUnavailableError, QrcdError, RunError
+from qrcd_eval.model.results import Result, score
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.reading.splits import Split, load_gold, load_split
+from qrcd_eval.arabic.segmenters import load_segmenter
+from qrcd_eval.reading.checks import Report, validate
 
 __version__ = "0.1.0"
 __all__ = [
@@ -43,12 +43,12 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from qrcd_eval.comparison import Comparison, compare
-    from qrcd_eval.explanation.breakdown import Explanation, explain
-    from qrcd_eval.explanation.pairs import explain_pair
-    from qrcd_eval.explanation.view import PairExplanation
-    from qrcd_eval.fusion import Fusion, fuse
-    from qrcd_eval.repair.mending import Repair, fix
+    from qrcd_eval.analysis.comparison import Comparison, compare
+    from qrcd_eval.reading.explanation.breakdown import Explanation, explain
+    from qrcd_eval.reading.explanation.pairs import explain_pair
+    from qrcd_eval.reading.explanation.view import PairExplanation
+    from qrcd_eval.reading.fusion import Fusion, fuse
+    from qrcd_eval.reading.repair.mending import Repair, fix
 else:
     # Imported on first use, so that they don't slow the start of `score`.
     _LAZY = {

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import qrcd_eval
-from qrcd_eval.runs.findings import RULES
+from qrcd_eval.core.findings import RULES
 from tests.support import EXAMPLE, ROOT, cli
 
 
@@ -23,7 +23,7 @@ def test_imports_run_one_way(package, forbidden):
 @pytest.mark.parametrize(
     ("package", "arguments", "unwanted"),
     [
-        ("qrcd_eval", ["score", str(EXAMPLE)], {"numpy", "jinja2", "requests", "qrcd_eval.fusion"}),
+        ("qrcd_eval", ["score", str(EXAMPLE)], {"numpy", "jinja2", "requests", "qrcd_eval.reading.fusion"}),
         ("baselines", ["simple", "overlap", "--split", "sample", "-o", "run.json"], {"torch", "numpy"}),
     ],
 )

@@ -12,8 +12,8 @@ from collections import Counter
 from pathlib import Path
 
 from qrcd_eval.data.catalog import SPLITS
-from qrcd_eval.data.gold import read_gold
-from qrcd_eval.text.normalise import strip_prefixes
+from qrcd_eval.reading.gold import read_gold
+from qrcd_eval.arabic.normalise import strip_prefixes
 
 PACKAGE = Path(__file__).parent.parent / "qrcd_eval"
 

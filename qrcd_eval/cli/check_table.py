@@ -3,8 +3,8 @@ from __future__ import annotations
 import typer
 
 from qrcd_eval.cli import options, shell
-from qrcd_eval.cli.tables import as_tsv
-from qrcd_eval.text.segmenters import load_segmenter, table
+from qrcd_eval.analysis.tables import as_tsv
+from qrcd_eval.arabic.segmenters import load_segmenter, table
 
 
 def check_table(jar: options.Jar = None) -> None:

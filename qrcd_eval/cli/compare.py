@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from qrcd_eval.cli import options, shell
-from qrcd_eval.cli.tables import Figure, Format, Table, show, show_records
-from qrcd_eval.files import check_output, write_file
+from qrcd_eval.analysis.tables import Figure, Format, Table, show, show_records
+from qrcd_eval.core.files import check_output, write_file
 
 if TYPE_CHECKING:
-    from qrcd_eval.comparison import Comparison
+    from qrcd_eval.analysis.comparison import Comparison
 
 _WHY = {
     "question": "Pairs of one question aren't independent, so whole questions are resampled.",
@@ -136,7 +136,7 @@ def _records(compared: Comparison) -> list[dict[str, object]]:
 
 
 def _plot(compared: Comparison, path: Path) -> None:
-    from qrcd_eval.pages import Point, interval_chart
+    from qrcd_eval.analysis.pages import Point, interval_chart
 
     rows = zip(options.short_names(compared.results), compared.results, compared.intervals, strict=True)
     points = sorted((Point(n, r[compared.metric], ci) for n, r, ci in rows), key=lambda point: -point.value)

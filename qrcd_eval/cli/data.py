@@ -5,15 +5,15 @@ from typing import Annotated
 import typer
 
 from qrcd_eval.cli import options, shell
-from qrcd_eval.cli.tables import Format, Table, show
+from qrcd_eval.analysis.tables import Format, Table, show
 from qrcd_eval.data import inspection, store
 from qrcd_eval.data.catalog import SOURCES, SPLITS, Source, index
-from qrcd_eval.data.gold import read_gold, without_answers
-from qrcd_eval.editions import edition_named, edition_of_gold
-from qrcd_eval.errors import QrcdError
-from qrcd_eval.files import write_file
-from qrcd_eval.splits import load_gold, load_split, make_split
-from qrcd_eval.text.display import counted
+from qrcd_eval.reading.gold import read_gold, without_answers
+from qrcd_eval.reading.editions import edition_named, edition_of_gold
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.core.files import write_file
+from qrcd_eval.reading.splits import load_gold, load_split, make_split
+from qrcd_eval.core.display import counted
 
 app = typer.Typer(help="List, fetch and describe the splits; check a gold file of your own.")
 GoldFile = Annotated[str, typer.Argument(metavar="GOLD", help="A gold file.")]

@@ -11,14 +11,14 @@ from rich.text import Text
 
 import qrcd_eval
 from qrcd_eval.cli import options, shell
-from qrcd_eval.cli.tables import Format, Table, show
-from qrcd_eval.files import check_output, write_file
-from qrcd_eval.text.display import printable
+from qrcd_eval.analysis.tables import Format, Table, show
+from qrcd_eval.core.files import check_output, write_file
+from qrcd_eval.core.display import printable
 
 if TYPE_CHECKING:
     from qrcd_eval import Explanation, PairExplanation
-    from qrcd_eval.explanation.breakdown import Group
-    from qrcd_eval.explanation.view import Line
+    from qrcd_eval.reading.explanation.breakdown import Group
+    from qrcd_eval.reading.explanation.view import Line
 
 WORST_SHOWN = 5
 
@@ -61,7 +61,7 @@ def explain(
     else:
         _show_pair(content, result.split)
     if html:
-        from qrcd_eval.pages import explanation_page
+        from qrcd_eval.analysis.pages import explanation_page
 
         write_file(html, explanation_page(Path(run).name, result.split, content))
         shell.note(f"Wrote {html}.")

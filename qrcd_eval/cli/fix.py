@@ -7,8 +7,8 @@ import typer
 
 import qrcd_eval
 from qrcd_eval.cli import options, shell
-from qrcd_eval.files import check_output, write_json
-from qrcd_eval.text.display import counted, printable
+from qrcd_eval.core.files import check_output, write_json
+from qrcd_eval.core.display import counted, printable
 
 _SCORES = "These change scores"
 

@@ -12,13 +12,13 @@ from typing import Annotated
 import typer
 
 from qrcd_eval.cli import shell
-from qrcd_eval.cli.tables import Format
+from qrcd_eval.analysis.tables import Format
 from qrcd_eval.data.catalog import SPLITS
-from qrcd_eval.editions import EDITIONS
-from qrcd_eval.errors import QrcdError
-from qrcd_eval.evaluation import Result, score
-from qrcd_eval.selection import Selector
-from qrcd_eval.text.segmenters import load_segmenter
+from qrcd_eval.reading.editions import EDITIONS
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.model.results import Result, score
+from qrcd_eval.model.selection import Selector
+from qrcd_eval.arabic.segmenters import load_segmenter
 
 
 class SegmenterName(StrEnum):

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from qrcd_eval.cli import options
-from qrcd_eval.cli.tables import Format, Table, as_tsv, show, show_records
-from qrcd_eval.evaluation import Result
-from qrcd_eval.files import check_output, write_file
+from qrcd_eval.analysis.tables import Format, Table, as_tsv, show, show_records
+from qrcd_eval.model.results import Result
+from qrcd_eval.core.files import check_output, write_file
 
 
 def score(
@@ -60,7 +60,7 @@ def score(
 
 
 def _interval(result: Result, unit: str) -> dict[str, object]:
-    from qrcd_eval.comparison import compare
+    from qrcd_eval.analysis.comparison import compare
 
     low, high = compare([result], unit=unit).intervals[0]
     return {"ci_low": low, "ci_high": high, "ci_unit": unit}

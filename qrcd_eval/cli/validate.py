@@ -7,7 +7,7 @@ import typer
 
 from qrcd_eval import validation
 from qrcd_eval.cli import options, shell
-from qrcd_eval.text.display import counted
+from qrcd_eval.core.display import counted
 
 
 def validate(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from qrcd_eval.errors import QrcdError
+from qrcd_eval.core.errors import QrcdError
 
 _RESOURCES = Path(__file__).parent / "resources"
 

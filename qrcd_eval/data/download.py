@@ -11,7 +11,7 @@ from threading import Thread
 import requests
 
 from qrcd_eval.data.catalog import Source
-from qrcd_eval.files import MAX_BYTES, TOO_LARGE
+from qrcd_eval.core.files import MAX_BYTES, TOO_LARGE
 
 ATTEMPTS = 3
 PAUSE_SECONDS = 0.5

@@ -7,8 +7,8 @@ import pytest
 
 from qrcd_eval import load_split, score
 from qrcd_eval.data.catalog import SPLITS
-from qrcd_eval.text.normalise import strip_prefixes
-from qrcd_eval.text.segmenters import table
+from qrcd_eval.arabic.normalise import strip_prefixes
+from qrcd_eval.arabic.segmenters import table
 from tests.support import SAMPLE, data_file, gold_run, reference_file, spans
 
 pytestmark = pytest.mark.usefixtures("qrcd")

@@ -8,8 +8,8 @@ import pytest
 
 from qrcd_eval import QrcdError, load_gold, load_split, score, validate
 from qrcd_eval.data.catalog import SPLITS, index
-from qrcd_eval.runs.parsing import read_run
-from qrcd_eval.selection import Selector
+from qrcd_eval.reading.runs.parsing import read_run
+from qrcd_eval.model.selection import Selector
 from tests.support import (
     EXAMPLE,
     QADR,

@@ -1,7 +1,7 @@
 import pytest
 
 from qrcd_eval import Pair, QrcdError, explain, explain_pair
-from qrcd_eval.explanation.breakdown import question_word
+from qrcd_eval.reading.explanation.breakdown import question_word
 from tests.support import CAVE, EXAMPLE, QADR, SAMPLE, cli, data_file, example, ranked, spaced, spans, write
 
 

@@ -1,0 +1,106 @@
+"""Comparing runs: is a gain larger than the luck of which questions were asked?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from qrcd_eval import significance
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.model.results import Result, score
+from qrcd_eval.reading.runs.parsing import RunSource, several
+from qrcd_eval.model.selection import SplitChoice, as_selector
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Run `a` minus run `b`; both are indices into `Comparison.results`."""
+
+    a: int
+    b: int
+    difference: float
+    interval: tuple[float, float]
+    wins: int
+    """The units on which `a` scores higher."""
+    ties: int
+    losses: int
+    p_value: float
+    """Holm-corrected over all differences of the comparison."""
+    p_uncorrected: float
+
+    @property
+    def significant(self) -> bool:
+        return self.p_value < ALPHA
+
+
+@dataclass(frozen=True)
+class Comparison:
+    results: tuple[Result, ...]
+    intervals: tuple[tuple[float, float], ...]
+    differences: tuple[Difference, ...]
+    metric: str
+    unit: str
+    units: int
+    resamples: int
+    seed: int
+
+    def beaten_by(self, run: int) -> list[int]:
+        """The runs that this one beats significantly."""
+        ordered = [(d.a, d.b) if d.difference > 0 else (d.b, d.a) for d in self.differences if d.significant]
+        return sorted(loser for winner, loser in ordered if winner == run)
+
+
+def compare(
+    runs: Sequence[RunSource | Result],
+    split: SplitChoice = None,
+    *,
+    metric: str | None = None,
+    unit: str = "question",
+    resamples: int = significance.RESAMPLES,
+    seed: int = 0,
+) -> Comparison:
+    """Each run's 95% interval, and a paired test of every two. One run alone gives just its interval."""
+    if unit not in ("question", "pair") or resamples < 1 or seed < 0:
+        raise QrcdError("Give at least one resample, a seed from 0, and the unit question or pair.")
+    selector = as_selector(split)
+    results = tuple(run if isinstance(run, Result) else score(run, selector) for run in several(runs))
+    first = results[0]
+    if other := next((result for result in results if result.signature != first.signature), None):
+        raise QrcdError(
+            f"{first.run} was scored on {first.split.name} ({first.signature}) and {other.run} on "
+            f"{other.split.name} ({other.signature}). Compare runs of one split."
+        )
+    metric = metric or first.split.edition.main_metric
+    if metric not in first.totals:
+        raise QrcdError(f"{first.split.name} has no metric {metric!r}. Choose {', '.join(first.totals)}.")
+
+    grouped = [_units(result, metric, unit) for result in results]
+    sizes = [len(scores) for scores in grouped[0]]
+    sums = np.array([[sum(scores) for scores in units] for units in grouped])
+    couples = list(combinations(range(len(results)), 2))
+    gaps = np.array([sums[a] - sums[b] for a, b in couples]).reshape(len(couples), len(sizes))
+    intervals = significance.intervals(np.vstack([sums, gaps]), sizes, resamples, seed)
+    raw = significance.p_values(gaps, resamples, seed) if couples else []
+    totals = [result[metric] for result in results]
+    differences = []
+    for (a, b), gap, interval, corrected, p in zip(
+        couples, gaps, intervals[len(results) :], significance.holm(raw), raw, strict=True
+    ):
+        wins, losses = int((gap > 1e-12).sum()), int((gap < -1e-12).sum())
+        ties = len(sizes) - wins - losses
+        differences.append(
+            Difference(a, b, totals[a] - totals[b], interval, wins, ties, losses, corrected, p)
+        )
+    own = tuple(intervals[: len(results)])
+    return Comparison(results, own, tuple(differences), metric, unit, len(sizes), resamples, seed)
+
+
+def _units(result: Result, metric: str, unit: str) -> list[list[float]]:
+    if unit == "pair":
+        return [[scores[metric]] for scores in result.per_pair.values()]
+    return list(result.by_question(metric).values())

@@ -1,0 +1,84 @@
+"""Segmenters turn words into stems, and so text into the terms that are compared."""
+
+from __future__ import annotations
+
+import gzip
+from collections.abc import Iterable
+from functools import cache, cached_property
+from pathlib import Path
+
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.core.files import PathLike
+from qrcd_eval.arabic.normalise import STOP_WORDS, words
+
+Terms = tuple[str, ...]
+
+
+class Segmenter:
+    """Strips nothing. Subclasses strip prefixes; `name` goes into the signature."""
+
+    name = "none"
+
+    def stems(self, words: list[str]) -> list[str]:
+        """One stem a word; it is empty where the word is all prefixes."""
+        return words
+
+    def unknown(self, words: Iterable[str]) -> list[str]:
+        """Those of a passage's words for which `stems` could differ from Farasa unnoticed."""
+        return []
+
+    def terms(self, text: str) -> Terms:
+        """The text's stems without stop words."""
+        return tuple([stem for stem in self.stems(words(text)) if stem and stem not in STOP_WORDS])
+
+
+class TableSegmenter(Segmenter):
+    """Farasa's answer for every substring of every Qur'anic word, looked up.
+
+    An answer scores only when it is a substring of its passage, so these are all that can matter.
+    """
+
+    name = "table"
+
+    @cached_property
+    def _stems(self) -> dict[str, str]:
+        cells = _resource("stems.tsv.gz").replace("\n", "\t").split("\t")
+        return dict(zip(cells[::2], cells[1::2], strict=True))
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """The words of the Qur'an in Tanzil's simple-clean spelling."""
+        return frozenset(_resource("words.txt.gz").split())
+
+    def stems(self, words: list[str]) -> list[str]:
+        return list(map(self._stems.get, words, words))
+
+    def unknown(self, words: Iterable[str]) -> list[str]:
+        return sorted(set(words) - self.vocabulary)
+
+    def pieces(self) -> list[str]:
+        """Every string that the table answers for."""
+        whole = self.vocabulary | STOP_WORDS
+        return sorted({w[i:j] for w in whole for i in range(len(w)) for j in range(i + 1, len(w) + 1)})
+
+
+def _resource(name: str) -> str:
+    return gzip.decompress((Path(__file__).parent / "resources" / name).read_bytes()).decode()
+
+
+@cache
+def table() -> TableSegmenter:
+    return TableSegmenter()
+
+
+def load_segmenter(name: str = "table", jar: PathLike | None = None) -> Segmenter:
+    """The segmenter `table`, `farasa` or `none`. `jar` names Farasa's jar."""
+    if name == "table":
+        return table()
+    if name == "none":
+        return Segmenter()
+    if name == "farasa":
+        from qrcd_eval.arabic.farasa import Farasa
+
+        return Farasa(jar)
+    raise QrcdError(f"There is no segmenter {name!r}. Choose table, farasa or none.")

@@ -1,0 +1,103 @@
+"""Reading and writing files: bounded, atomic, and never over an input."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from qrcd_eval.core.errors import QrcdError
+
+MAX_BYTES = 256 * 2**20
+TOO_LARGE = "it is larger than the limit of 256 MiB"
+PathLike = str | os.PathLike[str]
+
+
+class FileError(QrcdError):
+    """A file that cannot be read; `reason` is the message without the file's name."""
+
+    def __init__(self, path: PathLike, reason: str) -> None:
+        super().__init__(f"Cannot read {path}: {reason}.")
+        self.reason = reason
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """The content of a file or pipe."""
+    path = Path(path)
+    try:
+        if path.is_dir():
+            raise FileError(path, "it is a folder, not a file")
+        if path.stat().st_size > MAX_BYTES:
+            raise FileError(path, TOO_LARGE)
+        with path.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise FileError(path, str(error.strerror).lower()) from None
+    if len(data) > MAX_BYTES:
+        raise FileError(path, TOO_LARGE)
+    return data
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a file in UTF-8 or UTF-16, with or without a BOM."""
+    data = read_bytes(path)
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise FileError(path, f"byte {error.start} is not UTF-8; save the file as UTF-8") from None
+
+
+def read_json(path: PathLike) -> Any:
+    """The value in a JSON file, for the caller to check."""
+    try:
+        return json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise FileError(path, f"it is not valid JSON ({error})") from None
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuse an output that is a folder, a device or one of the inputs."""
+    path = Path(path)
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise QrcdError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+    if any(source and Path(source).exists() and path.samefile(source) for source in inputs):
+        raise QrcdError(f"Will not write {path}: it is an input of this command. Name another file.")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """A stream whose content takes the place of `path` only once it is complete."""
+    target = Path(path).resolve()
+    partial = target.with_name(f".{target.name[:100]}.{os.getpid()}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as stream:
+                yield stream
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise QrcdError(f"Cannot write {path}: {str(error.strerror).lower()}.") from None
+
+
+def write_file(path: PathLike, content: str | bytes, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Write a whole file atomically. Text is UTF-8, with lone surrogates as `\\u` escapes."""
+    check_output(path, inputs)
+    with replacing(path) as stream:
+        stream.write(content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content)
+
+
+def write_json(path: PathLike, value: object, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Write JSON with Arabic left readable."""
+    try:
+        write_file(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n", inputs)
+    except RecursionError:
+        raise QrcdError(
+            f"Cannot write {path}: a field is nested too deep. Remove it from the input."
+        ) from None

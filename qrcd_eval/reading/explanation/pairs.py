@@ -1,0 +1,41 @@
+"""Explaining one pair, in the terms of its edition's metric."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.model.results import Result, score
+from qrcd_eval.reading.explanation import pap, prr
+from qrcd_eval.reading.explanation.view import Account, Line, PairExplanation
+from qrcd_eval.reading.runs.model import Answer
+from qrcd_eval.reading.runs.parsing import RunSource
+from qrcd_eval.model.selection import SplitChoice
+
+_ACCOUNTS: dict[str, Callable[[Any, Sequence[Answer]], Account]] = {"pRR": prr.account, "pAP": pap.account}
+LOSSES: dict[str, Mapping[str, str]] = {"pRR": prr.LOSSES, "pAP": pap.LOSSES}
+"""By ranking metric: the kinds of loss, and how they are worded."""
+
+
+def explain_pair(run: RunSource | Result, pq_id: str, split: SplitChoice = None) -> PairExplanation:
+    """One pair's answers, their terms and F1, and the arithmetic of its score."""
+    result = run if isinstance(run, Result) else score(run, split)
+    gold = result.split
+    if pq_id not in gold.pairs:
+        reason = "was never judged" if pq_id in gold.unjudged else f"is not a pair of {gold.name}"
+        raise QrcdError(f"{pq_id} {reason}. Name a pair such as {next(iter(gold.pairs))}.")
+    pair = gold.pairs[pq_id]
+    if pq_id in result.answers:
+        account = _ACCOUNTS[gold.edition.main_metric](gold.judges[pq_id], result.answers[pq_id])
+    else:
+        account = Account([], [], ["The run lacks this pair, so it scores 0."], {"missing": 1.0})
+    misplaced = pair.misplaced_answers()
+    golds = tuple(
+        Line("gold", a.text, None if a in misplaced else a.characters, gold.segmenter.terms(a.text))
+        for a in pair.answers
+    )
+    answers, pieces, arithmetic, losses = account
+    return PairExplanation(
+        pair, result.per_pair[pq_id], golds, tuple(answers), tuple(pieces), tuple(arithmetic), losses
+    )

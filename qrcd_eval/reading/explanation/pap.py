@@ -1,0 +1,99 @@
+"""The arithmetic of one pair's pAP."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from qrcd_eval.reading.explanation.view import Account, Line, span_losses
+from qrcd_eval.reading.qa2023.pap import PapJudge, Step
+from qrcd_eval.reading.qa2023.pieces import range_f1
+from qrcd_eval.reading.runs.model import Answer
+from qrcd_eval.reading.tokens import Span, overlap
+
+LOSSES = {
+    "missing": "pair missing",
+    "should_abstain": "answered a pair that has no answer",
+    "abstained": "abstained on a pair that has one",
+    "no_touch": "gold answers never touched",
+    "rank": "ranked below pieces that match nothing",
+    "too_long": "span too long",
+    "too_short": "span too short",
+}
+
+
+def account(judge: PapJudge, answers: Sequence[Answer]) -> Account:
+    steps = judge.steps(answers)
+    lines = _answer_lines(judge, answers, steps)
+    if not judge.golds:
+        if answers:
+            return Account(
+                lines, [], ["The pair has no answer, but the run gives one: pAP = 0."], {"should_abstain": 1}
+            )
+        return Account([], [], ["The pair has no answer, and the run says so: pAP = 1."], {})
+    if not answers:
+        return Account(
+            [], [], ["The run says that there is no answer, but there is: pAP = 0."], {"abstained": 1}
+        )
+
+    arithmetic, total = [], 0.0
+    for number, step in enumerate(steps, 1):
+        if step.gold:
+            total += step.f1
+            arithmetic.append(
+                f"Piece {number} matches with F1 {step.f1:.3f}: "
+                f"running total {total:.3f} / {number} = {step.gain:.3f}"
+            )
+    gains = sum(step.gain for step in steps)
+    arithmetic.append(
+        f"pAP = sum / distinct gold answers = {gains:.3f} / {judge.distinct} = {gains / judge.distinct:.3f}"
+    )
+    pieces = [_piece_line(judge, number, step) for number, step in enumerate(steps, 1)]
+    return Account(lines, pieces, arithmetic, _losses(steps, judge.distinct))
+
+
+def _answer_lines(judge: PapJudge, answers: Sequence[Answer], steps: list[Step]) -> list[Line]:
+    counted = judge.counted(answers)
+    earning = {step.piece.rank for step in steps if step.gold}
+    shown = max(counted) + 1 if len(counted) == judge.cutoff else len(answers)
+    lines, rank = [], 0
+    for index, (text, _, span) in enumerate(answers[:shown]):
+        assert span
+        if index not in counted:
+            lines.append(Line("–", text, None, remark="dropped: no term or position in it counts"))
+            continue
+        rank += 1
+        key, positions = counted[index]
+        best = max((range_f1(positions, gold.range) for gold in judge.golds), default=0.0)
+        place = judge.pair.tokens.characters(span)
+        lines.append(Line(str(rank), text, place, key, best, f"tokens {span[0]}–{span[1]}", rank in earning))
+    return lines
+
+
+def _piece_line(judge: PapJudge, number: int, step: Step) -> Line:
+    first, last = step.piece.range
+    tokens = judge.positions.tokens(step.piece.range)
+    place = judge.pair.tokens.characters(tokens) if tokens else None
+    text = judge.pair.passage[slice(*place)] if place else ""
+    remark = f"from answer {step.piece.rank}, positions {first}–{last}"
+    return Line(str(number), text, place, (), step.f1, remark, step.gold is not None)
+
+
+def _size(span: Span | None) -> int:
+    return span[1] - span[0] + 1 if span else 0
+
+
+def _losses(steps: list[Step], distinct: int) -> dict[str, float]:
+    """The j-th match could have earned 1. Flaws in the first j spans take some, and its rank the rest."""
+    losses = dict.fromkeys(("rank", "too_long", "too_short"), 0.0)
+    matches, total, excess, lack = 0, 0.0, 0.0, 0.0
+    for piece, gold, f1, gain in steps:
+        if gold:
+            long, short = span_losses(
+                _size(overlap(piece.range, gold.range)), _size(piece.range), _size(gold.range)
+            )
+            matches, total, excess, lack = matches + 1, total + f1, excess + long, lack + short
+            losses["rank"] += total / matches - gain
+            losses["too_long"] += excess / matches
+            losses["too_short"] += lack / matches
+    losses["no_touch"] = distinct - matches
+    return {key: loss / distinct for key, loss in losses.items()}

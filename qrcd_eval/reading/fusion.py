@@ -1,0 +1,170 @@
+"""Fusing several runs into one. docs/fusion.md has the rules."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.editions import Edition
+from qrcd_eval.core.errors import QrcdError, RunError
+from qrcd_eval.reading.f1 import f1
+from qrcd_eval.reading.runs.content import has_terms
+from qrcd_eval.reading.runs.model import Answer, Run
+from qrcd_eval.reading.runs.parsing import RunSource, read_run, several
+from qrcd_eval.reading.runs.writing import RunDict, to_dict
+from qrcd_eval.model.selection import SplitChoice, as_selector
+from qrcd_eval.reading.splits import Split
+from qrcd_eval.core.display import counted
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.reading.tokens import overlap
+from qrcd_eval.reading.checks import check_format, check_split
+
+METHODS = ("mean", "present", "expected")
+
+
+@dataclass(frozen=True)
+class Fusion:
+    run: RunDict = field(repr=False)
+    notes: tuple[str, ...]
+    """What was done to the inputs on the way, and what could not be checked."""
+
+
+@dataclass
+class _Candidate:
+    answer: Answer
+    votes: list[float]
+    """Its probability in each run that holds it."""
+
+
+def fuse(
+    runs: Sequence[RunSource], method: str = "mean", split: SplitChoice = None, *, abstain: float = 0.5
+) -> Fusion:
+    """Pool the runs' answers and rank them again. No gold answer is read.
+
+    In 2023, the result abstains where more than the share `abstain` of the runs do.
+    """
+    if method not in METHODS:
+        raise QrcdError(f"There is no fusion method {method!r}. Choose {', '.join(METHODS)}.")
+    parsed = [read_run(source) for source in several(runs)]
+    selector = as_selector(split).by_gold_alone()
+    fullest = max(parsed, key=lambda run: len(run.answers))
+    edition = selector.edition_for(fullest)
+    loaded, reason = selector.passages_for(fullest)
+    segmenter, cutoff = (loaded.segmenter, loaded.cutoff) if loaded else (selector.segmenter, edition.cutoff)
+    notes = [f"Answers were not checked against their passages. {reason}"] if reason else []
+    for run in parsed:
+        _require_fusable(run, edition, segmenter, loaded)
+        if not _holds_probabilities(run):
+            notes.append(f"{run.name}: its scores are not probabilities, so they went through a softmax.")
+    lists = [run.answers if _holds_probabilities(run) else _softmax(run) for run in parsed]
+
+    fused: dict[str, list[Answer]] = {}
+    unusable = 0
+    for pq_id in dict.fromkeys(pq_id for answers in lists for pq_id in answers):
+        given = [answers[pq_id] for answers in lists if pq_id in answers]
+        pair = loaded.pairs.get(pq_id) if loaded else None
+        pooled = _pool(given, edition, pair)
+        pool = [
+            c
+            for c in pooled
+            if has_terms(c.answer.text, segmenter) and (not pair or pair.holds(c.answer.text))
+        ]
+        unusable += len(pooled) - len(pool)
+        ranked = _take(_rank(pool, len(given), method, segmenter), cutoff)
+        if edition.abstains:
+            fused[pq_id] = [] if sum(not answers for answers in given) > abstain * len(given) else ranked
+        elif ranked:
+            fused[pq_id] = ranked
+    if not fused:
+        raise QrcdError("No answer of these runs can score. `qrcd-eval validate` says why.")
+    if unusable:
+        notes.append(f"Left out {counted(unusable, 'answer')} without terms or outside the passage.")
+    if partial := sum(any(pq_id not in answers for answers in lists) for pq_id in fused):
+        notes.append(f"Some runs lack {counted(partial, 'pair')}; these were fused from the other runs.")
+    return Fusion(to_dict(fused), tuple(notes))
+
+
+def _require_fusable(run: Run, edition: Edition, segmenter: Segmenter, split: Split | None) -> None:
+    findings = list(run.findings)
+    if split and (mismatch := check_split(run, split)):
+        findings.append(mismatch)
+    elif edition.positional:  # only positions need a look at each answer
+        findings = check_format(run, edition, segmenter, edition.cutoff, split)
+    # Here the scores decide, so they must say what the list's order says.
+    if refusals := [f for f in findings if f.blocks_scoring or f.code in ("bad-score", "rising-score")]:
+        raise RunError(run.name, refusals)
+
+
+def _holds_probabilities(run: Run) -> bool:
+    return all(0 <= (answer.score or 0) <= 1 for answers in run.answers.values() for answer in answers)
+
+
+def _softmax(run: Run) -> dict[str, list[Answer]]:
+    converted = {}
+    for pq_id, answers in run.answers.items():
+        top = max((answer.score or 0 for answer in answers), default=0)
+        weights = [math.exp((answer.score or 0) - top) for answer in answers]
+        total = math.fsum(weights)
+        converted[pq_id] = [a._replace(score=w / total) for a, w in zip(answers, weights, strict=True)]
+    return converted
+
+
+def _pool(given: Sequence[Sequence[Answer]], edition: Edition, pair: Pair | None) -> list[_Candidate]:
+    """Answers are the same by text in 2022 and by position in 2023. A repeat within a run has no vote."""
+    pool: dict[Hashable, _Candidate] = {}
+    for answers in given:
+        voted = set()
+        for text, score, span in answers:
+            span = span if edition.positional else None
+            if (key := span or text) in voted:
+                continue
+            voted.add(key)
+            if key not in pool:
+                spelled = pair.passage[slice(*pair.tokens.characters(span))] if pair and span else text
+                pool[key] = _Candidate(Answer(spelled, None, span), [])
+            pool[key].votes.append(score or 0)
+    return list(pool.values())
+
+
+def _rank(pool: list[_Candidate], runs: int, method: str, segmenter: Segmenter) -> Iterator[Answer]:
+    weights = [math.fsum(c.votes) / (len(c.votes) if method == "present" else runs) for c in pool]
+    weighted = [c.answer._replace(score=weight) for c, weight in zip(pool, weights, strict=True)]
+    heaviest_first = sorted(weighted, key=lambda answer: -(answer.score or 0))
+    if method == "expected":
+        return _by_expected_gain(heaviest_first, lambda answer: _units(answer, segmenter))
+    return iter(heaviest_first)
+
+
+def _units(answer: Answer, segmenter: Segmenter) -> frozenset[Hashable]:
+    """What F1 is counted over: positions, or terms with each repeat numbered."""
+    if answer.span:
+        return frozenset(range(answer.span[0], answer.span[0] + len(answer.text.split())))
+    terms = Counter(segmenter.terms(answer.text))
+    return frozenset((term, repeat) for term, times in terms.items() for repeat in range(times))
+
+
+def _by_expected_gain(pool: list[Answer], units: Callable[[Answer], frozenset[Hashable]]) -> Iterator[Answer]:
+    """Take the pool as the gold answer's distribution; after each pick, forget what it has touched."""
+    sets = [units(answer) for answer in pool]
+    similarity = [[f1(len(a & b), len(a), len(b)) for b in sets] for a in sets]
+    untouched = {at: answer.score or 0 for at, answer in enumerate(pool)}
+    waiting = list(range(len(pool)))
+    while waiting:
+        gains = [math.fsum([w * similarity[at][other] for other, w in untouched.items()]) for at in waiting]
+        pick = waiting.pop(gains.index(max(gains)))
+        yield pool[pick]._replace(score=min(max(gains), 1.0))
+        untouched = {at: weight for at, weight in untouched.items() if not similarity[pick][at]}
+
+
+def _take(ranked: Iterator[Answer], cutoff: int) -> list[Answer]:
+    """The first answers; where they have positions, only those that overlap no better one."""
+    taken: list[Answer] = []
+    for answer in ranked:
+        if not any(answer.span and other.span and overlap(answer.span, other.span) for other in taken):
+            taken.append(answer)
+        if len(taken) == cutoff:
+            break
+    return taken

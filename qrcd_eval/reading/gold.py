@@ -1,0 +1,107 @@
+"""Reading a gold file: JSON Lines, one pair a line."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from qrcd_eval.reading.pairs import GoldAnswer, Pair
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.core.files import PathLike, read_text
+
+_KINDS = {str: "a string", list: "a list", int: "an integer"}
+
+
+@dataclass(frozen=True)
+class GoldFile:
+    path: Path
+    pairs: Mapping[str, Pair]
+    sha256: str
+    """Of the file as plain UTF-8 with LF and no blank line, so that how it was saved doesn't matter."""
+
+
+def read_gold(path: PathLike) -> GoldFile:
+    text = read_text(path)
+    pairs: dict[str, Pair] = {}
+    first_seen: dict[str, int] = {}
+    digest = hashlib.sha256()
+    for number, raw in enumerate(StringIO(text, newline=None), 1):
+        if not (line := raw.strip()):
+            continue
+        try:
+            pair = _parse_pair(line)
+            if first_seen.setdefault(pair.pq_id, number) != number:
+                raise ValueError(f"the id {pair.pq_id} is already on line {first_seen[pair.pq_id]}")
+        except ValueError as error:
+            raise QrcdError(
+                _whole_file_mistake(path, text)
+                or f"{path}, line {number}: {error}. A gold file holds one pair a line, each with "
+                "its own pq_id, a passage, a question, and answers with text and start_char."
+            ) from None
+        pairs[pair.pq_id] = pair
+        digest.update(line.encode() + b"\n")
+    if not pairs:
+        raise QrcdError(f"{path} is empty. A gold file holds one pair a line.")
+    return GoldFile(Path(path), pairs, digest.hexdigest())
+
+
+def _parse_pair(line: str) -> Pair:
+    try:
+        record = json.loads(line, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"broken JSON at column {error.colno} ({error.msg})") from None
+    except RecursionError:
+        raise ValueError("it is nested deeper than the JSON parser's limit") from None
+    return Pair(
+        _field(record, "pq_id", str),
+        _field(record, "passage", str),
+        _field(record, "question", str),
+        tuple(
+            GoldAnswer(_field(answer, "text", str), _field(answer, "start_char", int))
+            for answer in _field(record, "answers", list)
+        ),
+    )
+
+
+def _without_repeats(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(items)
+    if len(record) < len(items):
+        raise ValueError("a field is given twice")
+    return record
+
+
+def _field(record: object, name: str, kind: type) -> Any:
+    if not isinstance(record, dict) or name not in record:
+        raise ValueError(f"the field {name} is missing")
+    if type(record[name]) is not kind:
+        raise ValueError(f"the field {name} is not {_KINDS[kind]}")
+    return record[name]
+
+
+def _whole_file_mistake(path: PathLike, text: str) -> str | None:
+    """Name a file that is one JSON value of another kind, and so has no line to blame."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    if isinstance(value, list) or (isinstance(value, dict) and "pq_id" in value and "\n" in text.strip()):
+        return f"{path} is one JSON value, but a gold file is JSON Lines. Write each pair on one line."
+    if isinstance(value, dict) and value and all(isinstance(answers, list) for answers in value.values()):
+        kind = "a SQuAD file" if "data" in value else "a run"
+        return f"{path} looks like {kind}, not a gold file. Are the run and the gold swapped?"
+    return None
+
+
+def without_answers(gold: GoldFile) -> str:
+    """The file that systems predict on. Only the known fields are kept: others could give answers away."""
+    records = (json.loads(line) for line in StringIO(read_text(gold.path), newline=None) if line.strip())
+    kept = ("pq_id", "passage", "surah", "verses", "question")
+    blanked: Iterator[dict[str, Any]] = (
+        {key: record[key] for key in kept if key in record} | {"answers": []} for record in records
+    )
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in blanked)

@@ -1,0 +1,53 @@
+"""One pair's answers while they are being mended, with the log of what was done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.runs.model import Answer
+from qrcd_eval.reading.runs.parsing import parse_answer
+
+
+class Change(NamedTuple):
+    what: str
+    pq_id: str | None = None
+    position: int | None = None
+    """The answer's place in the input's list, from 1."""
+
+    def __str__(self) -> str:
+        position = f", answer {self.position}" if self.position else ""
+        return f"{self.pq_id}{position}: {self.what}" if self.pq_id is not None else self.what
+
+
+class Entry(NamedTuple):
+    position: int
+    fields: dict[str, Any]
+    """A copy of the answer's JSON object, fields of the user's own included."""
+
+    @property
+    def answer(self) -> Answer:
+        return parse_answer(self.fields)
+
+
+@dataclass
+class Draft:
+    pq_id: str
+    pair: Pair | None
+    entries: list[Entry]
+    changes: list[Change] = field(default_factory=list)
+
+    def log(self, what: str, entry: Entry | None = None) -> None:
+        self.changes.append(Change(what, self.pq_id, entry.position if entry else None))
+
+    def drop(self, reason: Callable[[Entry], str | None]) -> None:
+        """Remove the entries for which there is a reason."""
+        kept = []
+        for entry in self.entries:
+            if why := reason(entry):
+                self.log(f"dropped, {why}", entry)
+            else:
+                kept.append(entry)
+        self.entries = kept

@@ -1,0 +1,79 @@
+"""Checks of an answer's text that both editions use."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.core.display import quote
+from qrcd_eval.reading.matching import fold_letters, locate, without_marks
+from qrcd_eval.arabic.normalise import clean
+from qrcd_eval.arabic.segmenters import Segmenter
+
+_RISKY_MARK = re.compile(r"[$&'*<>|}~#@:;](?<!\S[#@:;])")  # the last four only at the start of a word
+_PIECE_MARK = re.compile(r"(\+|##)\w")
+_MOJIBAKE = re.compile("[ØÙطظ][\x80-\xbf\u0152-\u02dc\u2013-\u2122]")
+_INVISIBLE = re.compile("[\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+CAUSE_PREFIX = "Cause: "
+
+
+def has_terms(text: str, segmenter: Segmenter) -> bool:
+    """Whether anything of the text is compared. Its first characters usually tell."""
+    return bool(segmenter.terms(text[:24].rpartition(" ")[0]) or segmenter.terms(text))
+
+
+def has_word_pieces(text: str) -> bool:
+    """Cleaning deletes these marks, so such an answer can be in its passage while its terms fall apart."""
+    return ("+" in text or "##" in text) and bool(_PIECE_MARK.search(text))
+
+
+def check_blank(pq_id: str, position: int, text: str, segmenter: Segmenter, effect: str) -> Finding | None:
+    """The finding for an answer without terms. `effect` is what the edition does with one."""
+    if has_terms(text, segmenter):
+        return None
+    if not text.strip():
+        return Finding("empty-answer", f"The answer is empty, so {effect}.", pq_id, position)
+    message = f"The answer has only stop words or punctuation, so {effect}."
+    return Finding("stop-words-only", message, pq_id, position, quote(text))
+
+
+def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: str) -> Finding | None:
+    """`effect` is what the edition does with an answer that is not in its passage."""
+    if pair and not pair.holds(text):
+        cause, mendable = _cause(text, pair)
+        message = f"The answer is not in its passage, so {effect}. {CAUSE_PREFIX}{cause}."
+        return Finding("not-in-passage", message, pq_id, position, quote(text), mendable)
+    if has_word_pieces(text) and not (pair and text in pair.passage):
+        message = "The answer has Farasa's + or word pieces (##), which split its words into other terms."
+        return Finding("split-word", message, pq_id, position, quote(text))
+    if mark := _RISKY_MARK.search(text):
+        message = "The answer has a mark that the organisers' Farasa may read as a letter."
+        return Finding("risky-mark", message, pq_id, position, f"{mark[0]} in {quote(text)}")
+    return None
+
+
+def _cause(text: str, pair: Pair) -> tuple[str, bool]:
+    """Why the text is not in the passage, and whether it can be found there all the same."""
+    if _MOJIBAKE.search(text) and not locate(text, pair.passage):
+        return "UTF-8 read as Latin-1 or Windows-1256", False
+    if "[UNK]" in text or "<unk>" in text:
+        return "the tokenizer's [UNK] in place of a word", False
+    found = bool(locate(text, pair.passage))
+    if "##" in text or "▁" in text:
+        return "word pieces (## or ▁) from the tokenizer", found
+    if "+" in text:
+        return "Farasa's + between the parts of a word", found
+    if not found:
+        return "none found", False
+    if _INVISIBLE.search(text):
+        return "invisible direction or joining marks", True
+    if pair.holds(unicodedata.normalize("NFC", text)):
+        return "letters in Unicode's decomposed form, NFD", True
+    if pair.holds(without_marks(text)):
+        return "diacritics or tatweel", True
+    if clean(fold_letters(without_marks(text))) in clean(fold_letters(pair.passage)):
+        also = ", and diacritics" if without_marks(text) != text else ""
+        return f"another form of alef, ya or a similar letter{also}", True
+    return "spacing or punctuation", True

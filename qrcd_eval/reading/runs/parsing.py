@@ -1,0 +1,166 @@
+"""From a JSON value to a `Run`: the rules of the format that both editions share."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from qrcd_eval.core.errors import QrcdError, RunError
+from qrcd_eval.core.files import PathLike
+from qrcd_eval.reading.runs.document import Document, WithRepeats, read_document
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.reading.runs.model import END, START, Answer, Run
+from qrcd_eval.reading.runs.shapes import is_gold, name_shape
+from qrcd_eval.core.display import quote
+
+_Run = TypeVar("_Run")
+RunSource = PathLike | Mapping[str, Any]
+"""A run's path, or the run as `json.load` gives it."""
+
+
+def several(runs: Sequence[_Run]) -> Sequence[_Run]:
+    """A path or a dict is iterable too, and must not pass for a list of runs."""
+    if isinstance(runs, str | os.PathLike | Mapping) or not runs:
+        raise QrcdError("Give a list of one or more runs.")
+    return runs
+
+
+def as_document(source: RunSource, encoding: str | None = None) -> Document:
+    if isinstance(source, str | os.PathLike):
+        return read_document(source, encoding)
+    return Document("<dict>", source)
+
+
+def read_run(source: RunSource) -> Run:
+    """Raises `RunError` where there is no run to look into; other findings are in the result."""
+    return parse_run(as_document(source))
+
+
+def parse_run(document: Document) -> Run:
+    value = _run_shaped(document)
+    findings = list(document.findings)
+    if isinstance(value, WithRepeats):
+        findings += [Finding("repeated-key", "The pq_id is given twice.", key) for key in value.repeated]
+    answers: dict[str, list[Answer]] = {}
+    damaged = set()
+    has_indices = False
+    for pq_id, entries in value.items():
+        findings += _check_entries(pq_id, entries)
+        if not _readable(entries):
+            answers[pq_id] = []
+            damaged.add(pq_id)
+            continue
+        answers[pq_id] = [parse_answer(entry) for entry in entries]
+        findings += _check_ranks(pq_id, entries)
+        findings += _check_scores(pq_id, entries, answers[pq_id])
+        has_indices = has_indices or any(START in entry or END in entry for entry in entries)
+    return Run(document.name, answers, tuple(findings), has_indices, frozenset(damaged))
+
+
+def _run_shaped(document: Document) -> Mapping[str, Any]:
+    value = document.value
+    if is_gold(value):
+        finding = Finding("gold-as-run", "It is a gold file, not a run.")
+    elif shape := name_shape(value):
+        finding = Finding("other-shape", f"Its shape is not a run's, but {shape}.")
+    elif not isinstance(value, Mapping):
+        finding = Finding("not-a-run", f"It holds {describe(value)}, not an object.")
+    elif not value:
+        finding = Finding("not-a-run", "It holds no pair.")
+    elif not all(isinstance(key, str) for key in value):
+        finding = Finding("not-a-run", "It has ids that are not strings.")
+    else:
+        return value
+    raise RunError(document.name, [finding])
+
+
+def describe(value: object) -> str:
+    """A short account of a JSON value, however large or deep it is."""
+    if isinstance(value, str):
+        return f"the string {quote(value, 30)}"
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else str(value).lower()
+    if isinstance(value, Real):
+        return "NaN" if value != value else str(value)[:30]
+    return "an object" if isinstance(value, Mapping) else f"a {type(value).__name__}"
+
+
+def _field(entry: Mapping[str, Any], key: str) -> str:
+    return f"{key} is {describe(entry[key]) if key in entry else 'missing'}"
+
+
+def _readable(entries: object) -> bool:
+    return isinstance(entries, list | tuple) and all(
+        isinstance(entry, dict) and isinstance(entry.get("answer"), str) for entry in entries
+    )
+
+
+def _check_entries(pq_id: str, entries: object) -> Iterator[Finding]:
+    if not isinstance(entries, list | tuple):
+        yield Finding("bad-answer", "The pair's answers are not a list.", pq_id, detail=describe(entries))
+        return
+    for position, entry in enumerate(entries, 1):
+        if not isinstance(entry, dict):
+            yield Finding("bad-answer", "The answer is not an object.", pq_id, position, describe(entry))
+        elif not isinstance(entry.get("answer"), str):
+            yield Finding("bad-answer", "The answer has no text.", pq_id, position, _field(entry, "answer"))
+        if isinstance(entry, WithRepeats):
+            for key in entry.repeated:
+                yield Finding("repeated-key", "A field is given twice.", pq_id, position, key)
+
+
+def _is_integer(value: object) -> bool:
+    return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+
+
+def as_number(value: Any) -> float | None:
+    """The finite number that a value stands for, `"1"` and `true` included."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def parse_answer(entry: Mapping[str, Any]) -> Answer:
+    score = entry.get("score")
+    indexed = START in entry and _is_integer(entry[START]) and _is_integer(entry.get(END))
+    return Answer(
+        entry["answer"],
+        None if isinstance(score, (str, bool)) else as_number(score),
+        (int(entry[START]), int(entry[END])) if indexed else None,
+    )
+
+
+def _check_ranks(pq_id: str, entries: Sequence[Mapping[str, Any]]) -> Iterator[Finding]:
+    ranks = [entry.get("rank") for entry in entries]
+    wrong = [at for at, rank in enumerate(ranks, 1) if not _is_integer(rank) or rank != at]
+    if not wrong:
+        return
+    numbers = [(at, number) for at, rank in enumerate(ranks, 1) if (number := as_number(rank)) is not None]
+    for (_, earlier), (position, later) in pairwise(numbers):
+        if later < earlier:
+            message = "The ranks order the answers differently from the list, so the ranking is ambiguous."
+            yield Finding("rank-order", message, pq_id, position, f"rank {later:g} follows rank {earlier:g}")
+            return
+    for at in wrong:
+        yield Finding("bad-rank", "The ranks are not 1, 2, 3…", pq_id, at, _field(entries[at - 1], "rank"))
+
+
+def _check_scores(pq_id: str, entries: Sequence[Any], answers: Sequence[Answer]) -> Iterator[Finding]:
+    previous = math.inf
+    for position, (_, score, _) in enumerate(answers, 1):
+        if score is None:
+            detail = _field(entries[position - 1], "score")
+            yield Finding("bad-score", "The score is not a finite number.", pq_id, position, detail)
+            continue
+        if score > previous:
+            detail = f"{score} follows {previous}"
+            yield Finding("rising-score", "The scores rise down the list.", pq_id, position, detail)
+        elif score == previous:
+            yield Finding("tied-score", "The score ties with the one before.", pq_id, position, str(score))
+        previous = score
