@@ -15,8 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qrcd_eval import load_gold, load_split, score
-from qrcd_eval.data.catalog import SOURCES
-from qrcd_eval.data.store import fetch
+from qrcd_eval.kit import SOURCES, fetch
 
 PROGRAM = str(Path(sys.executable).with_name("qrcd-eval"))
 RUNS = {"2022/test": fetch(SOURCES["MatMulMan_rejectAll.json"]), "2023/test": fetch(SOURCES["Gym_run0.json"])}

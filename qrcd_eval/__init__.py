@@ -6,13 +6,15 @@ The names in `__all__` are the public API; docs/python.md describes them.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from qrcd_eval.reading.pairs import GoldAnswer, Pair
+from qrcd_eval.api.loading import load_gold, load_split
+from qrcd_eval.api.scoring import score
+from qrcd_eval.api.validating import Report, validate
+from qrcd_eval.arabic.loading import load_segmenter
 from qrcd_eval.core.errors import DataUnavailableError, QrcdError, RunError
-from qrcd_eval.model.results import Result, score
 from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.splits import Split, load_gold, load_split
-from qrcd_eval.arabic.segmenters import load_segmenter
-from qrcd_eval.reading.checks import Report, validate
+from qrcd_eval.model.results import Result
+from qrcd_eval.model.split import Split
+from qrcd_eval.reading.pairs import GoldAnswer, Pair
 
 __version__ = "0.1.0"
 __all__ = [
@@ -43,21 +45,27 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from qrcd_eval.analysis.comparison import Comparison, compare
-    from qrcd_eval.reading.explanation.breakdown import Explanation, explain
-    from qrcd_eval.reading.explanation.pairs import explain_pair
+    from qrcd_eval.analysis.comparison import Comparison
+    from qrcd_eval.api.comparing import compare
+    from qrcd_eval.api.explaining import explain, explain_pair
+    from qrcd_eval.api.fixing import fix
+    from qrcd_eval.api.fusing import fuse
+    from qrcd_eval.model.explanation import Explanation
+    from qrcd_eval.model.fusion import Fusion
+    from qrcd_eval.model.repair import Repair
     from qrcd_eval.reading.explanation.view import PairExplanation
-    from qrcd_eval.reading.fusion import Fusion, fuse
-    from qrcd_eval.reading.repair.mending import Repair, fix
 else:
     # Imported on first use, so that they don't slow the start of `score`.
     _LAZY = {
-        "comparison": ("Comparison", "compare"),
-        "explanation.breakdown": ("Explanation", "explain"),
-        "explanation.pairs": ("explain_pair",),
-        "explanation.view": ("PairExplanation",),
-        "fusion": ("Fusion", "fuse"),
-        "repair.mending": ("Repair", "fix"),
+        "analysis.comparison": ("Comparison",),
+        "api.comparing": ("compare",),
+        "api.explaining": ("explain", "explain_pair"),
+        "api.fixing": ("fix",),
+        "api.fusing": ("fuse",),
+        "model.explanation": ("Explanation",),
+        "model.fusion": ("Fusion",),
+        "model.repair": ("Repair",),
+        "reading.explanation.view": ("PairExplanation",),
     }
 
     def __getattr__(name: str) -> object:

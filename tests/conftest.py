@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from qrcd_eval import load_gold
-from qrcd_eval.data.catalog import SPLITS
+from qrcd_eval.tasks import SPLITS
 from tests.support import DATA, ROOT, data_file, unavailable, write_gold_2023
 
 settings.register_profile(
@@ -36,7 +36,7 @@ def _offline():
 @pytest.fixture
 def qrcd():
     for files in SPLITS.values():
-        for source in (files.gold, files.input):
+        for source in files.all:
             if not source.shipped:
                 data_file(source.name)
 

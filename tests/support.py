@@ -65,7 +65,7 @@ def _program(package):
         ):
             import_module(f"{package}.cli.app").main()
         return Outcome(
-            stop.value.code or 0, *(stream.buffer.getvalue().decode(encoding) for stream in streams)
+            stop.value.code or 0, *(stream.buffer.getvalue().decode() for stream in streams)
         )
 
     return call

@@ -11,9 +11,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from qrcd_eval.data.catalog import SPLITS
-from qrcd_eval.reading.gold import read_gold
 from qrcd_eval.arabic.normalise import strip_prefixes
+from qrcd_eval.core.files import TextFile
+from qrcd_eval.reading.catalog import CATALOG
+from qrcd_eval.reading.gold import read_gold
 
 PACKAGE = Path(__file__).parent.parent / "qrcd_eval"
 
@@ -24,20 +25,22 @@ def write_table(farasa: Path) -> None:
     stems = {piece: strip_prefixes(segmented) for piece, segmented in rows}
     table = "\n".join(f"{piece}\t{stem}" for piece, stem in stems.items() if piece != stem)
     for name, content in ("stems.tsv", table.encode()), ("words.txt", (farasa / "words.txt").read_bytes()):
-        (PACKAGE / "text/resources" / f"{name}.gz").write_bytes(gzip.compress(content, mtime=0))
+        (PACKAGE / "arabic/resources" / f"{name}.gz").write_bytes(gzip.compress(content, mtime=0))
 
 
 def write_index(data: Path) -> None:
     """For each split: its pairs by question number, and the input pairs that its gold leaves out."""
     lines = []
-    for name, files in SPLITS.items():
-        judged, given = (read_gold(f.shipped or data / f.name).pairs for f in (files.gold, files.input))
+    for name, files in CATALOG.splits.items():
+        judged, given = (
+            read_gold(TextFile.read(f.shipped or data / f.name)).pairs for f in (files.gold, files.input)
+        )
         entry = {
             "questions": Counter(pair.question_id for pair in judged.values()),
             "unjudged": sorted(given.keys() - judged.keys()),
         }
         lines.append(f"{json.dumps(name)}: {json.dumps(entry, sort_keys=True)}")
-    (PACKAGE / "data/resources/index.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    (PACKAGE / "reading/resources/index.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":

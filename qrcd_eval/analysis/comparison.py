@@ -8,11 +8,9 @@ from itertools import combinations
 
 import numpy as np
 
-from qrcd_eval import significance
+from qrcd_eval.analysis import significance
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.model.results import Result, score
-from qrcd_eval.reading.runs.parsing import RunSource, several
-from qrcd_eval.model.selection import SplitChoice, as_selector
+from qrcd_eval.model.results import Result, total
 
 ALPHA = 0.05
 
@@ -55,33 +53,32 @@ class Comparison:
         return sorted(loser for winner, loser in ordered if winner == run)
 
 
-def compare(
-    runs: Sequence[RunSource | Result],
-    split: SplitChoice = None,
-    *,
-    metric: str | None = None,
-    unit: str = "question",
-    resamples: int = significance.RESAMPLES,
-    seed: int = 0,
-) -> Comparison:
-    """Each run's 95% interval, and a paired test of every two. One run alone gives just its interval."""
-    if unit not in ("question", "pair") or resamples < 1 or seed < 0:
-        raise QrcdError("Give at least one resample, a seed from 0, and the unit question or pair.")
-    selector = as_selector(split)
-    results = tuple(run if isinstance(run, Result) else score(run, selector) for run in several(runs))
+def check_comparable(results: Sequence[Result]) -> None:
     first = results[0]
     if other := next((result for result in results if result.signature != first.signature), None):
         raise QrcdError(
             f"{first.run} was scored on {first.split.name} ({first.signature}) and {other.run} on "
             f"{other.split.name} ({other.signature}). Compare runs of one split."
         )
+
+
+def compare_results(
+    results: Sequence[Result], metric: str | None, unit: str, resamples: int, seed: int
+) -> Comparison:
+    if unit not in ("question", "pair") or resamples < 1 or seed < 0:
+        raise QrcdError("Give at least one resample, a seed from 0, and the unit question or pair.")
+    check_comparable(results)
+    first = results[0]
     metric = metric or first.split.edition.main_metric
-    if metric not in first.totals:
-        raise QrcdError(f"{first.split.name} has no metric {metric!r}. Choose {', '.join(first.totals)}.")
+    if metric not in first.item_metrics:
+        raise QrcdError(
+            f"{first.split.name} has no metric {metric!r} that is a mean over its {first.split.task.item}s. "
+            f"Choose {', '.join(first.item_metrics)}."
+        )
 
     grouped = [_units(result, metric, unit) for result in results]
     sizes = [len(scores) for scores in grouped[0]]
-    sums = np.array([[sum(scores) for scores in units] for units in grouped])
+    sums = np.array([[total(scores) for scores in units] for units in grouped])
     couples = list(combinations(range(len(results)), 2))
     gaps = np.array([sums[a] - sums[b] for a, b in couples]).reshape(len(couples), len(sizes))
     intervals = significance.intervals(np.vstack([sums, gaps]), sizes, resamples, seed)
@@ -97,10 +94,10 @@ def compare(
             Difference(a, b, totals[a] - totals[b], interval, wins, ties, losses, corrected, p)
         )
     own = tuple(intervals[: len(results)])
-    return Comparison(results, own, tuple(differences), metric, unit, len(sizes), resamples, seed)
+    return Comparison(tuple(results), own, tuple(differences), metric, unit, len(sizes), resamples, seed)
 
 
 def _units(result: Result, metric: str, unit: str) -> list[list[float]]:
     if unit == "pair":
-        return [[scores[metric]] for scores in result.per_pair.values()]
+        return [[scores[metric]] for scores in result.per_item.values()]
     return list(result.by_question(metric).values())

@@ -9,9 +9,6 @@ from typing import NamedTuple
 
 import jinja2
 
-from qrcd_eval.reading.explanation.breakdown import Explanation
-from qrcd_eval.reading.explanation.view import PairExplanation
-from qrcd_eval.reading.splits import Split
 from qrcd_eval.core.display import printable
 
 STATIC = Path(__file__).parent / "static"
@@ -40,23 +37,10 @@ def environment(*folders: Path) -> jinja2.Environment:
     return templates
 
 
-def explanation_page(run: str, split: Split, content: Explanation | PairExplanation) -> str:
-    """One self-contained page, of a whole run or of one pair."""
+def embedded_style() -> str:
+    """The style sheet with its font inside, for a page that stands alone."""
     font = b64encode((STATIC / "amiri.woff2").read_bytes()).decode()
-    style = (STATIC / "base.css").read_text("utf-8").replace("amiri.woff2", f"data:font/woff2;base64,{font}")
-    whole = content if isinstance(content, Explanation) else None
-    return (
-        environment()
-        .get_template("explanation.html")
-        .render(
-            run=run,
-            split=split,
-            headings=split.edition.headings(split.cutoff),
-            whole=whole,
-            views=whole.pairs if whole else [content],
-            style=style,
-        )
-    )
+    return (STATIC / "base.css").read_text("utf-8").replace("amiri.woff2", f"data:font/woff2;base64,{font}")
 
 
 def interval_chart(points: Sequence[Point], axis: str) -> str:

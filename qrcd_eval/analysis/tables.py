@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import json
+import csv
+import io
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import zip_longest
 
-from rich import box
 from rich.cells import cell_len
-from rich.table import Table as RichTable
-from rich.text import Text
 
-from qrcd_eval.cli import shell
 from qrcd_eval.core.display import printable, spreadsheet_text
 
-_ROWS_LAID_OUT = 60
-"""rich takes two milliseconds a row, so longer tables are only padded."""
+_NEVER_FOLDED = 14
+"""A column of text is folded to fit a terminal, but not below this width."""
 _MARKDOWN = str.maketrans({c: f"\\{c}" for c in "\\`*_[]|~$"} | {"<": "&lt;", ">": "&gt;", "&": "&amp;"})
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
@@ -69,50 +68,36 @@ def _rounded(value: object) -> str:
 def as_tsv(records: Sequence[Mapping[str, object]]) -> str:
     """At full precision, under the JSON keys."""
 
-    def cell(value: object) -> str:
-        if not isinstance(value, str):
-            return "" if value is None else str(value)
-        text = spreadsheet_text(value)
-        return '"' + text.replace('"', '""') + '"' if '"' in text else text
-
     keys = list(dict.fromkeys(key for record in records for key in record))
-    lines = [keys, *([cell(record.get(key)) for key in keys] for record in records)]
-    return "".join("\t".join(line) + "\n" for line in lines)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, keys, delimiter="\t", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(
+        {key: spreadsheet_text(value) if isinstance(value, str) else value for key, value in record.items()}
+        for record in records
+    )
+    return text.getvalue()
 
 
-def show_records(records: Sequence[Mapping[str, object]], style: Format) -> None:
-    """For programs: JSON, one object a line, or TSV."""
-    print(as_tsv(records) if style == Format.tsv else "".join(f"{json.dumps(r)}\n" for r in records), end="")
+def as_columns(table: Table, room: int | None = None) -> tuple[list[str], list[str], int]:
+    """The lines of the headings, those of the rows, and their width. Only text folds to fit `room`."""
+    cells, numeric = table.cells(), table.numeric()
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    gaps = 2 * (len(widths) - 1)
+    while room and sum(widths) + gaps > room:
+        foldable = [at for at, width in enumerate(widths) if width > _NEVER_FOLDED and not numeric[at]]
+        if not foldable:
+            break
+        widths[max(foldable, key=widths.__getitem__)] -= 1
 
+    def lines(row: list[str]) -> list[str]:
+        folded = [[c] if cell_len(c) <= w else textwrap.wrap(c, w) for c, w in zip(row, widths, strict=True)]
+        return [
+            "  ".join(map(_padded, line, widths, numeric)).rstrip()
+            for line in zip_longest(*folded, fillvalue="")
+        ]
 
-def show(table: Table, style: Format) -> None:
-    """For readers: in the terminal, or as Markdown or LaTeX."""
-    if style == Format.table:
-        _show_in_terminal(table)
-    else:
-        print("\n".join(_markdown(table) if style == Format.markdown else _latex(table)), end="\n\n")
-
-
-def _show_in_terminal(table: Table) -> None:
-    head, *body = cells = table.cells()
-    widths, numeric = [max(map(cell_len, column)) for column in zip(*cells, strict=True)], table.numeric()
-    if len(body) > _ROWS_LAID_OUT:
-        first, *rest = ("  ".join(map(_padded, row, widths, numeric)).rstrip() for row in cells)
-        shell.say(first, "bold")
-        shell.say("─" * (sum(widths) + 2 * len(widths) - 2) if shell.console().encoding == "utf-8" else "")
-        print("\n".join(rest), flush=True)
-    else:
-        drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for heading, width, right in zip(head, widths, numeric, strict=True):
-            short = right or width <= 14  # long text folds, figures never
-            drawn.add_column(
-                Text(heading), justify="right" if right else "left", no_wrap=short, overflow="fold"
-            )
-        for row in body:
-            drawn.add_row(*map(Text, row))
-        shell.console().print(drawn)
-    for note in table.notes:
-        shell.say(note, "dim")
+    return lines(cells[0]), [line for row in cells[1:] for line in lines(row)], sum(widths) + gaps
 
 
 def _padded(cell: str, width: int, right: bool) -> str:
@@ -120,14 +105,14 @@ def _padded(cell: str, width: int, right: bool) -> str:
     return padding + cell if right else cell + padding
 
 
-def _markdown(table: Table) -> list[str]:
+def as_markdown(table: Table) -> list[str]:
     head, *body = ([cell.translate(_MARKDOWN) for cell in row] for row in table.cells())
     rule = ["---:" if numeric else ":---" for numeric in table.numeric()]
     notes = [f"\n{printable(note).translate(_MARKDOWN)}" for note in table.notes]
     return [*(f"| {' | '.join(row)} |" for row in (head, rule, *body)), *notes]
 
 
-def _latex(table: Table) -> list[str]:
+def as_latex(table: Table) -> list[str]:
     head, *body = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in table.cells())
     columns = "".join("r" if numeric else "l" for numeric in table.numeric())
     notes = [f"% {printable(note)}" for note in table.notes]

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import PathLike
 from qrcd_eval.arabic.normalise import strip_prefixes
 from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.core.files import PathLike
 
 _ARABIC_LETTER = re.compile("[ء-ي]")
 _WORDS_A_LINE = 200

@@ -7,8 +7,6 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import PathLike
 from qrcd_eval.arabic.normalise import STOP_WORDS, words
 
 Terms = tuple[str, ...]
@@ -40,6 +38,9 @@ class TableSegmenter(Segmenter):
 
     name = "table"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return table, ()
+
     @cached_property
     def _stems(self) -> dict[str, str]:
         cells = _resource("stems.tsv.gz").replace("\n", "\t").split("\t")
@@ -69,16 +70,3 @@ def _resource(name: str) -> str:
 @cache
 def table() -> TableSegmenter:
     return TableSegmenter()
-
-
-def load_segmenter(name: str = "table", jar: PathLike | None = None) -> Segmenter:
-    """The segmenter `table`, `farasa` or `none`. `jar` names Farasa's jar."""
-    if name == "table":
-        return table()
-    if name == "none":
-        return Segmenter()
-    if name == "farasa":
-        from qrcd_eval.arabic.farasa import Farasa
-
-        return Farasa(jar)
-    raise QrcdError(f"There is no segmenter {name!r}. Choose table, farasa or none.")

@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-from qrcd_eval.terminal.output import make_app, run_app
+from qrcd_eval.terminal import make_app, run_app
 
 COMMANDS = ("score", "validate", "compare", "explain", "fix", "fuse", "check-table", "data")
 

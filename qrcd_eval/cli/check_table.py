@@ -2,9 +2,11 @@ from __future__ import annotations
 
 import typer
 
-from qrcd_eval.cli import options, shell
+from qrcd_eval import terminal
 from qrcd_eval.analysis.tables import as_tsv
-from qrcd_eval.arabic.segmenters import load_segmenter, table
+from qrcd_eval.arabic.loading import load_segmenter
+from qrcd_eval.arabic.segmenters import table
+from qrcd_eval.cli import options
 
 
 def check_table(jar: options.Jar = None) -> None:
@@ -18,5 +20,5 @@ def check_table(jar: options.Jar = None) -> None:
     ]
     if differences:
         print(as_tsv(differences), end="")
-    shell.note(f"{len(differences):,} of {len(pieces):,} pieces differ from {farasa.name}.")
+    terminal.note(f"{len(differences):,} of {len(pieces):,} pieces differ from {farasa.name}.")
     raise typer.Exit(1 if differences else 0)

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qrcd_eval.cli import options, shell
-from qrcd_eval.analysis.tables import Figure, Format, Table, show, show_records
+from qrcd_eval import terminal
+from qrcd_eval.cli import options
+from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.results import score_all, short_names
 from qrcd_eval.core.files import check_output, write_file
+from qrcd_eval.terminal import Figure, Format, Table, show, show_records
 
 if TYPE_CHECKING:
     from qrcd_eval.analysis.comparison import Comparison
@@ -29,6 +32,7 @@ def compare(
     resamples: options.Resamples = 10_000,
     seed: options.Seed = 0,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the intervals as SVG.")] = None,
+    only_answered: options.OnlyAnswered = False,
     split: options.Split = None,
     gold: options.Gold = None,
     edition: options.Edition = None,
@@ -37,25 +41,28 @@ def compare(
     jar: options.Jar = None,
 ) -> None:
     """Tell whether one run really beats another: intervals and paired tests."""
-    from qrcd_eval import comparison
+    from qrcd_eval.analysis.comparison import ALPHA
+    from qrcd_eval.api.comparing import compare as compare_runs
 
     if len(runs) < 2:
         raise typer.BadParameter(
             "name at least two runs; `score --ci` gives one run's interval.", param_hint="RUN"
         )
-    choice = options.selector(split, gold, edition, segmenter, jar, cutoff)
+    choice = selector(split, gold, edition, segmenter, jar, cutoff)
     if plot:
-        check_output(plot, [*runs, *choice.inputs()])
-    results = options.score_all(runs, choice, brief=True)
+        check_output(plot, [*runs, *data_files(choice)])
+    results = score_all(runs, choice, brief=True, only_answered=only_answered)
     if len(results) < len(runs):
         raise typer.Exit(1)
-    compared = comparison.compare(results, metric=metric, unit=unit.value, resamples=resamples, seed=seed)
-    if (tests := len(compared.differences)) / (resamples + 1) >= comparison.ALPHA:
-        shell.warn(f"With {tests} tests, no difference can be significant below --resamples {20 * tests}.")
+    compared = compare_runs(
+        results, metric=metric, unit=unit.value, resamples=resamples, seed=seed, only_answered=only_answered
+    )
+    if (tests := len(compared.differences)) / (resamples + 1) >= ALPHA:
+        terminal.warn(f"With {tests} tests, no difference can be significant below --resamples {20 * tests}.")
     if plot:
         _plot(compared, plot)
     if style in (Format.json, Format.tsv):
-        shell.note(_method(compared))
+        terminal.note(_method(compared))
         show_records(_records(compared), style)
     else:
         show(_runs_table(compared), style)
@@ -82,7 +89,7 @@ def _letter(at: int) -> str:
 
 def _runs_table(compared: Comparison) -> Table:
     results, split = compared.results, compared.results[0].split
-    names = options.short_names(results)
+    names = short_names(results)
     rows = [
         {
             **results[at].to_dict(),
@@ -138,7 +145,7 @@ def _records(compared: Comparison) -> list[dict[str, object]]:
 def _plot(compared: Comparison, path: Path) -> None:
     from qrcd_eval.analysis.pages import Point, interval_chart
 
-    rows = zip(options.short_names(compared.results), compared.results, compared.intervals, strict=True)
+    rows = zip(short_names(compared.results), compared.results, compared.intervals, strict=True)
     points = sorted((Point(n, r[compared.metric], ci) for n, r, ci in rows), key=lambda point: -point.value)
     write_file(
         path, interval_chart(points, f"{_heading(compared)} with 95% interval, {compared.unit}s resampled")

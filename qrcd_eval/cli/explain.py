@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.text import Text
 
 import qrcd_eval
-from qrcd_eval.cli import options, shell
-from qrcd_eval.analysis.tables import Format, Table, show
+from qrcd_eval import terminal
+from qrcd_eval.api.scoring import on_answered
+from qrcd_eval.cli import options
+from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.results import score_all
 from qrcd_eval.core.files import check_output, write_file
-from qrcd_eval.core.display import printable
+from qrcd_eval.terminal import Format, Table, show
 
 if TYPE_CHECKING:
-    from qrcd_eval import Explanation, PairExplanation
-    from qrcd_eval.reading.explanation.breakdown import Group
-    from qrcd_eval.reading.explanation.view import Line
+    from qrcd_eval.model.explanation import Explanation, Group
 
 WORST_SHOWN = 5
 
@@ -32,6 +32,7 @@ def explain(
         Path | None, typer.Option(metavar="FILE", help="Also write a right-to-left page.")
     ] = None,
     style: Annotated[options.TextOrJson, typer.Option("--format")] = options.TextOrJson.table,
+    only_answered: options.OnlyAnswered = False,
     split: options.Split = None,
     gold: options.Gold = None,
     edition: options.Edition = None,
@@ -40,18 +41,19 @@ def explain(
     jar: options.Jar = None,
 ) -> None:
     """Show where a run loses its points, or how one pair's score comes about."""
-    choice = options.selector(split, gold, edition, segmenter, jar, cutoff)
+    choice = selector(split, gold, edition, segmenter, jar, cutoff)
     if html:
-        check_output(html, [run, *choice.inputs()])
-    results = options.score_all([run], choice, brief=True)
+        check_output(html, [run, *data_files(choice)])
+    results = score_all([run], choice, brief=True, only_answered=only_answered)
     if not results:
         raise typer.Exit(1)
-    result = results[0]
+    result = (on_answered(results) if only_answered else results)[0]
+    task = result.split.task
     content = qrcd_eval.explain(result) if pq_id is None else qrcd_eval.explain_pair(result, pq_id)
     as_json = style == options.TextOrJson.json
     if isinstance(content, qrcd_eval.Explanation):
         for note in content.notes:
-            shell.note(note)
+            terminal.note(note)
         if as_json:
             print(json.dumps(_record(content)))
         else:
@@ -59,12 +61,10 @@ def explain(
     elif as_json:
         print(json.dumps(asdict(content)))
     else:
-        _show_pair(content, result.split)
+        terminal.console().print(*task.item_lines(content, result.split), sep="\n", soft_wrap=True)
     if html:
-        from qrcd_eval.analysis.pages import explanation_page
-
-        write_file(html, explanation_page(Path(run).name, result.split, content))
-        shell.note(f"Wrote {html}.")
+        write_file(html, task.page(Path(run).name, result.split, content))
+        terminal.note(f"Wrote {html}.")
 
 
 def _record(whole: Explanation) -> dict[str, object]:
@@ -76,13 +76,14 @@ def _record(whole: Explanation) -> dict[str, object]:
 def _show_run(whole: Explanation) -> None:
     split = whole.result.split
     key, metric = next(iter(split.edition.headings(split.cutoff).items()))
-    shell.say(f"{whole.result.run} on {split.name}: {metric} {whole.result[key]:.3f}", "bold")
+    terminal.say(f"{whole.result.run} on {split.name}: {metric} {whole.result[key]:.3f}", "bold")
     losses = [{"why": whole.loss_labels[kind], "lost": lost} for kind, lost in whole.losses.items()]
     losses.append({"why": f"in all: 1 - {metric}", "lost": sum(whole.losses.values())})
 
     def grouped(title: str, groups: Sequence[Group]) -> Table:  # Arabic goes last, or terminals swap columns
         return Table(
-            {"pairs": "Pairs", "score": metric, "lost": "Lost", "label": title}, [g._asdict() for g in groups]
+            {"pairs": f"{split.task.item.capitalize()}s", "score": metric, "lost": "Lost", "label": title},
+            [g._asdict() for g in groups],
         )
 
     for table in (
@@ -92,42 +93,3 @@ def _show_run(whole: Explanation) -> None:
     ):
         print()
         show(table, Format.table)
-
-
-def _show_pair(view: PairExplanation, split: qrcd_eval.Split) -> None:
-    headings = split.edition.headings(split.cutoff)
-    shell.say(
-        f"{view.pair.pq_id}  " + "  ".join(f"{headings[k]} {v:.3f}" for k, v in view.scores.items()), "bold"
-    )
-    shell.say(view.pair.question)
-    print()
-    shell.say("Passage, with [gold] and {the first answer, and any that earns points}:", "dim")
-    shell.console().print(_marked_passage(view), soft_wrap=True)
-    for title, lines in ("", view.golds), ("answer ", view.answers), ("piece ", view.pieces):
-        if lines:
-            print()
-        for line in lines:
-            _show_line(title, line)
-    print()
-    for step in view.arithmetic:
-        shell.say(step)
-
-
-def _marked_passage(view: PairExplanation) -> Text:
-    """Brackets as well as colour, so that the marks survive a pipe."""
-    marked = Text()
-    in_gold = in_answer = False
-    for text, gold, predicted in [*view.stretches(), ("", False, False)]:
-        closing = "}" * (in_answer > predicted) + "]" * (in_gold > gold)
-        marked.append(closing + "[" * (gold > in_gold) + "{" * (predicted > in_answer), "bold cyan")
-        marked.append(printable(text), "yellow " * gold + "underline" * predicted)
-        in_gold, in_answer = gold, predicted
-    return marked
-
-
-def _show_line(title: str, line: Line) -> None:
-    facts = [title + line.label, "" if line.f1 is None else f"F1 {line.f1:.3f}", line.remark]
-    shell.say("  ".join(filter(None, facts)), "bold green" if line.earns else "bold")
-    shell.say(f"    {line.text}")
-    if line.terms:
-        shell.say(f"    terms: {' '.join(line.terms)}", "dim")

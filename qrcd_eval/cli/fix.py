@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 import qrcd_eval
-from qrcd_eval.cli import options, shell
-from qrcd_eval.core.files import check_output, write_json
+from qrcd_eval import terminal
+from qrcd_eval.cli import options
+from qrcd_eval.cli.choosing import data_files, selector
 from qrcd_eval.core.display import counted, printable
+from qrcd_eval.core.files import check_output
 
 _SCORES = "These change scores"
 
@@ -54,10 +56,12 @@ def fix(
     split: options.Split = None,
     gold: options.Gold = None,
     edition: options.Edition = None,
+    segmenter: options.Segmenter = options.SegmenterName.table,
+    jar: options.Jar = None,
 ) -> None:
     """Write a copy of a run that the organisers' checker accepts, and list each change."""
-    choice = options.selector(split, gold, edition)
-    check_output(out, [run, *choice.inputs()])
+    choice = selector(split, gold, edition, segmenter, jar)
+    check_output(out, [run, *data_files(choice)])
     repair = qrcd_eval.fix(
         run,
         choice,
@@ -68,11 +72,11 @@ def fix(
         reindex=reindex,
         encoding=encoding,
     )
-    write_json(out, repair.run)
+    repair.write(out)
     if repair.changes:
         print("\n".join(printable(str(change)) for change in repair.changes), flush=True)
-    shell.note(f"Wrote {out} with {counted(len(repair.changes), 'change')}.")
+    terminal.note(f"Wrote {out} with {counted(len(repair.changes), 'change')}.")
     report = qrcd_eval.validate(out, choice)
-    shell.show_findings(str(out), report.findings)
+    terminal.show_findings(str(out), report.findings)
     if report.unchecked:
-        shell.note(report.unchecked)
+        terminal.note(report.unchecked)

@@ -1,43 +1,49 @@
 from __future__ import annotations
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 import qrcd_eval
-from qrcd_eval.cli import options, shell
-from qrcd_eval.core.files import check_output, write_json
+from qrcd_eval import terminal
+from qrcd_eval.cli import options
+from qrcd_eval.cli.choosing import data_files, selector
 from qrcd_eval.core.display import counted
+from qrcd_eval.core.files import check_output
+from qrcd_eval.tasks import TASKS
 
-
-class Method(StrEnum):
-    mean = "mean"
-    present = "present"
-    expected = "expected"
+_METHODS = {task.name: task.fusion_methods for task in TASKS}
 
 
 def fuse(
     runs: options.Runs,
     out: options.Out,
     method: Annotated[
-        Method,
+        str | None,
         typer.Option(
-            help="The mean score over all runs, over those that hold the answer, or the expected gain."
+            help="; ".join(f"for {task}: {', '.join(methods)}" for task, methods in _METHODS.items()) + ".",
+            show_default="the first",
         ),
-    ] = Method.mean,
+    ] = None,
     abstain: Annotated[
         float, typer.Option(min=0, max=1, help="2023: abstain where more than this share of the runs do.")
     ] = 0.5,
     split: options.Split = None,
     gold: options.Gold = None,
     edition: options.Edition = None,
+    segmenter: options.Segmenter = options.SegmenterName.table,
+    jar: options.Jar = None,
 ) -> None:
     """Fuse several runs into one. It uses no gold answers."""
-    choice = options.selector(split, gold, edition)
-    check_output(out, [*runs, *choice.inputs()])
+    known = [name for methods in _METHODS.values() for name in methods]
+    if method not in (None, *known):
+        raise typer.BadParameter(f"choose one of {', '.join(known)}.", param_hint="--method")
+    choice = selector(split, gold, edition, segmenter, jar)
+    check_output(out, [*runs, *data_files(choice)])
     fusion = qrcd_eval.fuse(runs, method, choice, abstain=abstain)
-    write_json(out, fusion.run)
+    fusion.write(out)
     for note in fusion.notes:
-        shell.note(note)
-    shell.note(f"Wrote {counted(len(fusion.run), 'pair')} from {counted(len(runs), 'run')} to {out}.")
+        terminal.note(note)
+    terminal.note(
+        f"Wrote the answers for {counted(len(fusion.run), 'id')} from {counted(len(runs), 'run')} to {out}."
+    )

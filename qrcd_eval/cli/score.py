@@ -6,10 +6,14 @@ from typing import Annotated
 
 import typer
 
+from qrcd_eval.analysis.tables import as_tsv
+from qrcd_eval.api.scoring import on_answered
 from qrcd_eval.cli import options
-from qrcd_eval.analysis.tables import Format, Table, as_tsv, show, show_records
-from qrcd_eval.model.results import Result
+from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.results import score_all, short_names
 from qrcd_eval.core.files import check_output, write_file
+from qrcd_eval.model.results import Result
+from qrcd_eval.terminal import Format, Table, show, show_records
 
 
 def score(
@@ -24,8 +28,12 @@ def score(
     unit: options.UnitOption = options.Unit.question,
     run_file: Annotated[
         str | None,
-        typer.Option("--run_file", metavar="RUN", help="The organisers' call: ends with their line."),
+        typer.Option(
+            "--run_file", "--run", metavar="RUN", help="The organisers' call: ends with their line."
+        ),
     ] = None,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the totals as TSV.")] = None,
+    only_answered: options.OnlyAnswered = False,
     split: options.Split = None,
     gold: options.Gold = None,
     edition: options.Edition = None,
@@ -37,18 +45,24 @@ def score(
     if bool(runs) == (run_file is not None):
         raise typer.BadParameter("name one or more runs, or one with --run_file.", param_hint="RUN")
     paths = runs or [str(run_file)]
-    choice = options.selector(split, gold, edition, segmenter, jar, cutoff)
-    if per_pair:
-        check_output(per_pair, [*paths, *choice.inputs()])
-    results = options.score_all(paths, choice)
+    choice = selector(split, gold, edition, segmenter, jar, cutoff)
+    for target in filter(None, (per_pair, output)):
+        check_output(target, [*paths, *data_files(choice)])
+    results = score_all(paths, choice, only_answered=only_answered)
+    if only_answered:
+        results = [on_answered([result])[0] for result in results]
     if not results:
         raise typer.Exit(1)
     if per_pair:
         rows = [
-            {"run": r.run, "pq_id": pq_id, **scores} for r in results for pq_id, scores in r.per_pair.items()
+            {"run": r.run, r.split.task.id_key: key, **scores}
+            for r in results
+            for key, scores in r.per_item.items()
         ]
         write_file(per_pair, as_tsv(rows))
     records = [result.to_dict() | (_interval(result, unit) if ci else {}) for result in results]
+    if output:
+        write_file(output, as_tsv(records))
     if style in (Format.json, Format.tsv):
         show_records(records, style)
     else:
@@ -60,22 +74,23 @@ def score(
 
 
 def _interval(result: Result, unit: str) -> dict[str, object]:
-    from qrcd_eval.analysis.comparison import compare
+    from qrcd_eval.api.comparing import compare
 
     low, high = compare([result], unit=unit).intervals[0]
     return {"ci_low": low, "ci_high": high, "ci_unit": unit}
 
 
 def _table(results: Sequence[Result], records: Sequence[dict[str, object]], unit: str | None) -> Table:
-    headings = {"run": "Run", "split": "Split", "pairs": "Pairs"}
+    headings = {"run": "Run", "split": "Split"}
+    headings |= {
+        f"{item}s": f"{item.capitalize()}s" for item in (result.split.task.item for result in results)
+    }
     if any(result.missing for result in results):
         headings["missing"] = "Missing"
     for split in (result.split for result in results):
         headings |= split.edition.headings(split.cutoff)
         headings |= {key: heading for key, (heading, _) in split.edition.subsets.items()}
-    rows = [
-        record | {"run": name} for record, name in zip(records, options.short_names(results), strict=True)
-    ]
+    rows = [record | {"run": name} for record, name in zip(records, short_names(results), strict=True)]
     notes = list(dict.fromkeys(result.signature for result in results))
     if unit:
         headings["ci"] = "95% CI"

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from qrcd_eval import validation
-from qrcd_eval.cli import options, shell
+from qrcd_eval import terminal
+from qrcd_eval.api import validating
+from qrcd_eval.cli import options
+from qrcd_eval.cli.choosing import selector
 from qrcd_eval.core.display import counted
 
 
@@ -24,10 +26,10 @@ def validate(
     jar: options.Jar = None,
 ) -> None:
     """Say everything that is wrong with runs, and how to mend it. It needs no gold answers."""
-    choice = options.selector(split, gold, edition, segmenter, jar, cutoff)
+    choice = selector(split, gold, edition, segmenter, jar, cutoff)
     passed = True
     for run in runs:
-        report = validation.validate(run, choice)
+        report = validating.validate(run, choice)
         passed &= report.passes(strict)
         if style == options.TextOrJson.json:
             print(json.dumps(_record(report, strict)))
@@ -36,7 +38,7 @@ def validate(
     raise typer.Exit(0 if passed else 1)
 
 
-def _record(report: validation.Report, strict: bool) -> dict[str, object]:
+def _record(report: validating.Report, strict: bool) -> dict[str, object]:
     return {
         "run": report.run,
         "split": report.split,
@@ -48,13 +50,13 @@ def _record(report: validation.Report, strict: bool) -> dict[str, object]:
     }
 
 
-def _show(report: validation.Report, strict: bool) -> None:
-    shell.show_findings(report.run, report.findings, stderr=False)
+def _show(report: validating.Report, strict: bool) -> None:
+    terminal.show_findings(report.run, report.findings, stderr=False)
     if report.unchecked:
-        shell.say(f"{report.run}: {report.unchecked}")
+        terminal.say(f"{report.run}: {report.unchecked}")
     elif report.split is None:
         return  # the one finding says it all
     verdict, style = ("valid", "bold green") if report.passes(strict) else ("not valid", "bold red")
     scope = "in format" if report.unchecked else f"for {report.split}"
     counts = f"{counted(len(report.errors), 'error')}, {counted(len(report.warnings), 'warning')}"
-    shell.say(f"{report.run}: {verdict} {scope} ({counts}).", style)
+    terminal.say(f"{report.run}: {verdict} {scope} ({counts}).", style)

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from qrcd_eval.core.findings import Finding
+from qrcd_eval.core.findings import Finding
 
 
 class QrcdError(Exception):

@@ -7,12 +7,11 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.core.limits import MAX_BYTES, TOO_LARGE
 
-MAX_BYTES = 256 * 2**20
-TOO_LARGE = "it is larger than the limit of 256 MiB"
 PathLike = str | os.PathLike[str]
 
 
@@ -20,8 +19,12 @@ class FileError(QrcdError):
     """A file that cannot be read; `reason` is the message without the file's name."""
 
     def __init__(self, path: PathLike, reason: str) -> None:
-        super().__init__(f"Cannot read {path}: {reason}.")
+        super().__init__(path, reason)
+        self.path = path
         self.reason = reason
+
+    def __str__(self) -> str:
+        return f"Cannot read {self.path}: {self.reason}."
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -48,6 +51,17 @@ def read_text(path: PathLike) -> str:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         raise FileError(path, f"byte {error.start} is not UTF-8; save the file as UTF-8") from None
+
+
+class TextFile(NamedTuple):
+    """A file that has been read. A pipe can be read only once, so its text is passed around."""
+
+    path: PathLike
+    text: str
+
+    @classmethod
+    def read(cls, path: PathLike) -> TextFile:
+        return cls(path, read_text(path))
 
 
 def read_json(path: PathLike) -> Any:

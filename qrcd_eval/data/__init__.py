@@ -1,1 +1,1 @@
-"""QRCD: pairs, gold files, the catalog of splits and their download."""
+"""Data files: where they come from, and their verified download."""

@@ -1,16 +1,14 @@
-"""The named splits, and where their files come from."""
+"""A task's named splits, and where their files come from."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
-
-from qrcd_eval.core.errors import QrcdError
-
-_RESOURCES = Path(__file__).parent / "resources"
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,13 @@ class SplitFiles:
     edition: str
     gold: Source
     input: Source
-    """What systems predict on. For a test split it has no answers, and some pairs that nobody judged."""
+    """What systems predict on. For a test split it has no answers, and some items that nobody judged."""
+    others: tuple[Source, ...] = ()
+    """What else the split needs, such as a collection of passages."""
+
+    @property
+    def all(self) -> tuple[Source, ...]:
+        return self.gold, self.input, *self.others
 
 
 @dataclass(frozen=True)
@@ -37,52 +41,43 @@ class SplitIndex:
     """What is known of a split without its files."""
 
     questions: Mapping[str, int]
-    """The number of judged pairs, by question number."""
+    """The number of judged items, by question."""
     unjudged: frozenset[str]
 
 
-SOURCES = {
-    name: Source(name, entry["sha256"], tuple(entry["urls"]), entry["credit"])
-    for name, entry in json.loads((_RESOURCES / "sources.json").read_bytes()).items()
-}
-_SAMPLE = Source(
-    "sample.jsonl",
-    None,
-    (),
-    "Verses: Tanzil, CC BY 3.0. Questions and answers: model-labelled, for trying the tools only",
-    _RESOURCES / "sample.jsonl",
-)
+@dataclass(frozen=True)
+class Catalog:
+    """One task's files and named splits."""
+
+    sources: Mapping[str, Source]
+    splits: Mapping[str, SplitFiles]
+    index_file: Path
+
+    @cached_property
+    def index(self) -> dict[str, SplitIndex]:
+        entries = json.loads(self.index_file.read_bytes())
+        return {name: SplitIndex(e["questions"], frozenset(e["unjudged"])) for name, e in entries.items()}
+
+    def split_with_checksum(self, sha256: str) -> str | None:
+        """The split that has a file with this checksum."""
+        return next((n for n, f in self.splits.items() if sha256 in (f.gold.sha256, f.input.sha256)), None)
+
+    def unjudged(self, sha256: str) -> frozenset[str]:
+        """The input's ids that the gold leaves out, if the file with this checksum is a known one."""
+        known = self.split_with_checksum(sha256)
+        return self.index[known].unjudged if known else frozenset()
 
 
-def _files(edition: str, pattern: str, gold: str, given: str | None = None) -> SplitFiles:
-    return SplitFiles(edition, SOURCES[pattern.format(gold)], SOURCES[pattern.format(given or gold)])
+def read_sources(path: Path) -> dict[str, Source]:
+    """From a JSON object that gives each file's `sha256`, `urls` and `credit`."""
+    entries = json.loads(path.read_bytes()).items()
+    return {
+        name: Source(name, entry["sha256"], tuple(entry["urls"]), entry["credit"]) for name, entry in entries
+    }
 
 
-_V11 = "qrcd_v1.1_{}.jsonl"
-_V12 = "QQA23_TaskB_qrcd_v1.2_{}_preprocessed.jsonl"
-SPLITS = {
-    "2022/train": _files("2022", _V11, "train"),
-    "2022/dev": _files("2022", _V11, "dev"),
-    "2022/test": _files("2022", _V11, "test_gold", "test_noAnswers"),
-    "2023/train": _files("2023", _V12, "train"),
-    "2023/dev": _files("2023", _V12, "dev"),
-    "2023/test": _files("2023", _V12, "test_gold", "test_noAnswers"),
-    "sample": SplitFiles("2022", _SAMPLE, _SAMPLE),
-}
-
-
-def split_files(name: str) -> SplitFiles:
-    if name not in SPLITS:
-        raise QrcdError(f"There is no split {name!r}. Choose one of {', '.join(SPLITS)}.")
-    return SPLITS[name]
-
-
-def split_with_checksum(sha256: str) -> str | None:
-    """The split that has a file with this checksum."""
-    return next((name for name, f in SPLITS.items() if sha256 in (f.gold.sha256, f.input.sha256)), None)
-
-
-@cache
-def index() -> dict[str, SplitIndex]:
-    entries = json.loads((_RESOURCES / "index.json").read_bytes())
-    return {name: SplitIndex(e["questions"], frozenset(e["unjudged"])) for name, e in entries.items()}
+def __getattr__(name: str) -> Any:
+    """A former path, kept until its users import `qrcd_eval.kit`."""
+    if name not in ("SOURCES", "SPLITS"):
+        raise AttributeError(name)
+    return getattr(import_module("qrcd_eval.tasks"), name)

@@ -10,8 +10,8 @@ from threading import Thread
 
 import requests
 
+from qrcd_eval.core.limits import MAX_BYTES, TOO_LARGE
 from qrcd_eval.data.catalog import Source
-from qrcd_eval.core.files import MAX_BYTES, TOO_LARGE
 
 ATTEMPTS = 3
 PAUSE_SECONDS = 0.5

@@ -9,9 +9,9 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from pathlib import Path
 
-from qrcd_eval.data.catalog import Source
 from qrcd_eval.core.errors import DataUnavailableError, QrcdError
 from qrcd_eval.core.files import read_bytes, write_file
+from qrcd_eval.data.catalog import Source
 
 OnProgress = Callable[[int, int | None], None]
 """Takes the bytes received so far, and the total if it is known."""

@@ -1,45 +1,67 @@
-"""Scoring a run. Every total, interval and table derives from the per-pair scores."""
+"""A run's scores. Every total, interval and table derives from the per-item scores."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add
+from typing import Any
 
-from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.runs.model import Answer, Run
-from qrcd_eval.reading.runs.parsing import RunSource, read_run
-from qrcd_eval.model.selection import SplitChoice, as_selector
-from qrcd_eval.reading.splits import Split
-from qrcd_eval.reading.checks import check
+from qrcd_eval.model.checks import MISSING
+from qrcd_eval.model.split import Split
+
+
+def total(values: Iterable[float]) -> float:
+    """Added one by one, as the organisers do: `sum` rounds differently from Python 3.12 on."""
+    return reduce(add, values, 0.0)
 
 
 def mean(values: Iterable[float]) -> float:
-    """Added one by one, as the organisers do: `sum` rounds differently from Python 3.12 on."""
     listed = list(values)
-    return reduce(add, listed, 0.0) / len(listed)
+    return total(listed) / len(listed)
 
 
 @dataclass(frozen=True)
-class Result:
-    """A run's scores. `result["pRR"]` is a total."""
+class Result(dict[str, float]):
+    """A run's scores. It is a dict of the totals, so `result["pRR"]` is one of them."""
 
     run: str
     split: Split
     per_pair: Mapping[str, Mapping[str, float]] = field(repr=False)
-    """The metrics of every gold pair, by `pq_id`."""
-    answers: Mapping[str, Sequence[Answer]] = field(repr=False)
+    """The scores of every item by its id, under the name that they have in the reading task."""
+    answers: Mapping[str, Sequence[Any]] = field(repr=False)
     findings: tuple[Finding, ...] = field(repr=False)
     """What was noticed on the way. None of it left the ranking in doubt."""
 
-    def __getitem__(self, metric: str) -> float:
-        return mean(scores[metric] for scores in self.per_pair.values())
+    def __new__(cls, *values: Any, **named: Any) -> Any:
+        """Libraries copy a dict of metrics as `type(metrics)({…})`, and get a plain dict for that."""
+        return dict(values[0]) if len(values) == 1 and not named else super().__new__(cls)
+
+    def __post_init__(self) -> None:
+        self.update(self.totals)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.run, self.split, self.per_pair, self.answers, self.findings)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    @property
+    def per_item(self) -> Mapping[str, Mapping[str, float]]:
+        return self.per_pair
+
+    @property
+    def item_metrics(self) -> list[str]:
+        """The metrics that are plain means over the items, and so have intervals and tests."""
+        return list(next(iter(self.per_item.values())))
 
     @property
     def totals(self) -> dict[str, float]:
-        return {metric: self[metric] for metric in self.split.edition.metrics}
+        totals = {key: mean(scores[key] for scores in self.per_item.values()) for key in self.item_metrics}
+        totals |= self.split.task.other_totals(self)
+        return {key: totals[key] for key in self.split.edition.metrics}
 
     @property
     def signature(self) -> str:
@@ -47,26 +69,33 @@ class Result:
 
     @property
     def missing(self) -> int:
-        """How many gold pairs the run lacks."""
-        return sum(pq_id not in self.answers for pq_id in self.per_pair)
+        """How many of the split's items the run lacks."""
+        return sum(item_id not in self.answers for item_id in self.per_item)
+
+    def only(self, ids: Container[str]) -> Result:
+        """The result on some of the items that the run answers."""
+        split = self.split.only(ids)
+        per_item = {item_id: self.per_item[item_id] for item_id in split.items}
+        findings = tuple(f for f in self.findings if f.code != MISSING or f.pq_id in per_item)
+        return replace(self, split=split, per_pair=per_item, findings=findings)
 
     def by_question(self, metric: str | None = None) -> dict[str, list[float]]:
-        """The scores of each question's pairs, on the ranking metric unless another is named."""
+        """The scores of each question's items, on the ranking metric unless another is named."""
         metric = metric or self.split.edition.main_metric
         grouped: dict[str, list[float]] = {}
-        for pair in self.split:
-            grouped.setdefault(pair.question_id, []).append(self.per_pair[pair.pq_id][metric])
+        for item_id, item in self.split.items.items():
+            grouped.setdefault(item.question_id, []).append(self.per_item[item_id][metric])
         return grouped
 
     def question_mean(self, metric: str | None = None) -> float:
-        """The mean that weighs every question the same, however many pairs it has."""
+        """The mean that weighs every question the same, however many items it has."""
         return mean(map(mean, self.by_question(metric).values()))
 
     def subsets(self) -> dict[str, float | None]:
-        """The ranking metric on the kinds of pair that the edition tells apart; `None` if there are none."""
-        edition = self.split.edition
+        """The ranking metric on the kinds of item that the edition tells apart; `None` if there are none."""
+        edition, items = self.split.edition, self.split.items.items()
         scores = {
-            key: [self.per_pair[pair.pq_id][edition.main_metric] for pair in self.split if belongs(pair)]
+            key: [self.per_item[item_id][edition.main_metric] for item_id, item in items if belongs(item)]
             for key, (_, belongs) in edition.subsets.items()
         }
         return {key: mean(values) if values else None for key, values in scores.items()}
@@ -76,29 +105,7 @@ class Result:
         counts = {
             "run": self.run,
             "split": self.split.name,
-            "pairs": len(self.split),
+            f"{self.split.task.item}s": len(self.split),
             "missing": self.missing,
         }
         return {**counts, **self.totals, **self.subsets(), "signature": self.signature}
-
-
-def score(run: RunSource, split: SplitChoice = None) -> Result:
-    """Score a run, given as a path or a dict. Raises `RunError` where a number would be a guess."""
-    parsed = read_run(run)
-    return evaluate(parsed, as_selector(split).split_for(parsed))
-
-
-def evaluate(run: Run, split: Split) -> Result:
-    judges = split.judges
-    findings = check(run, split)
-    if refusals := [finding for finding in findings if finding.blocks_scoring]:
-        raise RunError(run.name, refusals)
-    metrics = split.edition.metrics
-    per_pair = {
-        pq_id: dict(zip(metrics, judge(run.answers[pq_id]), strict=True))
-        if pq_id in run.answers
-        else dict.fromkeys(metrics, 0.0)
-        for pq_id, judge in judges.items()
-    }
-    noticed = tuple(finding for finding in findings if finding.code != "file-name")
-    return Result(run.name, split, per_pair, run.answers, noticed)

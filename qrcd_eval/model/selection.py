@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
-from qrcd_eval.data.catalog import SPLITS, split_files
-from qrcd_eval.reading.detection import best_fit
-from qrcd_eval.reading.gold import GoldFile, read_gold
-from qrcd_eval.data.store import location
-from qrcd_eval.reading.editions import Edition, edition_named, edition_of_gold, edition_of_run
-from qrcd_eval.core.errors import DataUnavailableError, RunError
-from qrcd_eval.core.files import PathLike
-from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.runs.model import Run
-from qrcd_eval.reading.splits import Split, load_split, make_split, only_gold_at_hand
 from qrcd_eval.arabic.segmenters import Segmenter, table
+from qrcd_eval.core.errors import DataUnavailableError, QrcdError, RunError
+from qrcd_eval.core.files import PathLike, TextFile
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.data.store import at_hand
+from qrcd_eval.model.detection import best_fit
+from qrcd_eval.model.edition import Edition
+from qrcd_eval.model.run import Run
+from qrcd_eval.model.split import Settings, Split
+from qrcd_eval.model.task import AnyTask, Task
 
 NO_SPLIT = "None of its ids belongs to a known split."
 
@@ -32,13 +32,23 @@ class Selector:
     _loaded: dict[tuple[str, bool], Split | DataUnavailableError] = field(default_factory=dict)
 
     @cached_property
-    def _gold_file(self) -> GoldFile:
-        assert self.gold is not None
-        return read_gold(self.gold)
+    def gold_file(self) -> TextFile | None:
+        """Read once, since it may be a pipe."""
+        return None if self.gold is None else TextFile.read(self.gold)
 
     @property
     def detects(self) -> bool:
         return self.split is None and self.gold is None
+
+    def settings(self, task: AnyTask) -> Settings:
+        if self.cutoff is not None and self.cutoff < 1:
+            raise QrcdError(f"The cut-off is {self.cutoff}, but must be at least 1.")
+        if self.edition and str(self.edition) not in task.editions:
+            raise QrcdError(
+                f"The {task.name} task has no edition {self.edition!r}. Choose {' or '.join(task.editions)}."
+            )
+        edition = task.editions[str(self.edition)] if self.edition else None
+        return Settings(edition, self.segmenter, self.cutoff)
 
     def name_for(self, run: Run) -> str | None:
         """The split's name, without loading it."""
@@ -46,42 +56,33 @@ class Selector:
             return self.split.name
         if not self.detects:
             return self.split if self.gold is None else str(self.gold)
-        fit = best_fit(run.answers, edition_of_run(run).name, self.edition)
+        fit = best_fit(run, self.edition)
         return fit.split if fit else None
 
     def edition_for(self, run: Run) -> Edition:
+        """The data decides. Only a run that fits no split is judged by its looks."""
+        task = run.task
         if isinstance(self.split, Split):
             return self.split.edition
-        if self.edition:
-            return edition_named(self.edition)
+        if named := self.settings(task).edition:
+            return named
         if self.gold is not None:
-            return edition_of_gold(self._gold_file, run)
+            return self.split_for(run).edition
         name = self.name_for(run)
-        return edition_of_run(run) if name is None else edition_named(split_files(name).edition)
-
-    def by_gold_alone(self) -> Selector:
-        """The same choices, except that gold with token positions keeps its edition whatever the run has."""
-        if self.gold is None or self.edition or not (own := edition_of_gold(self._gold_file)).positional:
-            return self
-        return replace(self, edition=own.name, _loaded={})
-
-    def inputs(self) -> list[PathLike]:
-        """The data files that a command must not write over."""
-        named = [location(source) for files in SPLITS.values() for source in (files.gold, files.input)]
-        return [*named, *([self.gold] if self.gold else [])]
+        return task.edition_of_run(run) if name is None else task.editions[task.catalog.splits[name].edition]
 
     def split_for(self, run: Run, *, answers: bool = True) -> Split:
-        """With `answers=False` the passages are enough, so a test split needs no gold."""
+        """With `answers=False` the input is enough, so a test split needs no gold."""
         if isinstance(self.split, Split):
             return self.split
         name = self.name_for(run)
         if name is None:
             refusals = [finding for finding in run.findings if finding.blocks_scoring]
             raise RunError(run.name, [*refusals, Finding("wrong-split", NO_SPLIT)])
-        key = (name if self.gold is None else self.edition_for(run).name, answers)
+        key = (name, answers or self.gold is not None)
         if key not in self._loaded:
             try:
-                self._loaded[key] = self._load(name, run, answers)
+                self._loaded[key] = self._load(run.task, name, answers)
             except DataUnavailableError as error:  # don't wait for the network once for each run
                 self._loaded[key] = error
         loaded = self._loaded[key]
@@ -90,7 +91,7 @@ class Selector:
         return loaded
 
     def passages_for(self, run: Run) -> tuple[Split | None, str | None]:
-        """The run's split for a task that can do without one, or else why there is none."""
+        """The run's split for a job that can do without one, or else why there is none."""
         if self.name_for(run) is None:
             return None, NO_SPLIT
         try:
@@ -98,17 +99,12 @@ class Selector:
         except DataUnavailableError as error:
             return None, str(error)
 
-    def _load(self, name: str, run: Run, answers: bool) -> Split:
-        if self.gold is not None:
-            split = make_split(name, self._gold_file, self.edition_for(run), self.segmenter, self.cutoff)
-            own = self.edition or edition_of_gold(self._gold_file).name
-            return (
-                split if str(own) == split.edition.name or run.has_indices else replace(split, looks_like=own)
-            )
-        answers = answers or only_gold_at_hand(name)
-        return load_split(
-            name, answers=answers, edition=self.edition, segmenter=self.segmenter, cutoff=self.cutoff
-        )
+    def _load(self, task: Task[Any, Split], name: str, answers: bool) -> Split:
+        if self.gold_file:
+            return task.load_gold(self.gold_file, self.settings(task))
+        files = task.catalog.splits[name]
+        spares_download = at_hand(files.gold) and not at_hand(files.input)
+        return task.load_split(name, self.settings(task), answers=answers or spares_download)
 
 
 SplitChoice = Split | str | Selector | None

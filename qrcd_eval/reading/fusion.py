@@ -5,31 +5,26 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from qrcd_eval.reading.pairs import Pair
-from qrcd_eval.reading.editions import Edition
-from qrcd_eval.core.errors import QrcdError, RunError
-from qrcd_eval.reading.f1 import f1
-from qrcd_eval.reading.runs.content import has_terms
-from qrcd_eval.reading.runs.model import Answer, Run
-from qrcd_eval.reading.runs.parsing import RunSource, read_run, several
-from qrcd_eval.reading.runs.writing import RunDict, to_dict
-from qrcd_eval.model.selection import SplitChoice, as_selector
-from qrcd_eval.reading.splits import Split
-from qrcd_eval.core.display import counted
 from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.advice import command
+from qrcd_eval.core.display import counted
+from qrcd_eval.core.errors import QrcdError, RunError
+from qrcd_eval.core.findings import kept
+from qrcd_eval.model.checks import check_split
+from qrcd_eval.model.fusion import Fusion
+from qrcd_eval.model.selection import Selector
+from qrcd_eval.reading.checks import check_answers
+from qrcd_eval.reading.edition import ReadingEdition
+from qrcd_eval.reading.editions import EDITIONS
+from qrcd_eval.reading.f1 import f1
+from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.runs.content import has_terms
+from qrcd_eval.reading.runs.model import Answer, ReadingRun
+from qrcd_eval.reading.runs.writing import to_dict
+from qrcd_eval.reading.splits import ReadingSplit, as_reading
 from qrcd_eval.reading.tokens import overlap
-from qrcd_eval.reading.checks import check_format, check_split
-
-METHODS = ("mean", "present", "expected")
-
-
-@dataclass(frozen=True)
-class Fusion:
-    run: RunDict = field(repr=False)
-    notes: tuple[str, ...]
-    """What was done to the inputs on the way, and what could not be checked."""
 
 
 @dataclass
@@ -39,20 +34,11 @@ class _Candidate:
     """Its probability in each run that holds it."""
 
 
-def fuse(
-    runs: Sequence[RunSource], method: str = "mean", split: SplitChoice = None, *, abstain: float = 0.5
-) -> Fusion:
-    """Pool the runs' answers and rank them again. No gold answer is read.
-
-    In 2023, the result abstains where more than the share `abstain` of the runs do.
-    """
-    if method not in METHODS:
-        raise QrcdError(f"There is no fusion method {method!r}. Choose {', '.join(METHODS)}.")
-    parsed = [read_run(source) for source in several(runs)]
-    selector = as_selector(split).by_gold_alone()
+def fuse(parsed: Sequence[ReadingRun], selector: Selector, method: str, abstain: float) -> Fusion:
     fullest = max(parsed, key=lambda run: len(run.answers))
-    edition = selector.edition_for(fullest)
-    loaded, reason = selector.passages_for(fullest)
+    edition = EDITIONS[selector.edition_for(fullest).name]
+    split, reason = selector.passages_for(fullest)
+    loaded = as_reading(split) if split else None
     segmenter, cutoff = (loaded.segmenter, loaded.cutoff) if loaded else (selector.segmenter, edition.cutoff)
     notes = [f"Answers were not checked against their passages. {reason}"] if reason else []
     for run in parsed:
@@ -79,7 +65,7 @@ def fuse(
         elif ranked:
             fused[pq_id] = ranked
     if not fused:
-        raise QrcdError("No answer of these runs can score. `qrcd-eval validate` says why.")
+        raise QrcdError(f"No answer of these runs can score. {command('validate')} says why.")
     if unusable:
         notes.append(f"Left out {counted(unusable, 'answer')} without terms or outside the passage.")
     if partial := sum(any(pq_id not in answers for answers in lists) for pq_id in fused):
@@ -87,22 +73,24 @@ def fuse(
     return Fusion(to_dict(fused), tuple(notes))
 
 
-def _require_fusable(run: Run, edition: Edition, segmenter: Segmenter, split: Split | None) -> None:
+def _require_fusable(
+    run: ReadingRun, edition: ReadingEdition, segmenter: Segmenter, split: ReadingSplit | None
+) -> None:
     findings = list(run.findings)
     if split and (mismatch := check_split(run, split)):
         findings.append(mismatch)
     elif edition.positional:  # only positions need a look at each answer
-        findings = check_format(run, edition, segmenter, edition.cutoff, split)
+        findings += kept(check_answers(run, edition, segmenter, edition.cutoff, split))
     # Here the scores decide, so they must say what the list's order says.
     if refusals := [f for f in findings if f.blocks_scoring or f.code in ("bad-score", "rising-score")]:
         raise RunError(run.name, refusals)
 
 
-def _holds_probabilities(run: Run) -> bool:
+def _holds_probabilities(run: ReadingRun) -> bool:
     return all(0 <= (answer.score or 0) <= 1 for answers in run.answers.values() for answer in answers)
 
 
-def _softmax(run: Run) -> dict[str, list[Answer]]:
+def _softmax(run: ReadingRun) -> dict[str, list[Answer]]:
     converted = {}
     for pq_id, answers in run.answers.items():
         top = max((answer.score or 0 for answer in answers), default=0)
@@ -112,20 +100,16 @@ def _softmax(run: Run) -> dict[str, list[Answer]]:
     return converted
 
 
-def _pool(given: Sequence[Sequence[Answer]], edition: Edition, pair: Pair | None) -> list[_Candidate]:
+def _pool(given: Sequence[Sequence[Answer]], edition: ReadingEdition, pair: Pair | None) -> list[_Candidate]:
     """Answers are the same by text in 2022 and by position in 2023. A repeat within a run has no vote."""
     pool: dict[Hashable, _Candidate] = {}
     for answers in given:
         voted = set()
-        for text, score, span in answers:
-            span = span if edition.positional else None
-            if (key := span or text) in voted:
-                continue
-            voted.add(key)
-            if key not in pool:
-                spelled = pair.passage[slice(*pair.tokens.characters(span))] if pair and span else text
-                pool[key] = _Candidate(Answer(spelled, None, span), [])
-            pool[key].votes.append(score or 0)
+        for answer in answers:
+            judged = edition.as_judged(answer, pair)
+            if judged.identity not in voted:
+                voted.add(judged.identity)
+                pool.setdefault(judged.identity, _Candidate(judged, [])).votes.append(answer.score or 0)
     return list(pool.values())
 
 

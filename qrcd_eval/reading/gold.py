@@ -6,13 +6,13 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from qrcd_eval.reading.pairs import GoldAnswer, Pair
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import PathLike, read_text
+from qrcd_eval.core.files import PathLike, TextFile
+from qrcd_eval.core.json_lines import LineError, numbered_lines, parse_json_lines
+from qrcd_eval.reading.pairs import GoldAnswer, Pair
 
 _KINDS = {str: "a string", list: "a list", int: "an integer"}
 
@@ -25,38 +25,32 @@ class GoldFile:
     """Of the file as plain UTF-8 with LF and no blank line, so that how it was saved doesn't matter."""
 
 
-def read_gold(path: PathLike) -> GoldFile:
-    text = read_text(path)
+def read_gold(file: TextFile) -> GoldFile:
     pairs: dict[str, Pair] = {}
     first_seen: dict[str, int] = {}
-    digest = hashlib.sha256()
-    for number, raw in enumerate(StringIO(text, newline=None), 1):
-        if not (line := raw.strip()):
-            continue
-        try:
-            pair = _parse_pair(line)
+    number = 0
+    try:
+        for number, record in parse_json_lines(file.text, _loads):
+            pair = _parse_pair(record)
             if first_seen.setdefault(pair.pq_id, number) != number:
                 raise ValueError(f"the id {pair.pq_id} is already on line {first_seen[pair.pq_id]}")
-        except ValueError as error:
-            raise QrcdError(
-                _whole_file_mistake(path, text)
-                or f"{path}, line {number}: {error}. A gold file holds one pair a line, each with "
-                "its own pq_id, a passage, a question, and answers with text and start_char."
-            ) from None
-        pairs[pair.pq_id] = pair
-        digest.update(line.encode() + b"\n")
+            pairs[pair.pq_id] = pair
+    except ValueError as error:
+        raise QrcdError(
+            _whole_file_mistake(*file)
+            or f"{file.path}, line {error.number if isinstance(error, LineError) else number}: {error}. "
+            "A gold file holds one pair a line, each with "
+            "its own pq_id, a passage, a question, and answers with text and start_char."
+        ) from None
     if not pairs:
-        raise QrcdError(f"{path} is empty. A gold file holds one pair a line.")
-    return GoldFile(Path(path), pairs, digest.hexdigest())
+        raise QrcdError(f"{file.path} is empty. A gold file holds one pair a line.")
+    digest = hashlib.sha256()
+    for _, line in numbered_lines(file.text):
+        digest.update(line.encode() + b"\n")
+    return GoldFile(Path(file.path), pairs, digest.hexdigest())
 
 
-def _parse_pair(line: str) -> Pair:
-    try:
-        record = json.loads(line, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"broken JSON at column {error.colno} ({error.msg})") from None
-    except RecursionError:
-        raise ValueError("it is nested deeper than the JSON parser's limit") from None
+def _parse_pair(record: object) -> Pair:
     return Pair(
         _field(record, "pq_id", str),
         _field(record, "passage", str),
@@ -73,6 +67,9 @@ def _without_repeats(items: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(record) < len(items):
         raise ValueError("a field is given twice")
     return record
+
+
+_loads = json.JSONDecoder(object_pairs_hook=_without_repeats).decode
 
 
 def _field(record: object, name: str, kind: type) -> Any:
@@ -97,9 +94,9 @@ def _whole_file_mistake(path: PathLike, text: str) -> str | None:
     return None
 
 
-def without_answers(gold: GoldFile) -> str:
+def without_answers(file: TextFile) -> str:
     """The file that systems predict on. Only the known fields are kept: others could give answers away."""
-    records = (json.loads(line) for line in StringIO(read_text(gold.path), newline=None) if line.strip())
+    records = (record for _, record in parse_json_lines(file.text))
     kept = ("pq_id", "passage", "surah", "verses", "question")
     blanked: Iterator[dict[str, Any]] = (
         {key: record[key] for key in kept if key in record} | {"answers": []} for record in records

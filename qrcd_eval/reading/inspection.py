@@ -6,9 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from qrcd_eval.reading.pairs import Pair
-from qrcd_eval.core.display import quote
 from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.display import quote
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.model.split import Settings
+from qrcd_eval.model.task import AnyTask, GoldReport
+from qrcd_eval.reading.editions import edition_of_gold
+from qrcd_eval.reading.gold import GoldFile
+from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.splits import make_split
 
 _ID = re.compile(r"([0-9]{1,3}):([0-9]{1,3})-([0-9]{1,3})_[0-9]+")
 
@@ -26,7 +32,18 @@ def describe(pairs: Collection[Pair]) -> dict[str, int]:
     }
 
 
-def faults(pairs: Collection[Pair], segmenter: Segmenter, may_lack_answers: bool) -> Iterator[str]:
+def inspect(task: AnyTask, gold: GoldFile, settings: Settings) -> GoldReport:
+    pairs, edition = gold.pairs.values(), edition_of_gold(gold, settings.edition)
+    answered = any(pair.answers for pair in pairs)
+    faults = list(_faults(pairs, settings.segmenter, edition.abstains or not answered))
+    try:
+        make_split(task, str(gold.path), gold, settings).check_scorable()
+    except QrcdError as error:
+        faults.append(str(error))
+    return GoldReport(edition, len(pairs), faults)
+
+
+def _faults(pairs: Collection[Pair], segmenter: Segmenter, may_lack_answers: bool) -> Iterator[str]:
     """What is wrong with the ids and the answers, each with its pair."""
     passages: dict[str, Pair] = {}
     for pair in pairs:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from qrcd_eval.reading.tokens import Span
+from qrcd_eval.reading.tokens import CharSpan
 
 _LETTER_FORMS = str.maketrans("أإآٱىیئؤةکھہ", "اااايييوهكهه")
 _MARKS = re.compile("[\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u08d3-\u08ff\u0640]")
@@ -37,7 +37,7 @@ def _indexed_skeleton(passage: str) -> tuple[str, list[int]]:
     return "".join([parts[character] for character in passage]), offsets
 
 
-def locate(answer: str, passage: str) -> list[Span]:
+def locate(answer: str, passage: str) -> list[CharSpan]:
     """The character spans where the passage has the answer's skeleton, best first.
 
     Those spelled as the answer is come first; of these and of the rest, whole words come first.
@@ -54,7 +54,7 @@ def locate(answer: str, passage: str) -> list[Span]:
         found = haystack.find(needle, found + 1)
     spelled = _NOT_LETTERS.sub(" ", without_marks(answer)).split()
 
-    def fit(span: Span) -> tuple[bool, bool, bool]:
+    def fit(span: CharSpan) -> tuple[bool, bool, bool]:
         start, end = span
         same = _NOT_LETTERS.sub(" ", passage[start:end]).split() == spelled
         return same, not passage[end : end + 1].isalpha(), not passage[start - 1 : start].isalpha()

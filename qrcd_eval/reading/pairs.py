@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from qrcd_eval.arabic.normalise import clean
-from qrcd_eval.reading.tokens import Span, Tokens
+from qrcd_eval.reading.tokens import CharSpan, Tokens
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class GoldAnswer:
     start_char: int
 
     @property
-    def characters(self) -> Span:
+    def characters(self) -> CharSpan:
         return self.start_char, self.start_char + len(self.text)
 
 

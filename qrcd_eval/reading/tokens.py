@@ -3,7 +3,10 @@
 import re
 from bisect import bisect_right
 
-Span = tuple[int, int]
+CharSpan = tuple[int, int]
+"""Character offsets into a passage. The end is exclusive, as in a slice."""
+TokenSpan = tuple[int, int]
+"""The first and the last token. The end is inclusive, as in a 2023 run."""
 
 
 class Tokens:
@@ -13,16 +16,16 @@ class Tokens:
         self._bounds = [match.span() for match in re.finditer(r"\S+", passage)]
         self._starts = [start for start, _ in self._bounds]
 
-    def holding(self, start: int, end: int) -> Span:
+    def holding(self, start: int, end: int) -> TokenSpan:
         """The tokens that hold the first and last character. A space belongs to the token before it."""
         first, last = (max(bisect_right(self._starts, offset) - 1, 0) for offset in (start, end - 1))
         return first, last
 
-    def characters(self, span: Span) -> Span:
+    def characters(self, span: TokenSpan) -> CharSpan:
         return self._bounds[span[0]][0], self._bounds[span[1]][1]
 
 
-def overlap(a: Span, b: Span) -> Span | None:
+def overlap(a: TokenSpan, b: TokenSpan) -> TokenSpan | None:
     """The positions that two inclusive ranges share."""
     first, last = max(a[0], b[0]), min(a[1], b[1])
     return (first, last) if first <= last else None

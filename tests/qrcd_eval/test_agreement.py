@@ -6,9 +6,9 @@ from functools import cache
 import pytest
 
 from qrcd_eval import load_split, score
-from qrcd_eval.data.catalog import SPLITS
 from qrcd_eval.arabic.normalise import strip_prefixes
 from qrcd_eval.arabic.segmenters import table
+from qrcd_eval.tasks import SPLITS
 from tests.support import SAMPLE, data_file, gold_run, reference_file, spans
 
 pytestmark = pytest.mark.usefixtures("qrcd")

@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 
 from qrcd_eval import QrcdError, load_gold, load_split, score, validate
-from qrcd_eval.data.catalog import SPLITS, index
-from qrcd_eval.reading.runs.parsing import read_run
+from qrcd_eval.api.loading import read_run
 from qrcd_eval.model.selection import Selector
+from qrcd_eval.reading.catalog import CATALOG
 from tests.support import (
     EXAMPLE,
     QADR,
@@ -106,12 +106,12 @@ def test_list_and_describe_need_no_download(no_data):
     assert not no_data.exists()
 
 
-@pytest.mark.parametrize("name", SPLITS)
+@pytest.mark.parametrize("name", CATALOG.splits)
 def test_the_shipped_index_matches_the_data_and_finds_the_split(qrcd, name, monkeypatch, tmp_path):
     gold, given = load_split(name), load_split(name, answers=False)
-    assert index()[name].questions == Counter(pair.question_id for pair in gold)
-    assert index()[name].unjudged == given.pairs.keys() - gold.pairs.keys()
-    assert SPLITS[name].gold.sha256 in (None, gold.sha256)
+    assert CATALOG.index[name].questions == Counter(pair.question_id for pair in gold)
+    assert CATALOG.index[name].unjudged == given.pairs.keys() - gold.pairs.keys()
+    assert CATALOG.splits[name].gold.sha256 in (None, gold.sha256)
     monkeypatch.setenv("QRCD_DATA_DIR", str(tmp_path))
     for ids in (list(given.pairs), list(gold.pairs), list(gold.pairs)[3:]):
         for answers in (ranked("x"), spans("x", (0, 0))):  # indices decide nothing here
@@ -130,7 +130,7 @@ def test_token_indices_break_a_tie_and_the_edition_overrides(answers, edition, e
     assert Selector(edition=edition).name_for(read_run({"9:60-61_316": answers})) == expected
 
 
-def test_with_gold_spaced_stops_and_indices_together_mean_2023(gold_2023, tmp_path):
+def test_the_gold_decides_the_rules_and_never_the_run(gold_2023, tmp_path):
     indexed = write(tmp_path / "run.json", {QADR: spans(spaced(QADR), (3, 4))})
 
     def scored(run, gold, *more):
@@ -140,12 +140,14 @@ def test_with_gold_spaced_stops_and_indices_together_mean_2023(gold_2023, tmp_pa
     assert "pRR" in scored(indexed, SAMPLE.path).json[0]
     assert "pRR" in scored(indexed, gold_2023.path, "--edition", "2022").json[0]
     plain = scored(EXAMPLE, gold_2023.path)
-    assert "pRR" in plain.json[0] and "[other-edition]" in plain.err
+    assert (plain.code, plain.out, plain.err.count("\n")) == (1, "", 1)
+    assert all(words in plain.err for words in ("[other-edition]", "`qrcd-eval fix`", "--edition 2022"))
+    assert "pRR" in scored(EXAMPLE, gold_2023.path, "--edition", "2022").json[0]
     assert cli("validate", "--strict", EXAMPLE, "--gold", gold_2023.path).code == 1
     assert cli("validate", "--strict", EXAMPLE, "--gold", gold_2023.path, "--edition", "2022").code == 0
     cli("fix", EXAMPLE, "--gold", gold_2023.path, "-o", tmp_path / "fixed.json")
     assert "pAP" in scored(tmp_path / "fixed.json", gold_2023.path).json[0]
-    assert "_preprocessed" in scored(indexed, SAMPLE.path, "--edition", "2023").err
+    assert "Put a space before each full stop" in scored(indexed, SAMPLE.path, "--edition", "2023").err
 
 
 def test_the_unprocessed_2023_gold_is_refused_naming_the_right_file(qrcd, tmp_path):

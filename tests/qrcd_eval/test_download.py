@@ -3,8 +3,9 @@ import hashlib
 import pytest
 
 from qrcd_eval import DataUnavailableError, QrcdError
-from qrcd_eval.data.catalog import SOURCES, Source
+from qrcd_eval.data.catalog import Source
 from qrcd_eval.data.store import fetch
+from qrcd_eval.tasks import SOURCES
 from tests.support import cli, ranked, write
 
 CONTENT = b"the data\n"

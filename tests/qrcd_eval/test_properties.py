@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qrcd_eval import QrcdError, explain, fix, fuse, score, validate
-from qrcd_eval.reading.runs.writing import falling
 from qrcd_eval.arabic.normalise import clean
+from qrcd_eval.reading.runs.writing import falling
 from tests.support import EXAMPLE, QADR, SAMPLE, cli, gold_run, ranked, spaced, spans, write
 
 KEYS = st.sampled_from(

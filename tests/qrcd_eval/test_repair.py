@@ -53,7 +53,7 @@ def test_two_rankings_for_one_pair_are_refused(tmp_path):
 
 def test_a_legacy_encoding_has_to_be_named(tmp_path):
     run = write(tmp_path / "in.json", TEXT.encode("cp1256"))
-    with pytest.raises(RunError, match="--encoding"):
+    with pytest.raises(RunError, match="encoding='NAME'"):
         fix(run)
     assert fix(run, encoding="cp1256").run == example()
     assert fix(write(run, TEXT), encoding="cp1256").run == example()  # UTF-8 is never garbled
@@ -64,7 +64,7 @@ def test_disagreeing_ranks_need_an_order(order, expected):
     run = {
         QADR: [{"answer": a, "rank": r, "score": s} for a, r, s in [("a", 3, 2), ("b", 1, 1), ("c", 2, 3)]]
     }
-    with pytest.raises(RunError, match="--order"):
+    with pytest.raises(RunError, match="order="):
         fix(run)
     assert "".join(texts(fix(run, order=order).run)) == expected
 

@@ -5,26 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.model.results import Result, score
+from qrcd_eval.model.results import Result
 from qrcd_eval.reading.explanation import pap, prr
 from qrcd_eval.reading.explanation.view import Account, Line, PairExplanation
 from qrcd_eval.reading.runs.model import Answer
-from qrcd_eval.reading.runs.parsing import RunSource
-from qrcd_eval.model.selection import SplitChoice
+from qrcd_eval.reading.splits import as_reading
 
 _ACCOUNTS: dict[str, Callable[[Any, Sequence[Answer]], Account]] = {"pRR": prr.account, "pAP": pap.account}
 LOSSES: dict[str, Mapping[str, str]] = {"pRR": prr.LOSSES, "pAP": pap.LOSSES}
 """By ranking metric: the kinds of loss, and how they are worded."""
 
 
-def explain_pair(run: RunSource | Result, pq_id: str, split: SplitChoice = None) -> PairExplanation:
+def explain_pair(result: Result, pq_id: str) -> PairExplanation:
     """One pair's answers, their terms and F1, and the arithmetic of its score."""
-    result = run if isinstance(run, Result) else score(run, split)
-    gold = result.split
-    if pq_id not in gold.pairs:
-        reason = "was never judged" if pq_id in gold.unjudged else f"is not a pair of {gold.name}"
-        raise QrcdError(f"{pq_id} {reason}. Name a pair such as {next(iter(gold.pairs))}.")
+    gold = as_reading(result.split)
     pair = gold.pairs[pq_id]
     if pq_id in result.answers:
         account = _ACCOUNTS[gold.edition.main_metric](gold.judges[pq_id], result.answers[pq_id])

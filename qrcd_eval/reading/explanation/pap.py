@@ -8,7 +8,7 @@ from qrcd_eval.reading.explanation.view import Account, Line, span_losses
 from qrcd_eval.reading.qa2023.pap import PapJudge, Step
 from qrcd_eval.reading.qa2023.pieces import range_f1
 from qrcd_eval.reading.runs.model import Answer
-from qrcd_eval.reading.tokens import Span, overlap
+from qrcd_eval.reading.tokens import TokenSpan, overlap
 
 LOSSES = {
     "missing": "pair missing",
@@ -78,7 +78,7 @@ def _piece_line(judge: PapJudge, number: int, step: Step) -> Line:
     return Line(str(number), text, place, (), step.f1, remark, step.gold is not None)
 
 
-def _size(span: Span | None) -> int:
+def _size(span: TokenSpan | None) -> int:
     return span[1] - span[0] + 1 if span else 0
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.arabic.normalise import PUNCTUATION, clean
 from qrcd_eval.reading.explanation.view import Account, Line, span_losses
+from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.qa2022.prr import PrrJudge, shared_terms, terms_f1
 from qrcd_eval.reading.runs.model import Answer
-from qrcd_eval.arabic.normalise import PUNCTUATION, clean
-from qrcd_eval.reading.tokens import Span, overlap
+from qrcd_eval.reading.tokens import CharSpan, overlap
 
 LOSSES = {
     "missing": "pair missing",
@@ -52,7 +52,7 @@ def account(judge: PrrJudge, answers: Sequence[Answer]) -> Account:
     )
 
 
-def _place(text: str, pair: Pair) -> Span | None:
+def _place(text: str, pair: Pair) -> CharSpan | None:
     """Where to mark an answer that is in the passage. Of several places, one on a gold answer."""
     needle, haystack, offsets = text.strip(), pair.passage, range(len(pair.passage))
     places = _find(needle, haystack, offsets) or _find(
@@ -62,7 +62,7 @@ def _place(text: str, pair: Pair) -> Span | None:
     return max(places, key=lambda at: any(overlap((at[0], at[1] - 1), gold) for gold in golds), default=None)
 
 
-def _find(needle: str, haystack: str, offsets: Sequence[int]) -> list[Span]:
+def _find(needle: str, haystack: str, offsets: Sequence[int]) -> list[CharSpan]:
     places = []
     at = haystack.find(needle) if needle else -1
     while at >= 0:

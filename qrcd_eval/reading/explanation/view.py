@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.arabic.segmenters import Terms
-from qrcd_eval.reading.tokens import Span
+from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.tokens import CharSpan
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Line:
 
     label: str
     text: str
-    characters: Span | None
+    characters: CharSpan | None
     """Where it stands in the passage."""
     terms: Terms = ()
     f1: float | None = None

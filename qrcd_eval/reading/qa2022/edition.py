@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.display import quote
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.pairs import Pair
-from qrcd_eval.reading.edition import Edition
 from qrcd_eval.reading.qa2022.prr import PrrJudge
 from qrcd_eval.reading.runs.content import check_blank, check_text
-from qrcd_eval.core.findings import Finding
 from qrcd_eval.reading.runs.model import Answer
-from qrcd_eval.core.display import quote
-from qrcd_eval.arabic.segmenters import Segmenter
 
 
 def _check_answers(
@@ -38,7 +38,7 @@ def _check_answers(
             yield flaw
 
 
-QA2022 = Edition(
+QA2022 = ReadingEdition(
     name="2022",
     rules=1,
     cutoff=5,
@@ -47,5 +47,7 @@ QA2022 = Edition(
     abstains=False,
     judge=PrrJudge,
     check_answers=_check_answers,
+    answer_at=lambda pair, start, end, score: Answer(pair.passage[start:end], score),
+    as_judged=lambda answer, pair: answer._replace(span=None),
     organisers_line=lambda totals, cutoff: json.dumps(dict(totals)),
 )

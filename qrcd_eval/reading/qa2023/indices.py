@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from qrcd_eval.core.findings import Finding
-from qrcd_eval.core.display import quote
 from qrcd_eval.arabic.normalise import words
-from qrcd_eval.reading.tokens import Span
+from qrcd_eval.core.display import quote
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.reading.tokens import TokenSpan
 
 
 def check_indices(
-    pq_id: str, position: int, text: str, span: Span | None, tokens: list[str] | None
+    pq_id: str, position: int, text: str, span: TokenSpan | None, tokens: list[str] | None
 ) -> Finding | None:
     if span is None:
         return Finding("bad-indices", "The token indices are missing or are not integers.", pq_id, position)
@@ -30,7 +30,7 @@ def check_indices(
     return Finding(code, message, pq_id, position, f"{start}-{end} for {quote(text)}")
 
 
-def _usual_mistake(text: str, span: Span, tokens: list[str]) -> str | None:
+def _usual_mistake(text: str, span: TokenSpan, tokens: list[str]) -> str | None:
     start, end = span
     wanted = words(text)
     if not wanted or not 0 <= start <= end:

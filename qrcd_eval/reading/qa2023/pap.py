@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from qrcd_eval.arabic.normalise import STOP_WORDS
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.model.results import total
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.qa2023.pieces import Located, Piece, cut, range_f1
 from qrcd_eval.reading.runs.model import Answer
-from qrcd_eval.arabic.normalise import STOP_WORDS
-from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.reading.tokens import Span
+from qrcd_eval.reading.tokens import TokenSpan
 
 
 class Step(NamedTuple):
@@ -35,13 +36,13 @@ class Positions:
         self._skipped = [stem in STOP_WORDS or stem == "." for stem in stems]
         self._before = [0, *accumulate(self._skipped)]
 
-    def range(self, span: Span) -> Span:
+    def range(self, span: TokenSpan) -> TokenSpan:
         start, end = span
         size = len(self._skipped)
         moves_on = start < size - 1 and self._skipped[start]
         return start - self._before[min(start + 1, size)] + moves_on, end - self._before[min(end + 1, size)]
 
-    def tokens(self, positions: Span) -> Span | None:
+    def tokens(self, positions: TokenSpan) -> TokenSpan | None:
         """The way back, to show a piece: the first and last token that have these positions."""
         ranges = enumerate(self.range((token, token)) for token in range(self._token_count))
         inside = [token for token, (first, last) in ranges if positions[0] <= first <= last <= positions[1]]
@@ -60,7 +61,7 @@ class PapJudge:
         self.golds = sorted(golds, key=lambda gold: gold.range[0])
         self.distinct = len({gold.key for gold in golds})
 
-    def _locate(self, text: str, span: Span) -> Located:
+    def _locate(self, text: str, span: TokenSpan) -> Located:
         return Located(self.segmenter.terms(text), self.positions.range(span))
 
     def counted(self, answers: Sequence[Answer]) -> dict[int, Located]:
@@ -77,14 +78,14 @@ class PapJudge:
 
     def steps(self, answers: Sequence[Answer]) -> list[Step]:
         """Match each piece to the best remaining gold answer, the earliest on a tie."""
-        remaining, total, steps = self.golds, 0.0, []
+        remaining, running, steps = self.golds, 0.0, []
         for number, piece in enumerate(cut(list(self.counted(answers).values()), self.golds), 1):
             scores = [range_f1(piece.range, gold.range) for gold in remaining]
             if best := max(scores, default=0.0):
                 matched = remaining[scores.index(best)]
                 remaining = [gold for gold in remaining if gold.key != matched.key]
-                total += best
-                steps.append(Step(piece, matched, best, total / number))
+                running += best
+                steps.append(Step(piece, matched, best, running / number))
             else:
                 steps.append(Step(piece, None, 0.0, 0.0))
         return steps
@@ -92,4 +93,4 @@ class PapJudge:
     def __call__(self, answers: Sequence[Answer]) -> tuple[float]:
         if not self.golds:
             return (float(not answers),)
-        return (sum(step.gain for step in self.steps(answers)) / self.distinct,)
+        return (total(step.gain for step in self.steps(answers)) / self.distinct,)

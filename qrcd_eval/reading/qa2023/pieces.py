@@ -10,20 +10,20 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from qrcd_eval.reading.f1 import f1
 from qrcd_eval.arabic.segmenters import Terms
-from qrcd_eval.reading.tokens import Span, overlap
+from qrcd_eval.reading.f1 import f1
+from qrcd_eval.reading.tokens import TokenSpan, overlap
 
 
 class Located(NamedTuple):
     """An answer as the scorer sees it."""
 
     key: Terms
-    range: Span
+    range: TokenSpan
 
 
 class Piece(NamedTuple):
-    range: Span
+    range: TokenSpan
     value: float
     """Pieces are ranked by this."""
     rank: int
@@ -35,10 +35,10 @@ class _Entry(NamedTuple):
 
     whole: Piece
     gold: Located | None = None
-    shared: Span = (0, -1)
+    shared: TokenSpan = (0, -1)
 
 
-def range_f1(a: Span, b: Span) -> float:
+def range_f1(a: TokenSpan, b: TokenSpan) -> float:
     shared = overlap(a, b)
     return f1(shared[1] - shared[0] + 1, a[1] - a[0] + 1, b[1] - b[0] + 1) if shared else 0.0
 
@@ -91,7 +91,7 @@ def _emit(entries: list[_Entry]) -> list[Piece]:
     return pieces
 
 
-def _boundary(left: Span, right: Span) -> tuple[int, int]:
+def _boundary(left: TokenSpan, right: TokenSpan) -> tuple[int, int]:
     """Where the left piece ends and the right one starts: in the middle of the gap, if there is one."""
     gap = right[0] - left[1] - 1
     if gap <= 0:

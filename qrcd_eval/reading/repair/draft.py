@@ -6,20 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from qrcd_eval.model.repair import Change
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.runs.parsing import parse_answer
-
-
-class Change(NamedTuple):
-    what: str
-    pq_id: str | None = None
-    position: int | None = None
-    """The answer's place in the input's list, from 1."""
-
-    def __str__(self) -> str:
-        position = f", answer {self.position}" if self.position else ""
-        return f"{self.pq_id}{position}: {self.what}" if self.pq_id is not None else self.what
 
 
 class Entry(NamedTuple):

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.display import quote
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.reading.matching import locate
 from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.qa2023.indices import check_indices
 from qrcd_eval.reading.qa2023.pap import PapJudge
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.runs.content import has_terms
-from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.qa2023.indices import check_indices
 from qrcd_eval.reading.runs.model import END, START
 from qrcd_eval.reading.runs.parsing import as_number
-from qrcd_eval.core.display import quote
-from qrcd_eval.reading.matching import locate
-from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.reading.tokens import Span
+from qrcd_eval.reading.tokens import CharSpan, TokenSpan
 
 
 def mend_indices(draft: Draft, segmenter: Segmenter, reindex: bool) -> list[Finding]:
@@ -27,7 +27,7 @@ def mend_indices(draft: Draft, segmenter: Segmenter, reindex: bool) -> list[Find
         return []
     tokens = pair.passage.split()
     lost = {}
-    taken: set[Span | None] = set()
+    taken: set[TokenSpan | None] = set()
     for entry in draft.entries:
         _cast(draft, entry)
         text, _, span = entry.answer
@@ -63,7 +63,9 @@ def _sized(entry: Entry) -> bool:
     return span is not None and 0 <= span[0] <= span[1] and span[1] - span[0] + 1 == len(text.split())
 
 
-def _move(draft: Draft, entry: Entry, pair: Pair, places: list[Span], taken: set[Span | None]) -> None:
+def _move(
+    draft: Draft, entry: Entry, pair: Pair, places: list[CharSpan], taken: set[TokenSpan | None]
+) -> None:
     """Of several places, the nearest to the given start, as a token or a character; else the first free."""
     spans = {pair.tokens.holding(*place): place for place in places}
     hint = as_number(entry.fields.get(START))
@@ -87,7 +89,7 @@ def _move(draft: Draft, entry: Entry, pair: Pair, places: list[Span], taken: set
     _match_text(draft, entry, span, pair)
 
 
-def _match_text(draft: Draft, entry: Entry, span: Span, pair: Pair) -> None:
+def _match_text(draft: Draft, entry: Entry, span: TokenSpan, pair: Pair) -> None:
     held = pair.passage[slice(*pair.tokens.characters(span))]
     if entry.answer.text.split() != held.split():
         entry.fields["answer"] = held

@@ -2,55 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
+from qrcd_eval.core.advice import command
 from qrcd_eval.core.errors import QrcdError, RunError
-from qrcd_eval.reading.repair import indices, steps
-from qrcd_eval.reading.repair.draft import Change, Draft, Entry
-from qrcd_eval.reading.runs.document import Document
 from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.runs.parsing import RunSource, as_document, parse_run
+from qrcd_eval.core.run_file import RunFile
+from qrcd_eval.model.checks import check_split
+from qrcd_eval.model.repair import Change, FixOptions, Repair
+from qrcd_eval.model.selection import Selector
+from qrcd_eval.model.task import AnyTask
+from qrcd_eval.reading.editions import EDITIONS
+from qrcd_eval.reading.repair import indices, steps
+from qrcd_eval.reading.repair.draft import Draft, Entry
+from qrcd_eval.reading.runs.document import Document, read_document
+from qrcd_eval.reading.runs.parsing import parse_run
 from qrcd_eval.reading.runs.shapes import convert, is_gold, name_shape
 from qrcd_eval.reading.runs.writing import RunDict
-from qrcd_eval.model.selection import SplitChoice, as_selector
-from qrcd_eval.reading.checks import check_split
 
 
-@dataclass(frozen=True)
-class Repair:
-    run: RunDict = field(repr=False)
-    changes: tuple[Change, ...]
-
-
-def fix(
-    run: RunSource,
-    split: SplitChoice = None,
-    *,
-    order: str | None = None,
-    snap: bool = False,
-    drop_wasted: bool = False,
-    drop_outside: bool = False,
-    reindex: bool = False,
-    encoding: str | None = None,
-) -> Repair:
-    """A copy of the run that the organisers' checker accepts. Fixing that again changes nothing.
-
-    The ranking stays as it is, unless `order` is `rank` or `score`. `snap`, `reindex` and the two `drop`
-    options change scores.
-    """
-    if order not in (None, "list", "rank", "score"):
-        raise QrcdError(f"There is no order {order!r}. Choose list, rank or score.")
-    document, changes = _in_run_shape(as_document(run, encoding))
-    parsed = parse_run(document)
+def fix(task: AnyTask, file: RunFile, selector: Selector, options: FixOptions) -> Repair:
+    document, changes = _in_run_shape(read_document(file))
+    parsed, order = parse_run(document, task), options.order
     refusals = [f for f in parsed.findings if f.blocks_scoring and not (order and f.code == "rank-order")]
     if refusals:
         raise RunError(parsed.name, refusals)
     ambiguous = {finding.pq_id for finding in parsed.findings if finding.code == "rank-order"}
 
-    selector = as_selector(split).by_gold_alone()  # a run that lacks its indices is to get them
-    edition = selector.edition_for(parsed)
-    needs_passages = snap or drop_outside or edition.positional
+    edition = EDITIONS[selector.edition_for(parsed).name]
+    needs_passages = options.snap or options.drop_outside or edition.positional
     loaded = selector.split_for(parsed, answers=False) if needs_passages else None
     if loaded and (mismatch := check_split(parsed, loaded)):
         raise RunError(parsed.name, [mismatch])
@@ -63,14 +44,14 @@ def fix(
         draft = Draft(pq_id, loaded.pairs.get(pq_id) if loaded else None, entries)
         if order in ("rank", "score"):
             refusals += steps.reorder(draft, order, pq_id in ambiguous)
-        if snap:
+        if options.snap:
             steps.snap_to_passage(draft)
-        if drop_outside:
+        if options.drop_outside:
             steps.drop_outside_passage(draft)
-        if edition.positional and (lost := indices.mend_indices(draft, segmenter, reindex)):
+        if edition.positional and (lost := indices.mend_indices(draft, segmenter, options.reindex)):
             refusals += lost
             continue
-        if drop_wasted:
+        if options.drop_wasted:
             steps.drop_wasted_ranks(draft, segmenter, edition.positional)
         if len(draft.entries) > cutoff:
             kept = indices.counted_entries(draft, segmenter, cutoff) if edition.positional else draft.entries
@@ -86,7 +67,7 @@ def fix(
     if refusals:
         raise RunError(parsed.name, refusals)
     if not mended:
-        raise QrcdError(f"{parsed.name}: no answer would be left. `qrcd-eval validate` says why.")
+        raise QrcdError(f"{parsed.name}: no answer would be left. {command('validate')} says why.")
     return Repair(mended, tuple(changes))
 
 

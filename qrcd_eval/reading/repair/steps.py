@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.display import quote
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.reading.matching import locate
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.runs.content import has_terms, has_word_pieces
-from qrcd_eval.core.findings import Finding
 from qrcd_eval.reading.runs.parsing import as_number, describe
 from qrcd_eval.reading.runs.writing import falling
-from qrcd_eval.core.display import quote
-from qrcd_eval.reading.matching import locate
-from qrcd_eval.arabic.segmenters import Segmenter
 
 
 def reorder(draft: Draft, key: str, ambiguous: bool) -> list[Finding]:

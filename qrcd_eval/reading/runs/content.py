@@ -5,18 +5,17 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from qrcd_eval.reading.pairs import Pair
-from qrcd_eval.core.findings import Finding
-from qrcd_eval.core.display import quote
-from qrcd_eval.reading.matching import fold_letters, locate, without_marks
 from qrcd_eval.arabic.normalise import clean
 from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.display import quote
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.reading.matching import fold_letters, locate, without_marks
+from qrcd_eval.reading.pairs import Pair
 
 _RISKY_MARK = re.compile(r"[$&'*<>|}~#@:;](?<!\S[#@:;])")  # the last four only at the start of a word
 _PIECE_MARK = re.compile(r"(\+|##)\w")
 _MOJIBAKE = re.compile("[ØÙطظ][\x80-\xbf\u0152-\u02dc\u2013-\u2122]")
 _INVISIBLE = re.compile("[\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-CAUSE_PREFIX = "Cause: "
 
 
 def has_terms(text: str, segmenter: Segmenter) -> bool:
@@ -43,8 +42,8 @@ def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: 
     """`effect` is what the edition does with an answer that is not in its passage."""
     if pair and not pair.holds(text):
         cause, mendable = _cause(text, pair)
-        message = f"The answer is not in its passage, so {effect}. {CAUSE_PREFIX}{cause}."
-        return Finding("not-in-passage", message, pq_id, position, quote(text), mendable)
+        message = f"The answer is not in its passage, so {effect}. Cause: {cause}."
+        return Finding("not-in-passage", message, pq_id, position, quote(text), mendable, cause)
     if has_word_pieces(text) and not (pair and text in pair.passage):
         message = "The answer has Farasa's + or word pieces (##), which split its words into other terms."
         return Finding("split-word", message, pq_id, position, quote(text))

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.tokens import Span
+from qrcd_eval.model.run import Run
+from qrcd_eval.reading.tokens import TokenSpan
 
 START, END = "strt_token_indx", "end_token_indx"
 
@@ -17,16 +17,18 @@ class Answer(NamedTuple):
 
     text: str
     score: float | None = None
-    span: Span | None = None
+    span: TokenSpan | None = None
     """Inclusive token indices, where the run gives both as integers."""
+
+    @property
+    def identity(self) -> TokenSpan | str:
+        """What makes it the same as another: its place if it has one, else its text."""
+        return self.span or self.text
 
 
 @dataclass(frozen=True)
-class Run:
-    name: str
+class ReadingRun(Run):
     answers: Mapping[str, Sequence[Answer]]
-    findings: tuple[Finding, ...]
-    """Those that depend on no edition and no dataset."""
     has_indices: bool = False
     damaged: frozenset[str] = frozenset()
     """The ids whose answers could not be read; they have none in `answers`."""

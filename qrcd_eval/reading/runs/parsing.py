@@ -3,62 +3,45 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
-from qrcd_eval.core.errors import QrcdError, RunError
-from qrcd_eval.core.files import PathLike
-from qrcd_eval.reading.runs.document import Document, WithRepeats, read_document
-from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.runs.model import END, START, Answer, Run
-from qrcd_eval.reading.runs.shapes import is_gold, name_shape
 from qrcd_eval.core.display import quote
-
-_Run = TypeVar("_Run")
-RunSource = PathLike | Mapping[str, Any]
-"""A run's path, or the run as `json.load` gives it."""
-
-
-def several(runs: Sequence[_Run]) -> Sequence[_Run]:
-    """A path or a dict is iterable too, and must not pass for a list of runs."""
-    if isinstance(runs, str | os.PathLike | Mapping) or not runs:
-        raise QrcdError("Give a list of one or more runs.")
-    return runs
+from qrcd_eval.core.errors import RunError
+from qrcd_eval.core.findings import Finding, kept
+from qrcd_eval.core.limits import MAX_ANSWERS
+from qrcd_eval.model.task import AnyTask
+from qrcd_eval.reading.runs.document import Document, WithRepeats
+from qrcd_eval.reading.runs.model import END, START, Answer, ReadingRun
+from qrcd_eval.reading.runs.shapes import is_gold, name_shape
 
 
-def as_document(source: RunSource, encoding: str | None = None) -> Document:
-    if isinstance(source, str | os.PathLike):
-        return read_document(source, encoding)
-    return Document("<dict>", source)
-
-
-def read_run(source: RunSource) -> Run:
-    """Raises `RunError` where there is no run to look into; other findings are in the result."""
-    return parse_run(as_document(source))
-
-
-def parse_run(document: Document) -> Run:
+def parse_run(document: Document, task: AnyTask) -> ReadingRun:
     value = _run_shaped(document)
-    findings = list(document.findings)
+    count = sum(
+        len(entries) if isinstance(entries, list | tuple) and entries else 1 for entries in value.values()
+    )
+    if count > MAX_ANSWERS:
+        message = f"It has {count:,} answers, more than the limit of {MAX_ANSWERS:,}."
+        raise RunError(document.name, [Finding("too-large", message)])
+    readable = {pq_id: entries for pq_id, entries in value.items() if _readable(entries)}
+    answers = {pq_id: [parse_answer(entry) for entry in readable.get(pq_id, ())] for pq_id in value}
+    has_indices = any(START in entry or END in entry for entries in readable.values() for entry in entries)
+    findings = kept(chain(document.findings, _check_run(value, answers)))
+    damaged = frozenset(value.keys() - readable.keys())
+    return ReadingRun(document.name, answers, findings, has_indices, damaged, task=task)
+
+
+def _check_run(value: Mapping[str, Any], answers: Mapping[str, Sequence[Answer]]) -> Iterator[Finding]:
     if isinstance(value, WithRepeats):
-        findings += [Finding("repeated-key", "The pq_id is given twice.", key) for key in value.repeated]
-    answers: dict[str, list[Answer]] = {}
-    damaged = set()
-    has_indices = False
+        yield from (Finding("repeated-key", "The pq_id is given twice.", key) for key in value.repeated)
     for pq_id, entries in value.items():
-        findings += _check_entries(pq_id, entries)
-        if not _readable(entries):
-            answers[pq_id] = []
-            damaged.add(pq_id)
-            continue
-        answers[pq_id] = [parse_answer(entry) for entry in entries]
-        findings += _check_ranks(pq_id, entries)
-        findings += _check_scores(pq_id, entries, answers[pq_id])
-        has_indices = has_indices or any(START in entry or END in entry for entry in entries)
-    return Run(document.name, answers, tuple(findings), has_indices, frozenset(damaged))
+        yield from _check_entries(pq_id, entries)
+        if answers[pq_id]:
+            yield from _check_ranks(pq_id, entries)
+            yield from _check_scores(pq_id, entries, answers[pq_id])
 
 
 def _run_shaped(document: Document) -> Mapping[str, Any]:

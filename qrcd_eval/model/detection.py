@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 
-from qrcd_eval.data.catalog import SPLITS, index
-from qrcd_eval.reading.pairs import question_number
+from qrcd_eval.model.run import Run
 
 
 @dataclass(frozen=True)
@@ -23,29 +21,32 @@ class Fit:
         return self.agreement >= 0.5
 
 
-def best_fit(ids: Collection[str], likely_edition: str, edition: str | None = None) -> Fit | None:
-    """The split that the run covers best; `likely_edition` breaks a tie, and `edition` rules out the other.
+def best_fit(run: Run, edition: str | None = None) -> Fit | None:
+    """The split that the run covers best; its likeliest edition breaks a tie, and `edition` rules out others.
 
     A small part of a split covers the smallest split best by chance, since the editions share ids.
     So where no split is close, the one that holds most of the run's ids wins.
     """
-    fits = [_fit(ids, name) for name, files in SPLITS.items() if edition in (None, files.edition)]
+    splits, likely_edition = run.task.catalog.splits, run.task.edition_of_run(run).name
+    fits = [_fit(run, name) for name, files in splits.items() if edition in (None, files.edition)]
     return max(
         (fit for fit in fits if fit.shared),
         key=lambda fit: (
             fit.agreement if fit.close else 0,
             fit.shared,
-            SPLITS[fit.split].edition == likely_edition,
+            splits[fit.split].edition == likely_edition,
             fit.agreement,
         ),
         default=None,
     )
 
 
-def _fit(ids: Collection[str], name: str) -> Fit:
-    known = index()[name]
-    judged = Counter(question_number(pq_id) for pq_id in ids if pq_id not in known.unjudged)
+def _fit(run: Run, name: str) -> Fit:
+    known = run.task.catalog.index[name]
+    judged = Counter(
+        run.task.question_of(item_id) for item_id in run.answers if item_id not in known.unjudged
+    )
     shared = (judged & Counter(known.questions)).total()
-    unjudged = len(ids) - judged.total()
+    unjudged = len(run.answers) - judged.total()
     union = judged.total() + sum(known.questions.values()) - shared
     return Fit(name, shared + unjudged, shared / union)

@@ -1,0 +1,35 @@
+"""Comparing runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from qrcd_eval.analysis.comparison import Comparison, check_comparable, compare_results
+from qrcd_eval.analysis.significance import RESAMPLES
+from qrcd_eval.api.loading import several
+from qrcd_eval.api.scoring import as_result, on_answered
+from qrcd_eval.core.run_file import RunSource
+from qrcd_eval.model.results import Result
+from qrcd_eval.model.selection import SplitChoice, as_selector
+
+
+def compare(
+    runs: Sequence[RunSource | Result],
+    split: SplitChoice = None,
+    *,
+    metric: str | None = None,
+    unit: str = "question",
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    only_answered: bool = False,
+) -> Comparison:
+    """Each run's 95% interval, and a paired test of every two. One run alone gives just its interval.
+
+    With `only_answered`, the runs are compared on the items that all of them answer.
+    """
+    selector = as_selector(split)
+    results = [as_result(run, selector) for run in several(runs)]
+    if only_answered:
+        check_comparable(results)
+        results = on_answered(results)
+    return compare_results(results, metric, unit, resamples, seed)

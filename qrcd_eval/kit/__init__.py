@@ -1,0 +1,61 @@
+"""What `baselines` and `leaderboard` use of this package, beyond its public names and `qrcd_eval.terminal`.
+
+These modules only name things. Those that load numpy, jinja2 or one task's parts stand apart.
+"""
+
+from qrcd_eval.api.loading import read_run
+from qrcd_eval.api.scoring import evaluate
+from qrcd_eval.core.advice import worded
+from qrcd_eval.core.display import counted, printable, spreadsheet_text
+from qrcd_eval.core.files import (
+    check_output,
+    read_bytes,
+    read_json,
+    read_text,
+    replacing,
+    write_file,
+    write_json,
+)
+from qrcd_eval.core.json_lines import read_json_lines
+from qrcd_eval.core.toml_table import TomlTable
+from qrcd_eval.data.catalog import Source
+from qrcd_eval.data.store import at_hand, fetch
+from qrcd_eval.model.checks import check
+from qrcd_eval.model.edition import Edition
+from qrcd_eval.model.results import total
+from qrcd_eval.model.run import Run
+from qrcd_eval.model.selection import Selector
+from qrcd_eval.model.task import AnyTask
+from qrcd_eval.tasks import EDITIONS, SOURCES, SPLITS, edition_named, task_of
+
+__all__ = [
+    "EDITIONS",
+    "SOURCES",
+    "SPLITS",
+    "AnyTask",
+    "Edition",
+    "Run",
+    "Selector",
+    "Source",
+    "TomlTable",
+    "at_hand",
+    "check",
+    "check_output",
+    "counted",
+    "edition_named",
+    "evaluate",
+    "fetch",
+    "printable",
+    "read_bytes",
+    "read_json",
+    "read_json_lines",
+    "read_run",
+    "read_text",
+    "replacing",
+    "spreadsheet_text",
+    "task_of",
+    "total",
+    "worded",
+    "write_file",
+    "write_json",
+]

@@ -1,0 +1,45 @@
+"""The checks that need only a run's ids, and so are the same for every task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+
+from qrcd_eval.core.display import counted
+from qrcd_eval.core.findings import Finding, kept
+from qrcd_eval.model.detection import best_fit
+from qrcd_eval.model.run import Run
+from qrcd_eval.model.split import Split
+
+MISSING = "missing-pair"
+
+
+def check(run: Run, split: Split) -> tuple[Finding, ...]:
+    """All findings of a run against its split."""
+    if mismatch := check_split(run, split):
+        return (*run.findings, mismatch)
+    return kept(chain(run.findings, split.task.check(run, split)))
+
+
+def check_split(run: Run, split: Split) -> Finding | None:
+    """The refusal for a run that was made for other data."""
+    shared = sum(item_id in split.items or item_id in split.unjudged for item_id in run.answers)
+    if 2 * shared >= len(split):
+        return None
+    fit = best_fit(run)
+    if fit and fit.split != split.name and (fit.close or fit.shared > shared):
+        message = f"It has {shared} of the {len(split)} {split.task.item}s of {split.name}"
+        return Finding("wrong-split", f"{message}; its ids fit {fit.split}.")
+    return None if shared else Finding("wrong-split", f"None of its ids belongs to {split.name}.")
+
+
+def check_ids(run: Run, split: Split) -> Iterator[Finding]:
+    """The items that the run lacks, and the ids that the split lacks."""
+    item = split.task.item
+    judged = [item_id for item_id in split.items if item_id not in split.unjudged]
+    missing = [item_id for item_id in judged if item_id not in run.answers]
+    message = f"The run lacks {len(missing)} of the {len(judged)} judged {item}s; a missing {item} scores 0."
+    yield from (Finding(MISSING, message, item_id) for item_id in missing)
+    unknown = [key for key in run.answers if key not in split.items and key not in split.unjudged]
+    message = f"The run has {counted(len(unknown), 'id')} that {split.name} lacks; such an id is ignored."
+    yield from (Finding("unknown-id", message, item_id) for item_id in unknown)

@@ -1,0 +1,34 @@
+"""An edition: one set of a task's rules, and what its scores are called."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edition:
+    name: str
+    rules: int
+    """The version in the signature. It changes only when a score can."""
+    cutoff: int
+    metrics: Mapping[str, str]
+    """JSON keys and their headings, the ranking metric first. `{}` stands for the cut-off."""
+    organisers_line: Callable[[Mapping[str, float], int], str]
+    """The last line that the organisers' script prints, from the totals and the cut-off."""
+    subsets: Mapping[str, tuple[str, Callable[[Any], bool]]] = field(default_factory=dict)
+    """Kinds of item on which the ranking metric is also reported: JSON key, heading and test."""
+
+    @property
+    def main_metric(self) -> str:
+        """The metric that ranks runs. It is a plain mean over the items."""
+        return next(iter(self.metrics))
+
+    def headings(self, cutoff: int | None = None) -> dict[str, str]:
+        return {key: heading.format(cutoff or self.cutoff) for key, heading in self.metrics.items()}
+
+    def signature(self, gold_sha256: str, segmenter: str = "table", cutoff: int | None = None) -> str:
+        """Equal signatures mean comparable scores."""
+        changed = "" if cutoff in (None, self.cutoff) else f"|cutoff:{cutoff}"
+        return f"qrcd:{self.name}|gold:{gold_sha256[:8]}|seg:{segmenter}|rules:{self.rules}{changed}"

@@ -1,0 +1,167 @@
+"""What a task consists of. docs/tasks.md walks through adding one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.core.files import TextFile
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.core.run_file import RunFile
+from qrcd_eval.data.catalog import Catalog
+from qrcd_eval.model.edition import Edition
+from qrcd_eval.model.run import Run
+from qrcd_eval.model.split import Settings, Split
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from qrcd_eval.model.explanation import Explanation
+    from qrcd_eval.model.fusion import Fusion
+    from qrcd_eval.model.repair import FixOptions, Repair
+    from qrcd_eval.model.results import Result
+    from qrcd_eval.model.selection import Selector
+
+RunT = TypeVar("RunT", bound=Run)
+SplitT = TypeVar("SplitT", bound=Split)
+
+
+class GoldReport(NamedTuple):
+    edition: Edition
+    items: int
+    faults: list[str]
+
+
+class Task(ABC, Generic[RunT, SplitT]):
+    """A task reads its gold and its runs, checks a run, and scores it item by item.
+
+    It holds no state. Every command loads every task, so a method imports what only it needs.
+    """
+
+    name: str
+    suffix: str
+    """Of a run's file, such as `.json`."""
+    item: str
+    """What gets a score of its own, such as `pair`. Its plural is the JSON key of their number."""
+    id_key: str
+    """What an item's id is called in a table."""
+    editions: Mapping[str, Edition]
+    catalog: Catalog
+    fusion_methods: Sequence[str]
+    """The first is the default."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    # Runs
+
+    @abstractmethod
+    def recognises_run(self, file: RunFile) -> bool:
+        """Whether the run, even a faulty one, looks like this task's."""
+
+    @abstractmethod
+    def read_run(self, file: RunFile) -> RunT:
+        """Raises `RunError` where there is no run to look into; other findings are in the result."""
+
+    @abstractmethod
+    def ranking(self, run: RunT) -> dict[str, list[str]]:
+        """Each item's answers as texts, best first. Two runs that say the same have the same ranking."""
+
+    def question_of(self, item_id: str) -> str:
+        """The question that an id belongs to. A run's split is found from these."""
+        return item_id
+
+    def edition_of_run(self, run: RunT) -> Edition:
+        """The likeliest edition, for when no data tells."""
+        return next(iter(self.editions.values()))
+
+    # Gold
+
+    @abstractmethod
+    def recognises_gold(self, text: str) -> bool:
+        """Whether the gold file, even a faulty one, looks like this task's."""
+
+    @abstractmethod
+    def load_split(self, name: str, settings: Settings, *, answers: bool) -> SplitT:
+        """One of the catalog's. Without `answers`, it is the input that systems predict on."""
+
+    @abstractmethod
+    def load_gold(self, file: TextFile, settings: Settings) -> SplitT:
+        """The user's own gold or input. Unless the settings name the edition, this file alone decides it."""
+
+    def check_scorable(self, split: SplitT) -> None:
+        if not split.has_answers:
+            raise QrcdError(
+                f"{split.path} holds no answers: it is the input that systems predict on (a noAnswers "
+                "file). `validate` works from it; to score, name the gold file."
+            )
+
+    @abstractmethod
+    def describe(self, split: SplitT) -> Mapping[str, int]:
+        """The split's sizes, by their labels."""
+
+    @abstractmethod
+    def inspect_gold(self, file: TextFile, settings: Settings) -> GoldReport:
+        """Everything that an organiser should mend before publishing the file."""
+
+    @abstractmethod
+    def input_of(self, file: TextFile) -> tuple[str, int]:
+        """The gold file without its answers, and the number of its items."""
+
+    # Checking and scoring
+
+    @abstractmethod
+    def check_format(
+        self, run: RunT, edition: Edition, segmenter: Segmenter, cutoff: int
+    ) -> Iterable[Finding]:
+        """What can be found without any data, beyond the run's own findings."""
+
+    @abstractmethod
+    def check(self, run: RunT, split: SplitT) -> Iterable[Finding]:
+        """What is wrong with a run that was made for this split, beyond the run's own findings."""
+
+    @abstractmethod
+    def score(self, run: RunT, split: SplitT) -> Mapping[str, Mapping[str, float]]:
+        """The scores of every item of the split, in its order. An item that the run lacks scores 0.
+
+        Each score stands under the JSON key of the total that is its plain mean.
+        """
+
+    def other_totals(self, result: Result) -> Mapping[str, float]:
+        """Those of the edition's metrics that are no plain mean. Nothing is tested or ranked by them."""
+        return {}
+
+    # Working with runs
+
+    @abstractmethod
+    def fix(self, file: RunFile, selector: Selector, options: FixOptions) -> Repair:
+        """A copy of the run that the organisers' checker accepts."""
+
+    @abstractmethod
+    def fuse(self, runs: Sequence[RunT], selector: Selector, method: str, abstain: float) -> Fusion:
+        """One run from several, by one of `fusion_methods`."""
+
+    @abstractmethod
+    def explain(self, result: Result) -> Explanation:
+        """Where the run's points went."""
+
+    @abstractmethod
+    def explain_item(self, result: Result, item_id: str) -> Any:
+        """How the score of one of the split's items comes about, as a dataclass."""
+
+    @abstractmethod
+    def item_lines(self, explained: Any, split: SplitT) -> Iterable[Text]:
+        """What `explain_item` gave, for a terminal."""
+
+    @abstractmethod
+    def page(self, run_name: str, split: SplitT, explained: Any) -> str:
+        """What `explain` or `explain_item` gave, as one self-contained HTML page."""
+
+
+AnyTask = Task[Any, Any]

@@ -1,0 +1,1 @@
+"""Reading comprehension: given a question and a passage, find the spans that answer it."""

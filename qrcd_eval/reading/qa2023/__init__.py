@@ -1,0 +1,1 @@
+"""The rules of Qur'an QA 2023, Task B."""

@@ -1,0 +1,1 @@
+"""A former path, kept until its users import `qrcd_eval.kit` or `qrcd_eval.terminal`."""

@@ -1,0 +1,31 @@
+"""The tasks. To add one, write its folder and name it in `TASKS`; everything else here follows from that."""
+
+from __future__ import annotations
+
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.model.edition import Edition
+from qrcd_eval.model.task import AnyTask
+from qrcd_eval.reading.task import READING
+
+TASKS: tuple[AnyTask, ...] = (READING,)
+"""Of those that recognise a file, the last gets it. The first gets a file that none recognises."""
+
+EDITIONS = {name: edition for task in TASKS for name, edition in task.editions.items()}
+SPLITS = {name: files for task in TASKS for name, files in task.catalog.splits.items()}
+SOURCES = {name: source for task in TASKS for name, source in task.catalog.sources.items()}
+
+
+def edition_named(name: str) -> Edition:
+    if str(name) not in EDITIONS:
+        raise QrcdError(f"There is no edition {name!r}. Choose {' or '.join(EDITIONS)}.")
+    return EDITIONS[str(name)]
+
+
+def task_of(edition: Edition) -> AnyTask:
+    return next(task for task in TASKS if edition.name in task.editions)
+
+
+def task_of_split(name: str) -> AnyTask:
+    if name not in SPLITS:
+        raise QrcdError(f"There is no split {name!r}. Choose one of {', '.join(SPLITS)}.")
+    return task_of(EDITIONS[SPLITS[name].edition])
