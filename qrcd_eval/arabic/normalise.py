@@ -5,10 +5,12 @@ import string
 
 PUNCTUATION = string.punctuation + "،؛؟"
 STOP_WORDS = frozenset({"من", "الى", "إلى", "عن", "على", "في", "حتى"})
+DIACRITICS = "\u064b-\u0652\u0670\u0640"
+"""With tatweel, as the inside of a character class."""
 PREFIXES = ("و+", "ف+", "ب+", "ك+", "ل+", "لل+", "ال+")
 
 _PUNCTUATION = re.compile(f"[{re.escape(PUNCTUATION)}]")
-_DIACRITICS = re.compile("[\u064b-\u0652\u0670\u0640]")  # with tatweel
+_DIACRITICS = re.compile(f"[{DIACRITICS}]")
 
 
 def clean(text: str) -> str:
@@ -16,9 +18,13 @@ def clean(text: str) -> str:
     return " ".join([word for word in _PUNCTUATION.sub("", text).split() if word not in STOP_WORDS])
 
 
+def without_diacritics(text: str) -> str:
+    return _DIACRITICS.sub("", text)
+
+
 def words(text: str) -> list[str]:
     """The words that go to the segmenter: without diacritics, split at white space and punctuation."""
-    return _PUNCTUATION.sub(" ", _DIACRITICS.sub("", text)).split()
+    return _PUNCTUATION.sub(" ", without_diacritics(text)).split()
 
 
 def strip_prefixes(segmented: str) -> str:

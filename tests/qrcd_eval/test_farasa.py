@@ -1,5 +1,6 @@
 """The real farasapy and a real JVM, with a stand-in for Farasa's jar."""
 
+import pickle
 import sys
 
 import pytest
@@ -45,3 +46,20 @@ def test_whatever_is_missing_is_named(jar, monkeypatch, tmp_path):
     assert "needs Java" in score_with(jar).err
     monkeypatch.setitem(sys.modules, "farasa.segmenter", None)
     assert ".[farasa]" in score_with(jar).err
+
+
+def test_only_runs_of_arabic_letters_reach_farasa(jar):
+    words = ["1922م", "پاشا", "والـكِتاب", "الجزء2والفصل", "ـ", "abc"]
+    expected = ["1922م", "پاشا", "و+ال+كتاب", "ال+جزء2و+ال+فصل", "ـ", "abc"]
+    assert load_segmenter("farasa", jar).segment(words) == expected
+
+
+def test_nothing_is_written_where_farasapy_is_installed(jar, monkeypatch, tmp_path):
+    monkeypatch.setattr("farasa.segmenter.FarasaSegmenter.base_dir", tmp_path / "cannot" / "be" / "made")
+    assert load_segmenter("farasa", jar).terms("والكتاب") == ("كتاب",)
+
+
+def test_a_copy_starts_its_own_jvm(jar):
+    farasa = load_segmenter("farasa", jar)
+    copy = pickle.loads(pickle.dumps(farasa))
+    assert (copy.name, copy.terms("والقلم")) == (farasa.name, ("قلم",))
