@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -36,7 +39,8 @@ def read_bytes(path: PathLike) -> bytes:
         if path.stat().st_size > MAX_BYTES:
             raise FileError(path, TOO_LARGE)
         with path.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
+            mebibytes = iter(lambda: stream.read(2**20), b"")  # one large read would reserve all of it
+            data = b"".join(islice(mebibytes, MAX_BYTES // 2**20 + 1))
     except OSError as error:
         raise FileError(path, str(error.strerror).lower()) from None
     if len(data) > MAX_BYTES:
@@ -83,13 +87,41 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
         raise QrcdError(f"Will not write {path}: it is an input of this command. Name another file.")
 
 
+@cache
+def _partial_files(folder: Path) -> dict[str, list[int]]:
+    """The processes that began each file, by its stem. A folder is listed once, however much is written."""
+    found: dict[str, list[int]] = {}
+    for path in folder.glob(".*.partial"):
+        if parts := re.fullmatch(r"(.*)\.([0-9]{1,9})\.partial", path.name):
+            found.setdefault(parts[1], []).append(int(parts[2]))
+    return found
+
+
+def _may_be_running(pid: int) -> bool:
+    if os.name != "posix":  # Windows would act on the signal, and itself protects a file that is open
+        return False
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A stream whose content takes the place of `path` only once it is complete."""
+    """A stream whose content takes the place of `path` only once it is complete.
+
+    What a killed process left of the same file is removed.
+    """
     target = Path(path).resolve()
-    partial = target.with_name(f".{target.name[:100]}.{os.getpid()}.partial")
+    stem = f".{target.name[:100]}"
+    partial = target.with_name(f"{stem}.{os.getpid()}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        for pid in _partial_files(target.parent).pop(stem, ()):
+            if not _may_be_running(pid):
+                with suppress(OSError):
+                    target.with_name(f"{stem}.{pid}.partial").unlink()
         try:
             with partial.open("wb") as stream:
                 yield stream

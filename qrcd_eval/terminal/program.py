@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import gc
 import io
+import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +15,7 @@ import typer
 
 from qrcd_eval import __version__
 from qrcd_eval.core.advice import in_shell
-from qrcd_eval.core.display import printable
+from qrcd_eval.core.display import printable, quote
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.data.store import OnProgress, progress_display
 from qrcd_eval.terminal.output import console, note, show_error, warn
@@ -57,10 +59,28 @@ def make_app(summary: str) -> typer.Typer:
     return app
 
 
-def run_app(app: typer.Typer) -> None:
+def _prepare_streams() -> None:
+    """A file or a pipe gets UTF-8 whatever the locale. A terminal gets escapes for what it cannot show."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
+def _refuse_undecoded_arguments() -> None:
+    """Python keeps such bytes as lone surrogates. They still name a file that exists, but are no text."""
+    for argument in sys.argv[1:]:
+        if re.search("[\ud800-\udfff]", argument) and not os.path.lexists(argument):
+            warn(
+                f"The argument {quote(argument)} has bytes that are not {sys.getfilesystemencoding()}, this "
+                "locale's encoding. Type it in UTF-8, and set PYTHONUTF8=1 or use a UTF-8 locale.",
+                "error",
+            )
+            sys.exit(2)
+
+
+def run_app(app: typer.Typer) -> None:
+    _prepare_streams()
+    _refuse_undecoded_arguments()
     gc.set_threshold(200_000)  # a parsed run is many small objects and no cycle
     progress_display.set(_download_bar)
     try:
