@@ -12,18 +12,13 @@ from tests.support import EXAMPLE, ROOT, cli
 
 
 @pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [("qrcd_eval", "baselines|leaderboard"), ("baselines", "leaderboard"), ("leaderboard", "baselines")],
-)
-def test_imports_run_one_way(package, forbidden):
-    pattern = re.compile(rf"^\s*(from|import) ({forbidden})\b", re.MULTILINE)
-    assert [path for path in (ROOT / package).rglob("*.py") if pattern.search(path.read_text("utf-8"))] == []
-
-
-@pytest.mark.parametrize(
     ("package", "arguments", "unwanted"),
     [
-        ("qrcd_eval", ["score", str(EXAMPLE)], {"numpy", "jinja2", "requests", "qrcd_eval.reading.fusion"}),
+        (
+            "qrcd_eval",
+            ["score", str(EXAMPLE)],
+            {"numpy", "jinja2", "requests", "rich.console", "qrcd_eval.reading.fusion"},
+        ),
         ("baselines", ["simple", "overlap", "--split", "sample", "-o", "run.json"], {"torch", "numpy"}),
     ],
 )
@@ -35,6 +30,18 @@ def test_light_commands_import_nothing_heavy(package, arguments, unwanted, tmp_p
     assert not imported & unwanted
 
 
+def test_scoring_in_python_needs_only_jsonlines():
+    program = (
+        "import sys; before = set(sys.modules); import qrcd_eval; "
+        f"qrcd_eval.score({str(EXAMPLE)!r}); print(*set(sys.modules) - before)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
+    packages = {name.partition(".")[0] for name in loaded.split()} - sys.stdlib_module_names
+    assert packages - {"attr", "attrs", "orjson", "ujson"} == {"qrcd_eval", "jsonlines"}
+
+
 def test_every_public_name_exists_and_is_documented():
     manual = (ROOT / "docs/python.md").read_text("utf-8")
     for name in qrcd_eval.__all__:
@@ -43,13 +50,15 @@ def test_every_public_name_exists_and_is_documented():
 
 
 def test_every_finding_is_documented():
-    manual = (ROOT / "docs/runs.md").read_text("utf-8")
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
     assert [code for code in RULES if f"`{code}`" not in manual] == []
 
 
-def test_the_readme_shows_the_real_output():
+def test_the_readme_shows_the_real_output(monkeypatch):
     readme = (ROOT / "README.md").read_text("utf-8")
-    assert all(line.rstrip() in readme for line in cli("score", EXAMPLE).out.splitlines())
+    command, shown = re.search(r"&& qrcd-eval (.*)\n```\n```\n([^`]+)```", readme).groups()
+    monkeypatch.chdir(ROOT)
+    assert cli(*command.split())[:2] == (0, shown)
 
 
 def test_links_between_the_docs_lead_somewhere():

@@ -10,7 +10,7 @@ from pathlib import Path
 from qrcd_eval import terminal
 from qrcd_eval.api.scoring import score
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.model.checks import MISSING
+from qrcd_eval.model.checks import MISSING, MOSTLY_MISSING
 from qrcd_eval.model.results import Result
 from qrcd_eval.model.selection import Selector
 
@@ -38,13 +38,10 @@ def score_all(
         if brief and findings:
             codes = ", ".join(dict.fromkeys(finding.code for finding in findings))
             terminal.warn(f"{run}: {codes}. `qrcd-eval validate` has the details.")
+            if pilot := next((f for f in findings if f.rule == MOSTLY_MISSING), None):
+                terminal.warn(f"{run}: {pilot.message} {pilot.remedy}")
         else:
             terminal.show_findings(run, findings, severity="warning")
-        if not only_answered and 2 * result.missing > len(result.split):
-            items = f"{result.split.task.item}s"
-            terminal.note(
-                f"{run} lacks most {items}, which score 0. --only-answered scores the others alone."
-            )
         results.append(result)
     return results
 

@@ -31,7 +31,7 @@ RULES = {
     "not-plain-utf8": Rule("error", "Save it as UTF-8 without a BOM.", ""),
     "file-name": Rule("warning", "Before you submit, name it with 3-9, then 2-9 ASCII letters or digits."),
     "gold-as-run": Rule("refusal", "Are the run and the gold swapped?"),
-    "missing-pair": Rule("warning", "Answer every pair."),
+    "missing-pair": Rule("warning", "Answer them all."),
     "unknown-id": Rule("warning", "Check the ids, and the split."),
     "unknown-split": Rule("warning", "Name the data with --split or --gold.", in_python=_NAME_THE_DATA),
     "wrong-split": Rule("refusal", "Name the right data with --split or --gold.", in_python=_NAME_THE_DATA),

@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from itertools import chain
 
 from qrcd_eval.core.display import counted
-from qrcd_eval.core.findings import Finding, kept
+from qrcd_eval.core.findings import Finding, Rule, kept
 from qrcd_eval.model.detection import best_fit
 from qrcd_eval.model.run import Run
 from qrcd_eval.model.split import Split
 
 MISSING = "missing-pair"
+MOSTLY_MISSING = Rule(
+    "warning",
+    "To score a pilot on what it answers, give --only-answered to score, compare or explain.",
+    in_python="To score a pilot on what it answers, pass only_answered=True.",
+)
 
 
 def check(run: Run, split: Split) -> tuple[Finding, ...]:
@@ -39,7 +44,8 @@ def check_ids(run: Run, split: Split) -> Iterator[Finding]:
     judged = [item_id for item_id in split.items if item_id not in split.unjudged]
     missing = [item_id for item_id in judged if item_id not in run.answers]
     message = f"The run lacks {len(missing)} of the {len(judged)} judged {item}s; a missing {item} scores 0."
-    yield from (Finding(MISSING, message, item_id) for item_id in missing)
+    rule = MOSTLY_MISSING if 2 * len(missing) > len(judged) else None
+    yield from (Finding(MISSING, message, item_id, rule=rule) for item_id in missing)
     unknown = [key for key in run.answers if key not in split.items and key not in split.unjudged]
     message = f"The run has {counted(len(unknown), 'id')} that {split.name} lacks; such an id is ignored."
     yield from (Finding("unknown-id", message, item_id) for item_id in unknown)

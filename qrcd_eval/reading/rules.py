@@ -33,3 +33,6 @@ RULES = {
     "shifted-indices": Rule("warning", _INDICES, ""),
     "other-edition": Rule("refusal", "The gold decides the rules, never the run."),
 }
+NULL_ANSWER = Rule(
+    "refusal", 'To say "no answer" in 2023, give the pair []. If the system failed on it, leave the pair out.'
+)

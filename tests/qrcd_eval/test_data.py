@@ -157,3 +157,29 @@ def test_the_unprocessed_2023_gold_is_refused_naming_the_right_file(qrcd, tmp_pa
     )
     done = cli("score", data_file("Gym_dev0.json"), "--gold", gold)
     assert done.code == 1 and "QQA23_TaskB_qrcd_v1.2_dev_preprocessed.jsonl" in done.err
+
+
+@pytest.mark.parametrize("passage", ["ليلة القدر.", "ليلة القدر ."], ids=["2022", "2023"])
+@pytest.mark.parametrize("text", ["", " "])
+def test_gold_with_an_empty_answer_is_not_scored(tmp_path, passage, text):
+    gold = write_gold(tmp_path / "gold.jsonl", gold_record("97:1-1_1", passage, "القدر", (text, 0)))
+    with pytest.raises(QrcdError, match="an answer of 97:1-1_1 has no text"):
+        score({"97:1-1_1": spans(passage, (0, 0))}, load_gold(gold))
+
+
+def test_indices_against_gold_that_could_be_of_either_edition_need_the_edition(tmp_path):
+    records = gold_record("97:1-1_1", "ليلة القدر", "القدر"), gold_record("97:1-1_2", "ليلة القدر")
+    gold, run = (
+        write_gold(tmp_path / "g.jsonl", *records),
+        {"97:1-1_1": spans("ليلة القدر", (1, 1)), "97:1-1_2": []},
+    )
+    assert [finding.code for finding in validate(run, load_gold(gold)).errors] == ["other-edition"]
+    assert score(run, load_gold(gold, edition="2023"))["pAP"] == 1
+
+
+@pytest.mark.parametrize("command", ["fix", "fuse"])
+def test_every_command_that_advises_a_segmenter_takes_one(tmp_path, command):
+    gold = write_gold(tmp_path / "gold.jsonl", gold_record("a_1", "هذا حاسوب", "حاسوب"))
+    run, out = write(tmp_path / "run.json", {"a_1": ranked("حاسوب")}), tmp_path / "team_run1.json"
+    assert cli(command, run, "--gold", gold, "--segmenter", "none", "-o", out).code == 0
+    assert score(out, load_gold(gold, segmenter="none"))["pRR"] == 1

@@ -3,6 +3,7 @@
 import pytest
 
 from qrcd_eval import load_gold, load_segmenter, score
+from qrcd_eval.model.results import total
 from qrcd_eval.reading.qa2023.pap import Positions
 from qrcd_eval.reading.qa2023.pieces import Located, cut
 from tests.support import QADR, gold_record, spaced, spans, write_gold
@@ -123,3 +124,7 @@ def test_cutting(predictions, golds, expected):
 def test_subsets_by_the_number_of_gold_answers(gold_2023):
     result = score({"21:48-50_9011": [], QADR: spans(PASSAGE, (3, 4))}, gold_2023)
     assert result.subsets() == {"pAP_single": 0.1, "pAP_multi": 0, "pAP_none": 1}
+
+
+def test_floats_are_added_one_by_one_in_every_python():
+    assert total([0.1] * 10) == 0.9999999999999999

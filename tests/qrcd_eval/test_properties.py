@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qrcd_eval import QrcdError, explain, fix, fuse, score, validate
+from qrcd_eval import QrcdError, RunError, explain, fix, fuse, score, validate
 from qrcd_eval.arabic.normalise import clean
 from qrcd_eval.reading.runs.writing import falling
 from tests.support import EXAMPLE, QADR, SAMPLE, cli, gold_run, ranked, spaced, spans, write
@@ -91,7 +91,8 @@ def test_no_json_value_makes_a_command_crash(tmp_path, gold_2023, value, in_2023
         ["fix", "-o", out],
         ["fuse", "-o", out],
     ):
-        assert cli(*call, run, *gold).code in (0, 1)
+        done = cli(*call, run, *gold)
+        assert done.code == 0 or (done.code == 1 and "error" in done.out + done.err)
     assert cli("score", EXAMPLE, "--gold", run).code == cli("data", "check", run).code == 1
 
 
@@ -102,8 +103,15 @@ def test_what_fix_writes_is_valid_and_fixing_twice_changes_nothing(gold_2023, ru
     options = dict.fromkeys(["snap", "drop_wasted", "drop_outside", "reindex"], boldly) | {"order": "list"}
     try:
         once = fix(run, split, **options)
-    except QrcdError:
+    except RunError:  # only for a run that `score` refuses too
+        assert any(finding.blocks_scoring for finding in validate(run, split).findings)
         return
+    except QrcdError as error:  # only for a run of which nothing can score
+        texts = [(split.pairs[pq_id], entry["answer"]) for pq_id in run for entry in run[pq_id]]
+        assert "no answer would be left" in str(error)
+        assert not any(pair.holds(text) and split.segmenter.terms(text) for pair, text in texts)
+        return
+    assert once.run and once.run.keys() <= run.keys()
     assert {finding.code for finding in validate(once.run, split).errors} <= {"mostly-not-in-passage"}
     twice = fix(once.run, split, **options)
     assert (twice.changes, json.dumps(twice.run)) == ((), json.dumps(once.run))

@@ -275,3 +275,10 @@ def test_2023_says_that_an_empty_answer_is_dropped(gold_2023):
     assert [finding.message for finding in validate(run, gold_2023).findings] == [
         "The answer has only stop words or punctuation, so it is dropped."
     ]
+
+
+@pytest.mark.parametrize("null", [None, [None], [{"answer": None, "rank": 1, "score": 1}]], ids=str)
+def test_null_is_named_with_both_things_that_it_may_mean(null):
+    (finding,) = validate(example() | {QADR: null}).findings
+    assert (finding.code, "null" in finding.message) == ("bad-answer", True)
+    assert "[]" in finding.remedy and "leave the pair out" in finding.remedy

@@ -13,6 +13,7 @@ from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.findings import Finding, kept
 from qrcd_eval.core.limits import MAX_ANSWERS
 from qrcd_eval.model.task import AnyTask
+from qrcd_eval.reading.rules import NULL_ANSWER
 from qrcd_eval.reading.runs.document import Document, WithRepeats
 from qrcd_eval.reading.runs.model import END, START, Answer, ReadingRun
 from qrcd_eval.reading.runs.shapes import is_gold, name_shape
@@ -83,11 +84,16 @@ def _readable(entries: object) -> bool:
 
 
 def _check_entries(pq_id: str, entries: object) -> Iterator[Finding]:
+    if entries is None:
+        yield Finding("bad-answer", "The pair has null in place of its answers.", pq_id, rule=NULL_ANSWER)
+        return
     if not isinstance(entries, list | tuple):
         yield Finding("bad-answer", "The pair's answers are not a list.", pq_id, detail=describe(entries))
         return
     for position, entry in enumerate(entries, 1):
-        if not isinstance(entry, dict):
+        if entry is None or (isinstance(entry, dict) and entry.get("answer", "") is None):
+            yield Finding("bad-answer", "The answer is null.", pq_id, position, rule=NULL_ANSWER)
+        elif not isinstance(entry, dict):
             yield Finding("bad-answer", "The answer is not an object.", pq_id, position, describe(entry))
         elif not isinstance(entry.get("answer"), str):
             yield Finding("bad-answer", "The answer has no text.", pq_id, position, _field(entry, "answer"))

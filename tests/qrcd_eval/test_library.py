@@ -1,0 +1,88 @@
+"""The library's values and errors behave as Python's do."""
+
+import copy
+import json
+import pickle
+import re
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import pytest
+
+import qrcd_eval
+from qrcd_eval import QrcdError, RunError, load_gold, load_segmenter, load_split, score, validate
+from qrcd_eval.core.findings import RULES, Finding
+from tests.support import EXAMPLE, QADR, SAMPLE, example, gold_record, ranked, spans, write_gold
+
+
+def travelled(value):
+    return pickle.loads(pickle.dumps(value))
+
+
+def test_a_result_is_a_dict_of_its_totals():
+    result = score(EXAMPLE)
+    assert "pRR" in result and "pAP" not in result and result.get("pAP") is None
+    assert dict(result) == {**result} == json.loads(json.dumps(result)) == result.totals
+    assert list(result) == ["pRR", "exact_match", "f1"]
+    assert score(EXAMPLE, SAMPLE) == score(EXAMPLE, SAMPLE) != score(example(), SAMPLE)
+
+
+def test_a_copy_of_the_totals_can_be_changed_without_harm():
+    result = score(EXAMPLE)
+    metrics = type(result)(dict(result.items()))
+    metrics["eval_pRR"] = metrics.pop("pRR")
+    assert type(metrics) is dict and metrics["eval_pRR"] == result["pRR"]
+
+
+@pytest.mark.parametrize("duplicate", [travelled, copy.deepcopy])
+def test_a_result_and_its_split_survive_copying(gold_2023, duplicate):
+    run = {QADR: spans(gold_2023.pairs[QADR].passage, (3, 4))}
+    for given, result in (EXAMPLE, score(EXAMPLE)), (run, score(run, gold_2023, only_answered=True)):
+        twin = duplicate(result)
+        assert (twin.to_dict(), dict(twin), twin.findings) == (
+            result.to_dict(),
+            dict(result),
+            result.findings,
+        )
+        assert twin.split.edition is result.split.edition
+        assert score(given, twin.split).totals == result.totals
+
+
+def test_every_other_value_survives_pickling():
+    for value in validate({QADR: ranked("")}), qrcd_eval.fix(EXAMPLE), qrcd_eval.fuse([EXAMPLE] * 2):
+        assert travelled(value) == value
+    explained, compared = qrcd_eval.explain(EXAMPLE), qrcd_eval.compare([EXAMPLE] * 2)
+    assert travelled(explained).pairs == explained.pairs
+    assert travelled(compared).differences == compared.differences
+
+
+def test_scoring_in_another_process(tmp_path):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert pool.submit(score, EXAMPLE, SAMPLE).result().to_dict() == score(EXAMPLE).to_dict()
+        assert isinstance(pool.submit(score, {}, SAMPLE).exception(), RunError)
+        assert "no such file" in str(pool.submit(load_gold, tmp_path / "absent").exception())
+
+
+def test_errors_survive_pickling_and_advise_python(tmp_path, gold_2023, no_data):
+    foreign = write_gold(tmp_path / "foreign.jsonl", gold_record("a_1", "هذا حاسوب", "حاسوب"))
+    moved = write_gold(tmp_path / "moved.jsonl", gold_record("a_1", "ليلة القدر .", ("القدر", 0)))
+    for mistake, advice in [
+        (lambda: score({"a_1": ranked("حاسوب")}, load_gold(foreign)), "segmenter='farasa'"),
+        (lambda: score({"a_1": ranked("حاسوب")}), "load_gold"),
+        (lambda: score({QADR: "ليلة"}), "qrcd_eval.fix(run)"),
+        (lambda: score(EXAMPLE, gold_2023), "load the gold with edition='2022'"),
+        (lambda: qrcd_eval.fuse([{QADR: ranked("من")}]), "qrcd_eval.validate"),
+        (lambda: load_gold(moved), "Set start_char"),
+        (lambda: load_gold(tmp_path), "folder"),
+        (lambda: load_split("2022/dev"), "save it under that name"),
+        (lambda: load_segmenter("farasa"), "load_segmenter("),
+    ]:
+        with pytest.raises(QrcdError) as raised:
+            mistake()
+        message, twin = str(raised.value), travelled(raised.value)
+        assert advice in message and not re.search(r" --[a-z]|qrcd-eval \w", message)
+        assert (type(twin), str(twin)) == (raised.type, message)
+
+
+def test_no_remedy_names_a_flag_in_python():
+    assert [code for code in RULES if re.search("--[a-z]|qrcd-eval", Finding(code, "").remedy)] == []
