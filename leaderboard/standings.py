@@ -122,7 +122,7 @@ def _entered(
     if entry.kind == "baseline":
         return Row(entry.team, entry.system, Entrant.baseline, {}, {}, entry, copy_of=copies.get(entry.slug))
     is_late = entry.slug in late
-    if getattr(board, "closes", None):
+    if board.closes:
         entrant = Entrant.later if is_late else Entrant.official
     else:
         entrant = Entrant.later if contested else Entrant.participant
@@ -147,7 +147,7 @@ def _gaps(board: Board, record: BoardRecord) -> dict[str, Gap]:
     return {
         run: Gap(
             round(score.totals[metric] - best, board.decimals),
-            getattr(score, "gap_interval", None),
+            score.gap_interval,
             None,
             bool(score.like_best),
         )

@@ -1,12 +1,11 @@
-"""The chart of the field: one lane a team, and one a baseline."""
+"""The chart of the field: a lane for each team and each baseline, and in it a line for each run."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from leaderboard.standings import Row, Standings
-
-TEAMS_SHOWN = 16
+from leaderboard.boards import Board
+from leaderboard.standings import Entrant, Row, Standings
 
 
 class Lane(NamedTuple):
@@ -15,23 +14,25 @@ class Lane(NamedTuple):
 
 
 def lanes(standings: Standings) -> list[Lane]:
-    """Best first. Teams beyond the first few share a lane."""
-    grouped: dict[tuple[str, str], list[Row]] = {}
-    teams = list(dict.fromkeys(row.team for row in standings.rows if row.kind != "baseline"))
-    shown = set(teams[:TEAMS_SHOWN])
+    """In the order of their best runs."""
+    grouped: dict[tuple[bool, str], list[Row]] = {}
     for row in standings.rows:
-        if row.kind == "baseline":
-            key = "baseline", row.system
-        else:
-            key = ("team", row.team) if row.team in shown else ("rest", "all other teams")
-        grouped.setdefault(key, []).append(row)
+        baseline = row.entrant == Entrant.baseline
+        grouped.setdefault((baseline, row.system if baseline else row.team), []).append(row)
     return [Lane(label, rows) for (_, label), rows in grouped.items()]
 
 
 def axis_end(standings: Standings) -> int:
     """In tenths: the axis runs from 0 to just beyond the highest score or interval."""
-    metric = standings.board.edition.main_metric
-    highest = max(
-        (row.score.interval[1] if row.score else row.totals[metric] for row in standings.rows), default=1
-    )
-    return max(min(int(highest * 10) + 1, 10), 1)
+    highest = max((max(_points(row, standings.board)) for row in standings.rows), default=1)
+    return min(int(highest * 10) + 1, 10)
+
+
+def span(row: Row, board: Board) -> str:
+    """A row's score and interval as the CSS properties that site.css draws from."""
+    points = (f"{point:.{min(board.decimals, 3)}f}".removeprefix("0") for point in _points(row, board))
+    return ";".join(f"--{name}:{point}" for name, point in zip("vab", points, strict=False))
+
+
+def _points(row: Row, board: Board) -> tuple[float, ...]:
+    return (row.totals[board.edition.main_metric], *(row.score.interval if row.score else ()))

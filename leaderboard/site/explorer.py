@@ -1,55 +1,111 @@
-"""What the explorer shows: for each pair, a few systems' answers."""
+"""What the explorer shows: for each item of a board, the systems' answers."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
 from leaderboard.names import slug
-from leaderboard.standings import Row, Standings
-from qrcd_eval import Pair, PairExplanation, QrcdError, explain_pair, score
+from leaderboard.standings import Entrant, Row, Standings
+from leaderboard.submissions import Submission
+from qrcd_eval import PairExplanation, QrcdError, explain_pair, score
 
+ALL_SHOWN_UP_TO = 20
+"""Every system adds to every page, so a board with more shows a selection."""
 BEST_SHOWN = 3
-SYSTEMS_SHOWN = 5
+NEWEST_SHOWN = 3
+
+_NOT_HERE = "the run is kept elsewhere, and was not at hand when this site was built"
+_NOT_NAMED = "the board's settings name the systems to show"
+_TOO_MANY = f"a large board shows the best {BEST_SHOWN}, the newest {NEWEST_SHOWN} and the best baseline"
 
 
 class Page(NamedTuple):
     name: str
-    pair: Pair
+    id: str
+    question: str
+    passage: str
     views: list[PairExplanation]
-    """One a chosen system."""
+    """One for each system shown, as are the scores."""
+    scores: list[float]
 
 
-def chosen_rows(standings: Standings) -> list[Row]:
-    """The systems that the config names; else the best three and the best baselines. None if secret."""
+class Question(NamedTuple):
+    id: str
+    pages: list[Page]
+
+    @property
+    def means(self) -> list[float]:
+        return [fmean(scores) for scores in zip(*(page.scores for page in self.pages), strict=True)]
+
+
+@dataclass(frozen=True)
+class Explorer:
+    rows: list[Row] = field(default_factory=list)
+    """The systems shown. Without any, the board has no explorer."""
+    left_out: dict[str, list[Row]] = field(default_factory=dict)
+    """The other rescored systems, by the reason."""
+    questions: list[Question] = field(default_factory=list)
+
+    @cached_property
+    def wording(self) -> dict[str, str]:
+        return {question.id: question.pages[0].question for question in self.questions}
+
+    @cached_property
+    def slugs(self) -> set[str]:
+        return {row.submission.slug for row in self.rows if row.submission}
+
+
+def explore(standings: Standings) -> Explorer:
     board = standings.board
-    if board.secret or not board.gold_at_hand:
-        return []
-    entered = {row.submission.slug: row for row in standings.rows if row.submission}
-    if unknown := [name for name in board.explore if name not in entered]:
+    if standings.record is None or board.secret or not board.gold_at_hand:
+        return Explorer()
+    entered = [(row, row.submission) for row in standings.rows if row.submission]
+    if unknown := set(board.explore) - {entry.slug for _, entry in entered}:
         raise QrcdError(
-            f"The board {board.name} is to explore {unknown[0]}, but no such folder has a run for it."
+            f"The board {board.name} is to explore {min(unknown)}, but no such folder has a run for it."
         )
-    here = {
-        name: row
-        for name, row in entered.items()
-        if row.submission and row.submission.runs[board.name].at_hand
-    }
-    baselines = [name for name, row in here.items() if row.kind == "baseline"]
-    names = (
-        board.explore or list(dict.fromkeys([*list(here)[:BEST_SHOWN], *baselines, *here]))[:SYSTEMS_SHOWN]
-    )
-    return [row for name, row in here.items() if name in names]
+    here = [(row, entry) for row, entry in entered if entry.runs[board.name].at_hand]
+    wanted = set(board.explore) or _selection(here)
+    shown = []
+    left_out: dict[str, list[Row]] = {}
+    for row, entry in entered:
+        if not entry.runs[board.name].at_hand:
+            left_out.setdefault(_NOT_HERE, []).append(row)
+        elif entry.slug not in wanted:
+            left_out.setdefault(_NOT_NAMED if board.explore else _TOO_MANY, []).append(row)
+        else:
+            shown.append((row, entry))
+    return Explorer([row for row, _ in shown], left_out, _questions(standings, [e for _, e in shown]))
 
 
-def pages(standings: Standings, rows: list[Row]) -> Iterator[Page]:
-    """Grouped by question. A page's name starts with a number, since ids need not differ as file names."""
+def _selection(ranked: list[tuple[Row, Submission]]) -> set[str]:
+    entries = [entry for _, entry in ranked]
+    if len(entries) > ALL_SHOWN_UP_TO:
+        newest = sorted(entries, key=lambda entry: entry.date, reverse=True)
+        baselines = [entry for row, entry in ranked if row.entrant == Entrant.baseline]
+        entries = [*entries[:BEST_SHOWN], *newest[:NEWEST_SHOWN], *baselines[:1]]
+    return {entry.slug for entry in entries}
+
+
+def _questions(standings: Standings, entries: list[Submission]) -> list[Question]:
+    """A page's name starts with a number, since ids need not differ as file names."""
     board = standings.board
-    results = [score(row.submission.runs[board.name].fetch(), board.gold) for row in rows if row.submission]
-    order = {question: at for at, question in enumerate(standings.record.questions or ())}
-    for number, pair in enumerate(sorted(board.gold, key=lambda pair: order.get(pair.question_id, 0)), 1):
-        yield Page(
-            f"{number}-{slug(pair.pq_id)}.html",
-            pair,
-            [explain_pair(result, pair.pq_id) for result in results],
-        )
+    results = [score(entry.runs[board.name].fetch(), board.gold) for entry in entries]
+    grouped: dict[str, list[str]] = {}
+    for pair in board.gold:
+        grouped.setdefault(pair.question_id, []).append(pair.pq_id)
+    questions, number = [], 0
+    for question, ids in grouped.items():
+        questions.append(Question(question, []))
+        for pq_id in ids:
+            number += 1
+            pair = board.gold.pairs[pq_id]
+            views = [explain_pair(result, pq_id) for result in results]
+            scores = [view.scores[board.edition.main_metric] for view in views]
+            questions[-1].pages.append(
+                Page(f"{number}-{slug(pq_id)}.html", pq_id, pair.question, pair.passage, views, scores)
+            )
+    return questions

@@ -2,96 +2,108 @@
 
 from __future__ import annotations
 
+import json
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
 from leaderboard.config import Config
-from leaderboard.site import chart, explorer, exports
-from leaderboard.standings import Row, Standings
+from leaderboard.site import chart, downloads, exports
+from leaderboard.site.explorer import Explorer, explore
+from leaderboard.site.places import places, query
+from leaderboard.standings import Entrant, Standings
 from leaderboard.submissions import Submission
 from qrcd_eval import pages
-from qrcd_eval.files import read_bytes
+from qrcd_eval.text.display import counted
 
 _HERE = Path(__file__).parent
+_FILTERS = {
+    "counted": counted,
+    "headings": lambda board: board.edition.headings(),
+    "host": lambda url: url.split("/")[2].rpartition("@")[2],
+    "moment": lambda time: f"{time.day} {time:%B %Y, %H:%M %Z}",
+    "noun": lambda board: "pair",
+    "p_value": lambda p: "< 0.001" if p < 0.001 else f"= {p:.3f}",
+    "query": query,
+    "signed": lambda value, decimals: f"{value:+z.{decimals}f}".replace("-", "−"),
+    "span": chart.span,
+}
 
 
 class Site:
     def __init__(
-        self,
-        config: Config,
-        submissions: Sequence[Submission],
-        tables: Sequence[Standings],
-        now: datetime | None = None,
+        self, config: Config, submissions: Sequence[Submission], tables: Sequence[Standings], now: datetime
     ) -> None:
         self.files: dict[str, bytes] = {}
-        self._tables = tables
-        self._explored = {table.board.name: explorer.chosen_rows(table) for table in tables}
-        self._templates = pages.environment(_HERE / "templates")
-        board_pages = {
-            t.board.name: f"board-{t.board.slug}.html" if at else "index.html" for at, t in enumerate(tables)
+        self._config = config
+        explorers = {table.board.name: explore(table) for table in tables}
+        self._places = {
+            board.name: places(board, first=at == 0, explored=bool(explorers[board.name].rows))
+            for at, board in enumerate(table.board for table in tables)
         }
+        destinations = {table.board.slug: self._places[table.board.name]._asdict() for table in tables}
+        self._templates = pages.environment(_HERE / "templates")
+        self._templates.filters.update(_FILTERS)
         self._templates.globals.update(
-            config=config, tables=tables, board_pages=board_pages, explored=self._explored
+            config=config,
+            tables=tables,
+            now=now,
+            places=self._places,
+            explorers=explorers,
+            destinations=json.dumps(destinations),
         )
 
         for folder in (pages.STATIC, _HERE / "static"):
             self.files |= {f"static/{path.name}": path.read_bytes() for path in sorted(folder.iterdir())}
         self.files["standings.json"] = exports.as_json(tables).encode()
         self.files["standings.csv"] = exports.as_csv(tables).encode()
-        self._page("metrics.html", "metrics.html", editions={table.board.edition.name for table in tables})
-        self._page("submit.html", "submit.html")
+        editions = list({table.board.edition.name: table.board.edition for table in tables}.values())
+        for section in ("metrics", "submit"):
+            self._page(f"{section}.html", f"{section}.html", None, section, editions=editions)
         for table in tables:
-            self._page(
-                board_pages[table.board.name],
-                "board.html",
-                table=table,
-                lanes=chart.lanes(table),
-                end=chart.axis_end(table),
-            )
-            if rows := self._explored[table.board.name]:
-                self._explorer(table, rows)
-        wording = {table.board.name: _questions(table) for table in tables}
+            self._board(table)
+            if explorers[table.board.name].rows:
+                self._explorer(table, explorers[table.board.name])
         for entry in submissions:
-            self._system(entry, wording)
+            self._system(entry, [table for table in tables if table.board.name in entry.runs])
 
-    def _page(self, name: str, template: str, **values: object) -> None:
-        html = self._templates.get_template(template).render(root="../" * name.count("/"), **values)
+    def _page(self, name: str, template: str, here: Standings | None, section: str, **values: object) -> None:
+        values |= {"root": "../" * name.count("/"), "here": here, "section": section}
+        html = self._templates.get_template(template).render(values)
         self.files[name] = html.encode("utf-8", "backslashreplace")
 
-    def _system(self, entry: Submission, wording: dict[str, dict[str, str]]) -> None:
-        results = []
-        for table in self._tables:
-            if run := entry.runs.get(table.board.name):
-                download = run.url
-                if run.path:
-                    name = f"runs/{entry.slug}/{table.board.slug}/{run.path.name}"
-                    self.files[name], download = read_bytes(run.path), f"../{name}"
-                results.append(
-                    (table, next(row for row in table.rows if row.submission is entry), run, download)
-                )
-        self._page(f"systems/{entry.slug}.html", "system.html", entry=entry, results=results, wording=wording)
+    def _board(self, table: Standings) -> None:
+        reference = self._config.reference
+        entrants = Counter(row.entrant for row in table.rows)
+        self._page(
+            self._places[table.board.name].standings,
+            "board.html",
+            table,
+            "standings",
+            reference=[row for row in table.rows if reference and row.team == reference.team],
+            entrants=[(entrant, entrants[entrant]) for entrant in Entrant if entrants[entrant]],
+            evidence=sorted(Counter(row.evidence for row in table.rows).items(), reverse=True),
+            lanes=chart.lanes(table),
+            end=chart.axis_end(table),
+        )
 
-    def _explorer(self, table: Standings, rows: list[Row]) -> None:
+    def _system(self, entry: Submission, tables: list[Standings]) -> None:
+        self.files.update(downloads.files(entry, [table.board for table in tables]))
+        results = [
+            (table, row, entry.runs[table.board.name], downloads.run_address(entry, table.board))
+            for table in tables
+            for row in table.rows
+            if row.submission is entry
+        ]
+        record = downloads.record_address(entry)
+        name = f"systems/{entry.slug}.html"
+        self._page(name, "system.html", tables[0], "", entry=entry, results=results, record=record)
+
+    def _explorer(self, table: Standings, explorer: Explorer) -> None:
         folder = f"explorer/{table.board.slug}"
-        listed = list(explorer.pages(table, rows))
-        questions: dict[str, list[explorer.Page]] = {}
-        for at, page in enumerate(listed):
-            questions.setdefault(page.pair.question_id, []).append(page)
-            around = {
-                "before": listed[at - 1] if at else None,
-                "after": next(iter(listed[at + 1 : at + 2]), None),
-            }
-            self._page(
-                f"{folder}/{page.name}", "explorer-pair.html", table=table, rows=rows, page=page, **around
-            )
-        self._page(f"{folder}/index.html", "explorer.html", table=table, rows=rows, questions=questions)
-
-
-def _questions(table: Standings) -> dict[str, str]:
-    board = table.board
-    return (
-        {pair.question_id: pair.question for pair in board.gold}
-        if board.gold_at_hand and not board.secret
-        else {}
-    )
+        listed = [page for question in explorer.questions for page in question.pages]
+        for before, page, after in zip([None, *listed], listed, [*listed[1:], None], strict=False):
+            values = {"explorer": explorer, "page": page, "before": before, "after": after}
+            self._page(f"{folder}/{page.name}", "explorer-item.html", table, "explorer", **values)
+        self._page(f"{folder}/index.html", "explorer.html", table, "explorer", explorer=explorer)
