@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from qrcd_eval import significance
-from qrcd_eval.comparison import ALPHA
+from qrcd_eval.kit import statistics, total
 
 
 class Gap(NamedTuple):
@@ -24,15 +23,15 @@ def against_best(sums: Mapping[str, Sequence[float]], sizes: Sequence[int]) -> d
     """From each run's sums of scores by question, and the questions' numbers of items."""
     if not sums:
         return {}
-    best, *others = sorted(sums, key=lambda run: (-sum(sums[run]), run))
+    best, *others = sorted(sums, key=lambda run: (-total(sums[run]), run))
     gaps = {best: Gap(0.0, (0.0, 0.0), None, like_best=True)}
     if not others:
         return gaps
     table = [[a - b for a, b in zip(sums[run], sums[best], strict=True)] for run in others]
-    resamples = max(significance.RESAMPLES, 100 * len(others))  # or the correction outgrows the least p
-    corrected = significance.holm(significance.p_values(table, resamples))
+    resamples = max(statistics.RESAMPLES, 100 * len(others))  # or the correction outgrows the least p
+    corrected = statistics.holm(statistics.p_values(table, resamples))
     for run, row, interval, p in zip(
-        others, table, significance.intervals(table, sizes), corrected, strict=True
+        others, table, statistics.intervals(table, sizes), corrected, strict=True
     ):
-        gaps[run] = Gap(round(sum(row) / sum(sizes), 12), interval, p, like_best=p >= ALPHA)
+        gaps[run] = Gap(round(total(row) / sum(sizes), 12), interval, p, like_best=p >= statistics.ALPHA)
     return gaps

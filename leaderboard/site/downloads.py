@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from leaderboard.boards import Board
 from leaderboard.submissions import Submission
-from qrcd_eval.files import read_bytes
+from qrcd_eval.kit import read_bytes
 
 _RECORD = "record.json"
 

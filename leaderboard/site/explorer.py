@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
 from leaderboard.names import slug
 from leaderboard.standings import Entrant, Row, Standings
 from leaderboard.submissions import Submission
-from qrcd_eval import PairExplanation, QrcdError, explain_pair, score
+from qrcd_eval import QrcdError, explain_pair, score
+from qrcd_eval.kit.pages import ItemView
 
 ALL_SHOWN_UP_TO = 20
 """Every system adds to every page, so a board with more shows a selection."""
@@ -24,12 +26,13 @@ _TOO_MANY = f"a large board shows the best {BEST_SHOWN}, the newest {NEWEST_SHOW
 
 class Page(NamedTuple):
     name: str
-    id: str
-    question: str
-    passage: str
-    views: list[PairExplanation]
+    views: list[ItemView]
     """One for each system shown, as are the scores."""
     scores: list[float]
+
+    @property
+    def item(self) -> ItemView:
+        return self.views[0]
 
 
 class Question(NamedTuple):
@@ -51,7 +54,7 @@ class Explorer:
 
     @cached_property
     def wording(self) -> dict[str, str]:
-        return {question.id: question.pages[0].question for question in self.questions}
+        return {question.id: question.pages[0].item.question for question in self.questions}
 
     @cached_property
     def slugs(self) -> set[str]:
@@ -94,18 +97,16 @@ def _questions(standings: Standings, entries: list[Submission]) -> list[Question
     """A page's name starts with a number, since ids need not differ as file names."""
     board = standings.board
     results = [score(entry.runs[board.name].fetch(), board.gold) for entry in entries]
+    if not results:
+        return []
     grouped: dict[str, list[str]] = {}
-    for pair in board.gold:
-        grouped.setdefault(pair.question_id, []).append(pair.pq_id)
-    questions, number = [], 0
-    for question, ids in grouped.items():
-        questions.append(Question(question, []))
-        for pq_id in ids:
-            number += 1
-            pair = board.gold.pairs[pq_id]
-            views = [explain_pair(result, pq_id) for result in results]
-            scores = [view.scores[board.edition.main_metric] for view in views]
-            questions[-1].pages.append(
-                Page(f"{number}-{slug(pq_id)}.html", pq_id, pair.question, pair.passage, views, scores)
-            )
-    return questions
+    for item_id, item in board.gold.items.items():
+        grouped.setdefault(item.question_id, []).append(item_id)
+    numbers = count(1)
+
+    def page(item_id: str) -> Page:
+        views = [explain_pair(result, item_id) for result in results]
+        scores = [view.scores[board.edition.main_metric] for view in views]
+        return Page(f"{next(numbers)}-{slug(item_id)}.html", views, scores)
+
+    return [Question(question, list(map(page, ids))) for question, ids in grouped.items()]

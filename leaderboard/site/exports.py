@@ -7,8 +7,9 @@ import io
 import json
 from collections.abc import Sequence
 
+from leaderboard.site.downloads import run_address
 from leaderboard.standings import Row, Standings
-from qrcd_eval.text.display import spreadsheet_text
+from qrcd_eval.kit import spreadsheet_text
 
 FORMAT_VERSION = 1
 
@@ -43,6 +44,7 @@ def as_csv(tables: Sequence[Standings]) -> str:
 
 def _record(table: Standings, row: Row) -> dict[str, object]:
     gap_low, gap_high = (row.gap and row.gap.interval) or (None, None)
+    run = row.submission.runs[table.board.name] if row.submission and row.score else None
     return _scores(table, row) | {
         "official_rank": row.official_rank,
         "entrant": row.entrant.value,
@@ -56,6 +58,8 @@ def _record(table: Standings, row: Row) -> dict[str, object]:
         "late": row.late,
         "identical_to": row.copy_of and f"{row.copy_of.team}/{row.copy_of.system}",
         "folder": row.submission and row.submission.slug,
+        "run": run and (run.url or (row.submission and run_address(row.submission, table.board))),
+        "sha256": run and run.sha256,
     }
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from qrcd_eval import QrcdError
-from qrcd_eval.files import read_text, write_file
+from qrcd_eval.kit import read_text, write_file
 
 MANIFEST = ".leaderboard-files"
 _HEADER = "# version 1: the files that `leaderboard build` wrote, and may replace or delete"

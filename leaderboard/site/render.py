@@ -3,31 +3,36 @@
 from __future__ import annotations
 
 import json
+import os
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from leaderboard.boards import Board
 from leaderboard.config import Config
 from leaderboard.site import chart, downloads, exports
 from leaderboard.site.explorer import Explorer, explore
 from leaderboard.site.places import places, query
 from leaderboard.standings import Entrant, Standings
 from leaderboard.submissions import Submission
-from qrcd_eval import pages
-from qrcd_eval.text.display import counted
+from qrcd_eval.kit import counted, pages, task_of
 
 _HERE = Path(__file__).parent
 _FILTERS = {
     "counted": counted,
+    "guide": lambda board: task_of(board.edition).guide(board.edition),
     "headings": lambda board: board.edition.headings(),
     "host": lambda url: url.split("/")[2].rpartition("@")[2],
     "moment": lambda time: f"{time.day} {time:%B %Y, %H:%M %Z}",
-    "noun": lambda board: "pair",
+    "noun": lambda board: task_of(board.edition).item,
     "p_value": lambda p: "< 0.001" if p < 0.001 else f"= {p:.3f}",
     "query": query,
+    "shell": shlex.quote,
     "signed": lambda value, decimals: f"{value:+z.{decimals}f}".replace("-", "−"),
     "span": chart.span,
+    "task": lambda board: task_of(board.edition),
 }
 
 
@@ -44,7 +49,7 @@ class Site:
         }
         destinations = {table.board.slug: self._places[table.board.name]._asdict() for table in tables}
         self._templates = pages.environment(_HERE / "templates")
-        self._templates.filters.update(_FILTERS)
+        self._templates.filters.update(_FILTERS, in_repository=self._in_repository)
         self._templates.globals.update(
             config=config,
             tables=tables,
@@ -58,15 +63,20 @@ class Site:
             self.files |= {f"static/{path.name}": path.read_bytes() for path in sorted(folder.iterdir())}
         self.files["standings.json"] = exports.as_json(tables).encode()
         self.files["standings.csv"] = exports.as_csv(tables).encode()
-        editions = list({table.board.edition.name: table.board.edition for table in tables}.values())
+        editions: dict[str, list[Board]] = {}
+        for table in tables:
+            editions.setdefault(table.board.edition.name, []).append(table.board)
         for section in ("metrics", "submit"):
-            self._page(f"{section}.html", f"{section}.html", None, section, editions=editions)
+            self._page(f"{section}.html", f"{section}.html", None, section, editions=editions.values())
         for table in tables:
             self._board(table)
             if explorers[table.board.name].rows:
                 self._explorer(table, explorers[table.board.name])
         for entry in submissions:
             self._system(entry, [table for table in tables if table.board.name in entry.runs])
+
+    def _in_repository(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._config.path.parent)).as_posix()
 
     def _page(self, name: str, template: str, here: Standings | None, section: str, **values: object) -> None:
         values |= {"root": "../" * name.count("/"), "here": here, "section": section}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaderboard.standings import Standings
-from qrcd_eval.cli.tables import Figure, Table
+from qrcd_eval.terminal import Figure, Table
 
 
 def table(standings: Standings) -> Table:

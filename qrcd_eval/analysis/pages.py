@@ -1,17 +1,24 @@
-"""HTML and SVG. The leaderboard builds on these templates and styles, so that both show a pair alike."""
+"""HTML and SVG. The leaderboard builds on these templates and styles, so that both show an item alike."""
 
 from __future__ import annotations
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
+from jinja2.filters import do_forceescape, do_mark_safe
 
 from qrcd_eval.core.display import printable
+from qrcd_eval.model.explanation import WORST_SHOWN, Explanation, groups_of
+from qrcd_eval.model.split import Split
+from qrcd_eval.model.view import ItemView
 
 STATIC = Path(__file__).parent / "static"
+_EXAMPLES = 3
+_ARABIC = re.compile("[ء-ي]+(?:،? [ء-ي]+)*")
 
 
 class Point(NamedTuple):
@@ -31,13 +38,55 @@ def environment(*folders: Path) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        auto_reload=False,
     )
     templates.filters["figure"] = lambda value: "–" if value is None else f"{value:.3f}"
     templates.filters["printable"] = printable
+    templates.filters["prose"] = _prose
     return templates
 
 
-def embedded_style() -> str:
+def _prose(text: str) -> str:
+    """With `code` set as code, and Arabic in its own font and direction."""
+    html = re.sub("`([^`]+)`", r"<code>\1</code>", str(do_forceescape(text)))
+    return do_mark_safe(_ARABIC.sub(r'<span class="arabic" lang="ar" dir="rtl">\g<0></span>', html))
+
+
+def explanation_page(run: str, split: Split, content: Explanation | ItemView) -> str:
+    """One self-contained page, of a whole run or of one item."""
+    values = _contents(content) if isinstance(content, Explanation) else {"whole": None, "view": content}
+    template = environment().get_template("explanation.html")
+    return template.render(
+        values,
+        run=printable(run),
+        split=split,
+        headings=split.edition.headings(split.cutoff),
+        guide=split.task.guide(split.edition),
+        style=_embedded_style(),
+    )
+
+
+def _contents(whole: Explanation) -> dict[str, object]:
+    views: dict[str, list[ItemView]] = {}
+    for view in whole.pairs:
+        views.setdefault(whole.result.split.items[view.id].question_id, []).append(view)
+    examples = {kind: _losing_most(whole.pairs, kind) for kind in whole.losses}
+    questions = sorted(groups_of(whole.result, lambda item: item.question_id), key=lambda group: -group.lost)
+    return {
+        "whole": whole,
+        "views": views,
+        "examples": examples,
+        "questions": questions,
+        "worst": WORST_SHOWN,
+    }
+
+
+def _losing_most(views: Sequence[ItemView], kind: str) -> list[ItemView]:
+    losing = [view for view in views if view.losses.get(kind, 0) > 1e-12]
+    return sorted(losing, key=lambda view: -view.losses[kind])[:_EXAMPLES]
+
+
+def _embedded_style() -> str:
     """The style sheet with its font inside, for a page that stands alone."""
     font = b64encode((STATIC / "amiri.woff2").read_bytes()).decode()
     return (STATIC / "base.css").read_text("utf-8").replace("amiri.woff2", f"data:font/woff2;base64,{font}")

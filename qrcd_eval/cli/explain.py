@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -15,21 +15,23 @@ from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import data_files, selector
 from qrcd_eval.cli.results import score_all
 from qrcd_eval.core.files import check_output, write_file
+from qrcd_eval.model.explanation import WORST_SHOWN, Explanation, Group
+from qrcd_eval.model.results import total
 from qrcd_eval.terminal import Format, Table, show
 
-if TYPE_CHECKING:
-    from qrcd_eval.model.explanation import Explanation, Group
-
-WORST_SHOWN = 5
+_LOST = "Lost is the part of a perfect score, 1, that the run misses there."
 
 
 def explain(
     run: options.Run,
     pq_id: Annotated[
-        str | None, typer.Argument(metavar="[PQ_ID]", help="One pair to show in detail.")
+        str | None, typer.Argument(metavar="[PQ_ID]", help="One pair or question to show in detail.")
     ] = None,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a right-to-left page.")
+        Path | None, typer.Option(metavar="FILE", help="Also write a page, which shows Arabic better.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="What the page calls the run.", show_default="its folder and file")
     ] = None,
     style: Annotated[options.TextOrJson, typer.Option("--format")] = options.TextOrJson.table,
     only_answered: options.OnlyAnswered = False,
@@ -40,7 +42,7 @@ def explain(
     segmenter: options.Segmenter = options.SegmenterName.table,
     jar: options.Jar = None,
 ) -> None:
-    """Show where a run loses its points, or how one pair's score comes about."""
+    """Show where a run loses its points, or how the score of one pair or question comes about."""
     choice = selector(split, gold, edition, segmenter, jar, cutoff)
     if html:
         check_output(html, [run, *data_files(choice)])
@@ -48,10 +50,9 @@ def explain(
     if not results:
         raise typer.Exit(1)
     result = (on_answered(results) if only_answered else results)[0]
-    task = result.split.task
     content = qrcd_eval.explain(result) if pq_id is None else qrcd_eval.explain_pair(result, pq_id)
     as_json = style == options.TextOrJson.json
-    if isinstance(content, qrcd_eval.Explanation):
+    if isinstance(content, Explanation):
         for note in content.notes:
             terminal.note(note)
         if as_json:
@@ -61,9 +62,14 @@ def explain(
     elif as_json:
         print(json.dumps(asdict(content)))
     else:
-        terminal.console().print(*task.item_lines(content, result.split), sep="\n", soft_wrap=True)
+        from qrcd_eval.terminal.items import item_lines
+
+        terminal.console().print(*item_lines(content, result.split), sep="\n", soft_wrap=True)
     if html:
-        write_file(html, task.page(Path(run).name, result.split, content))
+        from qrcd_eval.analysis.pages import explanation_page
+
+        title = name or "/".join(Path(run).absolute().parts[1:][-2:])
+        write_file(html, explanation_page(title, result.split, content))
         terminal.note(f"Wrote {html}.")
 
 
@@ -78,7 +84,7 @@ def _show_run(whole: Explanation) -> None:
     key, metric = next(iter(split.edition.headings(split.cutoff).items()))
     terminal.say(f"{whole.result.run} on {split.name}: {metric} {whole.result[key]:.3f}", "bold")
     losses = [{"why": whole.loss_labels[kind], "lost": lost} for kind, lost in whole.losses.items()]
-    losses.append({"why": f"in all: 1 - {metric}", "lost": sum(whole.losses.values())})
+    losses.append({"why": f"in all: 1 - {metric}", "lost": total(whole.losses.values())})
 
     def grouped(title: str, groups: Sequence[Group]) -> Table:  # Arabic goes last, or terminals swap columns
         return Table(
@@ -87,7 +93,7 @@ def _show_run(whole: Explanation) -> None:
         )
 
     for table in (
-        Table({"lost": "Lost", "why": "Where the points went"}, losses),
+        Table({"lost": "Lost", "why": "Where the points went"}, losses, [_LOST]),
         grouped("The worst questions", whole.questions[:WORST_SHOWN]),
         *(grouped(f"By {name}", groups) for name, groups in whole.groups.items()),
     ):

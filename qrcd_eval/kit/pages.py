@@ -1,6 +1,6 @@
 """The templates and styles of `explain --html`, so that the leaderboard shows an item alike."""
 
-from qrcd_eval.analysis.pages import STATIC
-from qrcd_eval.reading.explanation.page import environment
+from qrcd_eval.analysis.pages import STATIC, environment
+from qrcd_eval.model.view import ItemView
 
-__all__ = ["STATIC", "environment"]
+__all__ = ["STATIC", "ItemView", "environment"]

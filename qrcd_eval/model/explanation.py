@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from qrcd_eval.model.results import Result, mean, total
 
+WORST_SHOWN = 5
+
 
 class Group(NamedTuple):
     label: str

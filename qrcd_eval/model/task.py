@@ -17,13 +17,13 @@ from qrcd_eval.model.run import Run
 from qrcd_eval.model.split import Settings, Split
 
 if TYPE_CHECKING:
-    from rich.text import Text
-
     from qrcd_eval.model.explanation import Explanation
     from qrcd_eval.model.fusion import Fusion
+    from qrcd_eval.model.guide import Guide
     from qrcd_eval.model.repair import FixOptions, Repair
     from qrcd_eval.model.results import Result
     from qrcd_eval.model.selection import Selector
+    from qrcd_eval.model.view import ItemView
 
 RunT = TypeVar("RunT", bound=Run)
 SplitT = TypeVar("SplitT", bound=Split)
@@ -152,16 +152,12 @@ class Task(ABC, Generic[RunT, SplitT]):
         """Where the run's points went."""
 
     @abstractmethod
-    def explain_item(self, result: Result, item_id: str) -> Any:
-        """How the score of one of the split's items comes about, as a dataclass."""
+    def explain_item(self, result: Result, item_id: str) -> ItemView:
+        """How the score of one of the split's items comes about."""
 
     @abstractmethod
-    def item_lines(self, explained: Any, split: SplitT) -> Iterable[Text]:
-        """What `explain_item` gave, for a terminal."""
-
-    @abstractmethod
-    def page(self, run_name: str, split: SplitT, explained: Any) -> str:
-        """What `explain` or `explain_item` gave, as one self-contained HTML page."""
+    def guide(self, edition: Edition) -> Guide:
+        """What pages tell their readers about the edition's metric and its runs."""
 
 
 AnyTask = Task[Any, Any]

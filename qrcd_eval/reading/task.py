@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.files import TextFile
@@ -26,10 +26,9 @@ from qrcd_eval.reading.runs.parsing import parse_run
 from qrcd_eval.reading.splits import ReadingSplit, make_split
 
 if TYPE_CHECKING:
-    from rich.text import Text
-
     from qrcd_eval.model.explanation import Explanation
     from qrcd_eval.model.fusion import Fusion
+    from qrcd_eval.model.guide import Guide
     from qrcd_eval.model.repair import FixOptions, Repair
     from qrcd_eval.model.results import Result
     from qrcd_eval.model.selection import Selector
@@ -134,15 +133,10 @@ class Reading(Task[ReadingRun, ReadingSplit]):
 
         return explain_pair(result, item_id)
 
-    def item_lines(self, explained: Any, split: ReadingSplit) -> Iterable[Text]:
-        from qrcd_eval.reading.explanation.terminal import pair_lines
+    def guide(self, edition: Edition) -> Guide:
+        from qrcd_eval.reading.guide import GUIDES
 
-        return pair_lines(explained, split)
-
-    def page(self, run_name: str, split: ReadingSplit, explained: Any) -> str:
-        from qrcd_eval.reading.explanation.page import explanation_page
-
-        return explanation_page(run_name, split, explained)
+        return GUIDES[edition.name]
 
 
 declare(RULES)

@@ -11,8 +11,10 @@ import pytest
 from tests.leaderboard.conftest import Repository
 from tests.support import (
     CAVE,
+    EXAMPLE,
     QADR,
     SAMPLE,
+    cli,
     example,
     gold_record,
     ranked,
@@ -64,6 +66,7 @@ def site(tmp_path_factory):
         run = {name: spans(spaced(pq_id), (token, token)) for name, pq_id in SECOND.items()}
         assert repo.add(run, "Delta", system, "--split", board).code == 0
     assert repo.build().code == 0
+    assert cli("explain", EXAMPLE, "--html", repo.site / "explained.html").code == 0
     return repo.site
 
 
@@ -230,6 +233,15 @@ def test_a_passage_is_shown_as_it_is(visit):
     assert "Tanzil" in page.locator("footer").inner_text()
 
 
+def test_an_explanation_is_folded_and_its_links_unfold_it(visit):
+    page = visit("explained.html")
+    assert page.title() == "Where a run loses its points on sample: examples/example_run01.json"
+    assert "A stop word is" in page.locator("main").inner_text() and texts(page, ".passage") == []
+    link = page.locator("#losses small a").first
+    link.click()
+    assert texts(page, ".passage") == [SAMPLE.pairs[link.inner_text()].passage]
+
+
 @pytest.mark.parametrize("name", ["index.html", "systems/odd.html", "explorer/sample/index.html", QADR_PAGE])
 def test_markup_stays_text(visit, name):
     main = visit(name).locator("main")
@@ -245,6 +257,7 @@ def test_markup_stays_text(visit, name):
         QADR_PAGE + "?systems=beta-example",
         "systems/beta-example.html",
         "submit.html",
+        "explained.html",
     ],
 )
 def test_axe_finds_nothing_serious(visit, name):

@@ -1,8 +1,23 @@
+import json
+
 import pytest
 
-from qrcd_eval import Pair, QrcdError, explain, explain_pair
-from qrcd_eval.reading.explanation.breakdown import question_word
-from tests.support import CAVE, EXAMPLE, QADR, SAMPLE, cli, data_file, example, ranked, spaced, spans, write
+from qrcd_eval import Pair, QrcdError, explain, explain_pair, score
+from qrcd_eval.reading.explanation.interrogatives import question_word
+from tests.support import (
+    CAVE,
+    EXAMPLE,
+    QADR,
+    ROOT,
+    SAMPLE,
+    cli,
+    data_file,
+    example,
+    ranked,
+    spaced,
+    spans,
+    write,
+)
 
 
 @pytest.mark.parametrize(
@@ -10,9 +25,9 @@ from tests.support import CAVE, EXAMPLE, QADR, SAMPLE, cli, data_file, example, 
     [
         (["ألف شهر"], {"no_touch": 1}),
         (["شهر", "ليلة القدر"], {"rank": 0.5}),
-        (["ليلة القدر خير"], {"too_long": 0.2}),
+        (["أنزلناه في ليلة القدر"], {"too_long": 0.2}),
         (["ليلة"], {"too_short": 1 / 3}),
-        (["شهر", "القدر خير"], {"rank": 0.25, "too_long": 0.25, "too_short": 0.25}),
+        (["شهر", "أنزلناه في ليلة"], {"rank": 0.25, "too_long": 0.25, "too_short": 0.25}),
     ],
 )
 def test_kinds_of_loss(answers, losses):
@@ -25,10 +40,67 @@ def test_an_answer_without_the_passages_stop_words_is_marked_where_it_stands():
     assert [stretch.text for stretch in view.stretches() if stretch.predicted] == ["خير من ألف شهر"]
 
 
+def test_an_answer_outside_the_gold_is_in_the_wrong_place_and_not_too_long():
+    losses = explain_pair({QADR: ranked("القدر خير")}, QADR).losses
+    assert losses == {"rank": 0, "wrong_place": 0.5}
+
+
+def test_2022_says_why_a_better_answer_earns_nothing():
+    view = explain_pair({QADR: ranked("ليلة", "ليلة القدر", "شهر")}, QADR)
+    assert [line.reason for line in view.answers] == ["", "Earns nothing: answer 1 shares a term first.", ""]
+
+
+def test_the_answers_of_mbert_that_only_share_words_with_the_gold(qrcd):
+    whole = explain(ROOT / "submissions/baseline-mbert/2022-test.json")
+    astray = {view.id: view.losses for view in whole.pairs if "wrong_place" in view.losses}
+    assert len(astray) == 43
+    assert astray["69:13-18_241"] == pytest.approx({"wrong_place": 15 / 17, "rank": 4 / 51})
+
+
+def test_an_answer_inside_another_keeps_its_own_mark_and_rank():
+    view = explain_pair({QADR: ranked("أنزلناه", "إنا أنزلناه في ليلة")}, QADR)
+    marks = [
+        (part.text, [line.label for line in part.ranks], [line.label for line in part.answers])
+        for part in view.stretches()[:3]
+    ]
+    assert marks == [("إنا ", ["2"], ["2"]), ("أنزلناه", ["1"], ["1", "2"]), (" في ", [], ["2"])]
+
+
+def test_a_rank_never_splits_a_word():
+    parts = explain_pair({CAVE: ranked("ازدادوا تسعا")}, CAVE).stretches()
+    assert [part.text for part in parts if part.ranks] == ["و"]
+    assert "".join(part.text for part in parts) == SAMPLE.pairs[CAVE].passage
+
+
+def test_2023_says_why_a_good_answer_earns_nothing(gold_2023):
+    view = explain_pair({QADR: spans(spaced(QADR), (3, 3), (3, 4), (9, 10), (0, 0))}, QADR, gold_2023)
+    first, exact, elsewhere, wrong = view.answers
+    assert (exact.f1, exact.earns, first.reason, wrong.reason) == (1, False, "", "")
+    assert "answer 1 has already taken" in exact.reason == view.pieces[1].reason
+    assert elsewhere.text == "ليلة القدر" and "another place" in elsewhere.reason
+
+
+def test_who_questions(qrcd):
+    whole = explain(ROOT / "submissions/baseline-distilmbert-2023/2023-test.json")
+    (who,) = (group for group in whole.groups["question word"] if group.label == "who")
+    assert (who.pairs, round(who.score, 3)) == (32, 0.433)
+    assert all(line.earns or line.reason for view in whole.pairs for line in view.answers if line.f1)
+
+
+def test_the_guides_examples_are_right(gold_2023):
+    for gold in (SAMPLE, gold_2023):
+        result = score(json.loads(gold.task.guide(gold.edition).example), gold)
+        assert result.per_item[QADR][gold.edition.main_metric] == 1
+        assert {finding.code for finding in result.findings} == {"missing-pair"}
+
+
 def test_one_pair_in_the_terminal(tmp_path):
     run = write(tmp_path / "run.json", {CAVE: ranked("قل الله أعلم", "ثلاث مائة")})
     shown = cli("explain", run, CAVE).out
-    assert "[{ثلاث مائة} سنين وازدادوا تسعا]" in shown and "terms: ثلاث مائة سنين ازدادوا تسعا" in shown
+    assert (
+        "[{2 ثلاث مائة 2} سنين وازدادوا تسعا]. {1 قل الله أعلم 1}" in shown
+        and "terms: ثلاث مائة سنين ازدادوا تسعا" in shown
+    )
     assert "precision = 2/2, recall = 2/5" in shown and "pRR = F1 / rank = 0.571 / 2 = 0.286" in shown
 
 
@@ -66,6 +138,12 @@ def test_without_the_train_split_it_says_what_is_left_out(no_data):
         ("على من تجوز الصدقة؟", "who"),
         ("ما هو من الكتاب؟", "what"),
         ("قال قائل من قومه، فهل صدق؟", "yes or no"),
+        ("من الناس من يسأل : هل هذا حق ؟", "yes or no"),
+        ("من ماذا خلق الجان؟", "what"),
+        ("من أين جاء القوم؟", "where"),
+        ('لماذا قال: "من فعل هذا"؟', "why"),
+        ("اذكر أمثلة من القرآن", "other"),
+        ("أمثلة من القرآن", "other"),
     ],
 )
 def test_question_words(question, label):

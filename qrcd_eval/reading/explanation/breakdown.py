@@ -10,24 +10,10 @@ from qrcd_eval.model.explanation import Explanation, groups_of
 from qrcd_eval.model.results import Result, mean
 from qrcd_eval.model.split import Settings, Split
 from qrcd_eval.reading.catalog import CATALOG
+from qrcd_eval.reading.explanation.interrogatives import question_word
 from qrcd_eval.reading.explanation.pairs import LOSSES, explain_pair
 from qrcd_eval.reading.pairs import Pair
 
-_QUESTION_WORDS = {
-    word: label
-    for label, forms in {
-        "what": "ما ماذا ماهي ماهو بماذا بم فما وما",
-        "who": "من",
-        "yes or no": "هل فهل ألا أليس",
-        "why": "لماذا فلماذا ولماذا",
-        "how": "كيف فكيف",
-        "when": "متى",
-        "where": "أين اين",
-        "how many": "كم",
-        "which": "أي بأي",
-    }.items()
-    for word in forms.split()
-}
 _LENGTHS = ((0, "no answer"), (2, "1–2 words"), (5, "3–5 words"), (10, "6–10 words"), (20, "11–20 words"))
 _LONGEST = "over 20 words"
 
@@ -59,16 +45,6 @@ def explain(result: Result) -> Explanation:
     return Explanation(
         result, losses, tuple(questions), {k: tuple(v) for k, v in groups.items()}, pairs, notes, labels
     )
-
-
-def question_word(pair: Pair) -> str:
-    """By the first interrogative of the last clause that has one early: inside a clause, من is "from"."""
-    for clause in reversed(pair.question.replace("،", ".").replace(",", ".").split(".")):
-        opening = words(clause)[:2]
-        if label := next((_QUESTION_WORDS[word] for word in opening if word in _QUESTION_WORDS), None):
-            return label
-    later = (_QUESTION_WORDS[w] for w in words(pair.question) if w in _QUESTION_WORDS and w != "من")
-    return next(later, "other")
 
 
 def _answer_length(pair: Pair) -> str:

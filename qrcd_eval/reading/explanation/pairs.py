@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from qrcd_eval.model.results import Result
+from qrcd_eval.model.view import Line
 from qrcd_eval.reading.explanation import pap, prr
-from qrcd_eval.reading.explanation.view import Account, Line, PairExplanation
+from qrcd_eval.reading.explanation.view import Account, PairExplanation
 from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.splits import as_reading
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from qrcd_eval.reading.explanation.view import Account, Line, span_losses
+from qrcd_eval.model.view import Line
+from qrcd_eval.reading.explanation.view import Account, span_losses
 from qrcd_eval.reading.qa2023.pap import PapJudge, Step
-from qrcd_eval.reading.qa2023.pieces import range_f1
+from qrcd_eval.reading.qa2023.pieces import Located, range_f1
 from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.tokens import TokenSpan, overlap
 
@@ -47,7 +48,7 @@ def account(judge: PapJudge, answers: Sequence[Answer]) -> Account:
     arithmetic.append(
         f"pAP = sum / distinct gold answers = {gains:.3f} / {judge.distinct} = {gains / judge.distinct:.3f}"
     )
-    pieces = [_piece_line(judge, number, step) for number, step in enumerate(steps, 1)]
+    pieces = [_piece_line(judge, number, steps) for number in range(1, len(steps) + 1)]
     return Account(lines, pieces, arithmetic, _losses(steps, judge.distinct))
 
 
@@ -65,17 +66,39 @@ def _answer_lines(judge: PapJudge, answers: Sequence[Answer], steps: list[Step])
         key, positions = counted[index]
         best = max((range_f1(positions, gold.range) for gold in judge.golds), default=0.0)
         place = judge.pair.tokens.characters(span)
-        lines.append(Line(str(rank), text, place, key, best, f"tokens {span[0]}–{span[1]}", rank in earning))
+        remark = f"tokens {span[0]}–{span[1]}"
+        reason = "" if rank in earning else _why_nothing(judge, counted[index], rank, steps)
+        lines.append(Line(str(rank), text, place, key, best, remark, rank in earning, reason))
     return lines
 
 
-def _piece_line(judge: PapJudge, number: int, step: Step) -> Line:
+def _why_nothing(judge: PapJudge, answer: Located, rank: int, steps: list[Step]) -> str:
+    if not any(overlap(answer.range, gold.range) for gold in judge.golds):
+        elsewhere = any(gold.key == answer.key for gold in judge.golds)
+        return "Earns nothing: it has a gold answer's words, but stands in another place." * elsewhere
+    own = [step.piece.range for step in steps if step.piece.rank == rank]
+    reasons = filter(None, (_taken(judge, piece, steps) for piece in own))
+    return next(reasons, "Earns nothing: the organisers' cutting rules leave no piece of it on the gold.")
+
+
+def _taken(judge: PapJudge, positions: TokenSpan, steps: list[Step]) -> str:
+    """Of a piece without a match: every gold answer that it touches went to an earlier piece."""
+    touched = {gold.key for gold in judge.golds if overlap(positions, gold.range)}
+    taker = next((step.piece.rank for step in steps if step.gold and step.gold.key in touched), None)
+    if taker is None:
+        return ""
+    return f"Earns nothing: a gold answer counts once, and answer {taker} has already taken this one."
+
+
+def _piece_line(judge: PapJudge, number: int, steps: list[Step]) -> Line:
+    step = steps[number - 1]
     first, last = step.piece.range
     tokens = judge.positions.tokens(step.piece.range)
     place = judge.pair.tokens.characters(tokens) if tokens else None
     text = judge.pair.passage[slice(*place)] if place else ""
     remark = f"from answer {step.piece.rank}, positions {first}–{last}"
-    return Line(str(number), text, place, (), step.f1, remark, step.gold is not None)
+    reason = "" if step.gold else _taken(judge, step.piece.range, steps)
+    return Line(str(number), text, place, (), step.f1, remark, step.gold is not None, reason)
 
 
 def _size(span: TokenSpan | None) -> int:

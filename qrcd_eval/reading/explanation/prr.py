@@ -6,16 +6,18 @@ import re
 from collections.abc import Sequence
 
 from qrcd_eval.arabic.normalise import PUNCTUATION, clean
-from qrcd_eval.reading.explanation.view import Account, Line, span_losses
+from qrcd_eval.model.view import Line
+from qrcd_eval.reading.explanation.view import Account, span_losses
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.qa2022.prr import PrrJudge, shared_terms, terms_f1
 from qrcd_eval.reading.runs.model import Answer
-from qrcd_eval.reading.tokens import CharSpan, overlap
+from qrcd_eval.reading.tokens import CharSpan
 
 LOSSES = {
     "missing": "pair missing",
     "no_touch": "no answer touches the gold",
     "rank": "first touch below rank 1",
+    "wrong_place": "in the wrong place, but shares words with the gold",
     "too_long": "span too long",
     "too_short": "span too short",
 }
@@ -30,7 +32,8 @@ def account(judge: PrrJudge, answers: Sequence[Answer]) -> Account:
         remark = "exact match" if exact else "" if inside else "not in the passage"
         place = _place(answer.text, judge.pair) if inside else None
         earns = decisive is None and f1 > 0
-        lines.append(Line(str(rank), answer.text, place, terms, f1, remark, earns))
+        reason = f"Earns nothing: answer {decisive[0]} shares a term first." if decisive and f1 else ""
+        lines.append(Line(str(rank), answer.text, place, terms, f1, remark, earns, reason))
         decisive = (rank, f1) if earns else decisive
     if decisive is None:
         sentence = f"None of the first {judge.cutoff} answers shares a term with a gold answer: pRR = 0."
@@ -40,16 +43,28 @@ def account(judge: PrrJudge, answers: Sequence[Answer]) -> Account:
     terms = lines[rank - 1].terms
     gold = max(judge.golds, key=lambda gold: terms_f1(terms, gold))
     shared = shared_terms(terms, gold)
-    too_long, too_short = span_losses(shared, len(terms), len(gold))
     arithmetic = [
         f"Answer {rank} is the first to share a term with a gold answer; later ones don't count.",
         f"precision = {shared}/{len(terms)}, recall = {shared}/{len(gold)}, "
         f"F1 = 2 × {shared} / ({len(terms)} + {len(gold)}) = {f1:.3f}",
         f"pRR = F1 / rank = {f1:.3f} / {rank} = {f1 / rank:.3f}",
     ]
-    return Account(
-        lines, [], arithmetic, {"rank": f1 - f1 / rank, "too_long": too_long, "too_short": too_short}
-    )
+    losses = {"rank": f1 - f1 / rank}
+    place = lines[rank - 1].characters
+    if place and not _on_gold(place, judge.pair):
+        arithmetic.insert(1, "It lies wholly outside the gold, and only has words in common with it.")
+        losses["wrong_place"] = 1 - f1
+    else:
+        losses["too_long"], losses["too_short"] = span_losses(shared, len(terms), len(gold))
+    return Account(lines, [], arithmetic, losses)
+
+
+def _on_gold(place: CharSpan, pair: Pair) -> bool:
+    """A gold answer whose offset is wrong is taken to stand wherever its text does."""
+    misplaced, offsets = pair.misplaced_answers(), range(len(pair.passage))
+    golds = [answer.characters for answer in pair.answers if answer not in misplaced]
+    golds += [at for answer in misplaced for at in _find(answer.text, pair.passage, offsets)]
+    return any(start < place[1] and place[0] < end for start, end in golds)
 
 
 def _place(text: str, pair: Pair) -> CharSpan | None:
@@ -58,8 +73,7 @@ def _place(text: str, pair: Pair) -> CharSpan | None:
     places = _find(needle, haystack, offsets) or _find(
         clean(text), pair.clean_passage, _clean_offsets(haystack)
     )
-    golds = [(start, end - 1) for start, end in (answer.characters for answer in pair.answers)]
-    return max(places, key=lambda at: any(overlap((at[0], at[1] - 1), gold) for gold in golds), default=None)
+    return max(places, key=lambda at: _on_gold(at, pair)) if len(places) > 1 else next(iter(places), None)
 
 
 def _find(needle: str, haystack: str, offsets: Sequence[int]) -> list[CharSpan]:
