@@ -9,9 +9,7 @@ from pathlib import Path
 
 from leaderboard.names import slug
 from qrcd_eval import DataUnavailableError, QrcdError, Split, load_gold, load_split
-from qrcd_eval.data.catalog import SPLITS
-from qrcd_eval.data.store import at_hand
-from qrcd_eval.editions import Edition
+from qrcd_eval.kit import SPLITS, AnyTask, Edition, at_hand, task_of
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,10 @@ class Board:
 
     def is_closed(self, now: datetime) -> bool:
         return self.closes is not None and now > self.closes
+
+    @property
+    def task(self) -> AnyTask:
+        return task_of(self.edition)
 
     @property
     def slug(self) -> str:
@@ -71,7 +73,7 @@ class Board:
 
     @cached_property
     def passages(self) -> Split:
-        """What runs are validated against: never a secret file."""
+        """The input, which runs are validated against: never a secret file."""
         if self.input_file:
             return self._load(self.input_file)
         if self.gold_file or self.gold_at_hand:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 
-from qrcd_eval.toml_table import TomlTable
+from qrcd_eval.kit import TomlTable
 
 EXAMPLE = "2025-05-31T23:59:59-12:00"
 

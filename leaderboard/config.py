@@ -11,9 +11,7 @@ from leaderboard.boards import Board
 from leaderboard.clock import take_time
 from leaderboard.names import slug, web_address
 from qrcd_eval import QrcdError
-from qrcd_eval.data.catalog import SPLITS
-from qrcd_eval.editions import EDITIONS
-from qrcd_eval.toml_table import TomlTable
+from qrcd_eval.kit import EDITIONS, SPLITS, TomlTable
 
 FORMAT_VERSION = 1
 _SEGMENTERS = ("table", "farasa", "none")
@@ -47,6 +45,11 @@ class Config:
 
     def is_maintainer(self, account: str | None) -> bool:
         return account is not None and account.casefold() in map(str.casefold, self.maintainers)
+
+    def board(self, name: str) -> Board:
+        if name not in self.boards:
+            raise QrcdError(f"There is no board {name}. Choose one of {', '.join(self.boards)}.")
+        return self.boards[name]
 
 
 def read_config(path: Path) -> Config:

@@ -20,9 +20,7 @@ from leaderboard.names import SAFE_NAME, slug
 from leaderboard.reported import read_reported
 from leaderboard.submissions import FORMAT_VERSION, METADATA, read_submission, read_submissions
 from qrcd_eval import QrcdError, score
-from qrcd_eval.files import read_bytes, read_text, write_file
-from qrcd_eval.runs.parsing import read_run
-from qrcd_eval.selection import Selector
+from qrcd_eval.kit import Selector, may_be_running, read_bytes, read_run, read_text, write_file
 
 
 def board_for(run: str, config: Config, name: str | None) -> Board:
@@ -31,14 +29,15 @@ def board_for(run: str, config: Config, name: str | None) -> Board:
         parsed = read_run(run)
         own = [b for b in config.boards.values() if b.gold_file and (b.input_file or b.gold_at_hand)]
         covered = {
-            b.name: len(parsed.answers.keys() & b.passages.pairs.keys()) / len(b.passages) for b in own
+            b.name: len(parsed.answers.keys() & b.passages.items.keys()) / len(b.passages)
+            for b in own
+            if b.task == parsed.task
         }
         best = max(covered, key=lambda board: covered[board], default="")
         name = best if covered.get(best, 0) >= 0.5 else Selector().name_for(parsed)
-    if name is None or name not in config.boards:
-        found = f"There is no board {name}" if name else f"{run} fits no board"
-        raise QrcdError(f"{found}. Name one with --split: {', '.join(config.boards)}.")
-    return config.boards[name]
+        if name is None or name not in config.boards:
+            raise QrcdError(f"{run} fits no board. Name one with --split: {', '.join(config.boards)}.")
+    return config.board(name)
 
 
 def folder_for(config: Config, team: str, system: str, name: str | None) -> Path:
@@ -104,7 +103,10 @@ def _require_consent(folder: Path, taken: list[str], replace: bool) -> None:
 @contextmanager
 def _trial_copy(folder: Path) -> Iterator[Path]:
     """The folder's copy, under its own name, in a hidden place beside it."""
-    scratch = folder.with_name(f".{folder.name}.{os.getpid()}.partial")
+    for left in folder.parent.glob(".entry.*.partial"):  # by a command that was killed
+        if (pid := left.name.split(".")[2]).isdecimal() and len(pid) < 10 and not may_be_running(int(pid)):
+            shutil.rmtree(left, ignore_errors=True)
+    scratch = folder.with_name(f".entry.{os.getpid()}.partial")
     try:
         if folder.exists():
             shutil.copytree(folder, scratch / folder.name, symlinks=True)
@@ -127,5 +129,5 @@ def run_entry(run: str, board: Board, url: str | None) -> tuple[dict[str, str], 
     data = read_bytes(run)
     if url:
         return {"url": url, "sha256": hashlib.sha256(data).hexdigest()}, {}
-    name = board.slug + (".zip" if data.startswith(b"PK") else ".json")
+    name = board.slug + (".zip" if data.startswith(b"PK") else board.task.suffix)
     return {"file": name}, {name: data}

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, time
 from leaderboard.boards import Board
 from leaderboard.register import Register
 from leaderboard.submissions import Submission
-from qrcd_eval.text.display import counted
+from qrcd_eval.kit import counted
 
 
 def late(board: Board, entries: Sequence[Submission], register: Register, now: datetime) -> set[str]:

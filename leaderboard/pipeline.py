@@ -13,7 +13,7 @@ from leaderboard.register import Register
 from leaderboard.reported import read_reported, strays
 from leaderboard.standings import Standings, rank, sealed
 from leaderboard.submissions import Submission, read_submissions
-from qrcd_eval.text.display import counted
+from qrcd_eval.kit import counted
 
 
 @dataclass

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qrcd_eval import QrcdError
-from qrcd_eval.files import read_json
+from qrcd_eval.kit import read_json
 
 FORMAT_VERSION = 1
 

@@ -11,8 +11,7 @@ import tomli_w
 from leaderboard.clock import take_time
 from leaderboard.config import Config
 from leaderboard.submissions import Submission
-from qrcd_eval.files import write_file
-from qrcd_eval.toml_table import TomlTable
+from qrcd_eval.kit import TomlTable, write_file
 
 FORMAT_VERSION = 1
 

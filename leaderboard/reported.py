@@ -13,7 +13,7 @@ from pathlib import Path
 from leaderboard.boards import Board
 from leaderboard.names import web_address
 from qrcd_eval import QrcdError
-from qrcd_eval.files import read_text
+from qrcd_eval.kit import read_text
 
 _COLUMNS = ("edition", "split", "team", "run", "status", "source")
 

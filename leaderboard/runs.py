@@ -12,10 +12,7 @@ from leaderboard.boards import Board
 from leaderboard.record import Score
 from leaderboard.submissions import Submission
 from qrcd_eval import Finding, QrcdError, RunError, Split
-from qrcd_eval.evaluation import evaluate
-from qrcd_eval.runs.model import Run
-from qrcd_eval.runs.parsing import read_run
-from qrcd_eval.validation import check
+from qrcd_eval.kit import Run, check, evaluate, read_run, total
 
 T = TypeVar("T")
 
@@ -36,17 +33,17 @@ def examine(
 
 def validated(path: Path, passages: Split) -> str:
     """The fingerprint of a valid run."""
-    run = read_run(path)
+    run = read_run(path, passages)
     _require_valid(run, check(run, passages))
     return _fingerprint(run)
 
 
 def scored(path: Path, gold: Split) -> Score:
     """Without its interval, since those are quicker to compute for many runs at once."""
-    run = read_run(path)
+    run = read_run(path, gold)
     result = evaluate(run, gold)
     _require_valid(run, result.findings)
-    sums = tuple(round(sum(scores), 12) for scores in result.by_question().values())
+    sums = tuple(round(total(scores), 12) for scores in result.by_question().values())
     return Score(
         result.totals, (0, 0), result.question_mean(), result.missing, sums, fingerprint=_fingerprint(run)
     )
@@ -58,5 +55,4 @@ def _require_valid(run: Run, findings: Iterable[Finding]) -> None:
 
 
 def _fingerprint(run: Run) -> str:
-    ranked = {key: [answer.text for answer in answers] for key, answers in run.answers.items()}
-    return hashlib.sha256(json.dumps(ranked, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(run.task.ranking(run), sort_keys=True).encode()).hexdigest()[:32]

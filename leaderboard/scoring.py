@@ -11,7 +11,7 @@ from leaderboard.boards import Board
 from leaderboard.record import BoardRecord
 from leaderboard.secrecy import conceal, field_of
 from leaderboard.submissions import Submission
-from qrcd_eval import significance
+from qrcd_eval.kit import statistics
 
 
 def current(board: Board, stored: BoardRecord | None) -> BoardRecord | None:
@@ -41,12 +41,12 @@ def update(
         return replace(stored, runs=known), []
 
     gold = board.gold
-    questions = Counter(pair.question_id for pair in gold)
+    questions = Counter(item.question_id for item in gold)
     unknown = [entry for entry in entries if entry.runs[board.name].sha256 not in known]
     fresh, problems = runs.examine(board, unknown, gold, runs.scored)
     if fresh:
         sums = [score.question_sums or () for score in fresh.values()]
-        intervals = significance.intervals(sums, list(questions.values()))
+        intervals = statistics.intervals(sums, list(questions.values()))
         known |= {key: replace(fresh[key], interval=ci) for key, ci in zip(fresh, intervals, strict=True)}
     record = BoardRecord(gold.signature, gold.sha256, len(gold), dict(questions), None, known)
     return conceal(record, board.decimals) if board.secret else record, problems

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
+from typing import Any
 
 from leaderboard.boards import Board
 from leaderboard.gaps import against_best
@@ -55,6 +56,12 @@ def input_faults(board: Board) -> Iterator[str]:
             f"{remedy} If it was ever pushed, those answers are public."
         )
     elif board.gold_at_hand:
-        given = {pair.pq_id: (pair.question, pair.passage) for pair in board.passages}
-        if unlike := [p.pq_id for p in board.gold if given.get(p.pq_id) != (p.question, p.passage)]:
+        given = board.passages.items
+        if unlike := [key for key, item in board.gold.items.items() if not _poses(given.get(key), item)]:
             yield f"{board.name}: {unlike[0]} is not in {board.input_file} as it is in the gold. {remedy}"
+
+
+def _poses(given: Any, judged: Any) -> bool:
+    """Whether an item of the input says all that the gold's item says, apart from the answers."""
+    said = {field.name: getattr(judged, field.name) for field in fields(judged) if field.name != "answers"}
+    return given is not None and all(getattr(given, name) == value for name, value in said.items() if value)

@@ -5,17 +5,15 @@ from __future__ import annotations
 import datetime
 import hashlib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from leaderboard.boards import Board
 from leaderboard.names import SAFE_NAME, web_address
 from qrcd_eval import QrcdError
-from qrcd_eval.data.catalog import SOURCES, Source
-from qrcd_eval.data.store import at_hand, fetch
-from qrcd_eval.files import read_bytes
-from qrcd_eval.toml_table import TomlTable
+from qrcd_eval.kit import SOURCES, Source, TomlTable, at_hand, fetch, read_bytes
 
 FORMAT_VERSION = 1
 METADATA = "submission.toml"
@@ -26,6 +24,8 @@ _LONGEST_NAME = 100
 @dataclass(frozen=True)
 class RunFile:
     sha256: str
+    suffix: str
+    """That of its task's runs."""
     path: Path | None = None
     url: str | None = None
     reported_as: str | None = None
@@ -34,7 +34,8 @@ class RunFile:
     @property
     def _source(self) -> Source:
         """A run that the catalog knows lies in the data folder under its own name."""
-        name = next((s.name for s in SOURCES.values() if s.sha256 == self.sha256), f"runs/{self.sha256}.json")
+        known = (source.name for source in SOURCES.values() if source.sha256 == self.sha256)
+        name = next(known, f"runs/{self.sha256}{self.suffix}")
         return Source(name, self.sha256, (str(self.url),))
 
     @property
@@ -74,7 +75,7 @@ class Submission:
         return self.team.casefold(), self.system.casefold()
 
 
-def read_submissions(root: Path, boards: Collection[str]) -> tuple[list[Submission], list[str]]:
+def read_submissions(root: Path, boards: Mapping[str, Board]) -> tuple[list[Submission], list[str]]:
     """The good entries, and what is wrong with each of the others."""
     found: dict[tuple[str, str], Submission] = {}
     problems = []
@@ -102,7 +103,7 @@ def is_entry(path: Path) -> bool:
     return not (path.is_file() and path.suffix == ".md")
 
 
-def read_submission(folder: Path, boards: Collection[str]) -> Submission:
+def read_submission(folder: Path, boards: Mapping[str, Board]) -> Submission:
     if folder.is_symlink() or not folder.is_dir() or not SAFE_NAME.fullmatch(folder.name):
         raise QrcdError(
             f"{folder}: a submission is a real folder, named with Latin letters, digits and . - _ "
@@ -126,7 +127,7 @@ def read_submission(folder: Path, boards: Collection[str]) -> Submission:
         command=table.take("command", str, ""),
         extra_data=table.strings("extra_data"),
         links={name: web_address(links.take(name, str), links.where) for name in links.names()},
-        runs={name: _run_file(runs.table(name), folder) for name in runs.names()},
+        runs={name: _run_file(runs.table(name), folder, boards[name].task.suffix) for name in runs.names()},
     )
     table.finish()
     if entry.kind not in KINDS:
@@ -141,7 +142,7 @@ def _name(table: TomlTable, key: str) -> str:
     return name
 
 
-def _run_file(table: TomlTable, folder: Path) -> RunFile:
+def _run_file(table: TomlTable, folder: Path, suffix: str) -> RunFile:
     file, url, sha256, reported_as = (
         table.take(key, str, None) for key in ("file", "url", "sha256", "reported_as")
     )
@@ -149,12 +150,14 @@ def _run_file(table: TomlTable, folder: Path) -> RunFile:
     if file and not (url or sha256):
         path = _inside(folder, file)
         # The site serves the file under this name, so it must not be able to pass for a page.
-        if not SAFE_NAME.fullmatch(path.name) or path.suffix not in (".json", ".zip"):
-            raise table.error("file must end in .json or .zip, and have only Latin letters, digits and . - _")
-        return RunFile(hashlib.sha256(read_bytes(path)).hexdigest(), path, None, reported_as)
+        if not SAFE_NAME.fullmatch(path.name) or path.suffix not in (suffix, ".zip"):
+            raise table.error(
+                f"file must end in {suffix} or .zip, and have only Latin letters, digits and . - _"
+            )
+        return RunFile(hashlib.sha256(read_bytes(path)).hexdigest(), suffix, path, None, reported_as)
     if file or not url or not re.fullmatch("[0-9a-fA-F]{64}", sha256 or ""):
         raise table.error("give either file, or url with the 64 hexadecimal digits of sha256")
-    return RunFile(sha256.lower(), None, web_address(url, table.where), reported_as)
+    return RunFile(sha256.lower(), suffix, None, web_address(url, table.where), reported_as)
 
 
 def _inside(folder: Path, name: str) -> Path:

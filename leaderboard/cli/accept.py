@@ -11,8 +11,7 @@ from leaderboard.cli import common
 from leaderboard.config import read_config
 from leaderboard.register import Register
 from leaderboard.submissions import read_submissions
-from qrcd_eval import QrcdError
-from qrcd_eval.cli import shell
+from qrcd_eval import QrcdError, terminal
 
 
 def accept(
@@ -41,10 +40,10 @@ def accept(
     else:
         _by_hand(register, [folder.name for folder in folders or ()], author, now or clock.present())
     if register == Register.read(settings):
-        shell.say(f"{settings.register} is up to date.")
+        terminal.say(f"{settings.register} is up to date.")
     else:
         register.write()
-        shell.say(f"Updated {settings.register}; commit it.")
+        terminal.say(f"Updated {settings.register}; commit it.")
 
 
 def _by_hand(register: Register, names: list[str], author: str | None, now: datetime) -> None:

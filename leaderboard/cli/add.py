@@ -7,12 +7,11 @@ from typing import Annotated
 
 import typer
 
-from leaderboard import intake
+from leaderboard import clock, intake
 from leaderboard.cli import common
 from leaderboard.config import read_config
-from qrcd_eval import QrcdError, validate
-from qrcd_eval.cli import shell
-from qrcd_eval.files import read_bytes
+from qrcd_eval import QrcdError, terminal, validate
+from qrcd_eval.kit import read_bytes
 
 
 class Kind(StrEnum):
@@ -67,9 +66,15 @@ def add(
         if board.name in entries:
             raise QrcdError(f"{run} is a second run for {board.name}. Add it as a system of its own.")
         report = validate(run, board.passages)
-        shell.show_findings(run, (finding for finding in report.findings if finding.code != "file-name"))
+        terminal.show_findings(run, (finding for finding in report.findings if finding.code != "file-name"))
         if not report.passes():
             raise QrcdError(f"{run} is not valid for {board.name}, so nothing was written.")
+        if board.opens and clock.present() < board.opens:
+            terminal.warn(f"{board.name} takes no pull request before {clock.shown(board.opens)}.")
+        if board.closes and board.is_closed(clock.present()):
+            terminal.warn(
+                f"{board.name} closed at {clock.shown(board.closes)}, so {run} will be a late entry."
+            )
         if reported_as:
             intake.check_claim(run, board, settings, reported_as)
         entry, stored = intake.run_entry(run, board, url)
@@ -88,4 +93,4 @@ def add(
     place = intake.folder_for(settings, team, system, folder)
     given = {key: value for key, value in metadata.items() if value is not None}
     intake.write_submission(place, settings, given, entries, files, replace)
-    shell.say(f"Wrote {place} for {', '.join(entries)}. Commit it, and open a pull request.")
+    terminal.say(f"Wrote {place} for {', '.join(entries)}. Commit it, and open a pull request.")

@@ -10,13 +10,11 @@ from leaderboard.cli import common
 from leaderboard.config import read_config
 from leaderboard.pipeline import assess
 from leaderboard.record import format_record
-from leaderboard.site import terminal
 from leaderboard.site.output import write_site
 from leaderboard.site.render import Site
-from qrcd_eval import QrcdError
-from qrcd_eval.cli import shell
-from qrcd_eval.cli.tables import Format, show
-from qrcd_eval.files import read_text, write_file
+from leaderboard.site.terminal import table as printed
+from qrcd_eval import QrcdError, terminal
+from qrcd_eval.kit import read_text, write_file
 
 
 def build(
@@ -35,16 +33,16 @@ def build(
     site = Site(settings, outcome.shown, outcome.standings, outcome.now)
     record = format_record({table.board.name: table.record for table in outcome.standings if table.record})
     if any(table.record and table.board.is_sealed(clock.present()) for table in outcome.standings):
-        shell.warn(
+        terminal.warn(
             f"The reveal is still to come, so don't publish this site. {settings.scores} is left as it is."
         )
     elif not settings.scores.exists() or read_text(settings.scores) != record:
         write_file(settings.scores, record, inputs=[config, settings.reported])
-        shell.note(f"Updated {settings.scores}; commit it.")
+        terminal.note(f"Updated {settings.scores}; commit it.")
     write_site(out, site.files)
     for table in outcome.standings:
-        show(terminal.table(table), Format.table)
+        terminal.show(printed(table), terminal.Format.table)
         print()
         if table.record and not table.board.secret and not table.board.gold_at_hand:
-            shell.note(f"{table.board.name} has no explorer, since its gold is not at hand.")
-    shell.note(f"Wrote {out / 'index.html'}.")
+            terminal.note(f"{table.board.name} has no explorer, since its gold is not at hand.")
+    terminal.note(f"Wrote {out / 'index.html'}.")

@@ -11,8 +11,8 @@ from leaderboard.cli import common
 from leaderboard.config import read_config
 from leaderboard.pipeline import assess
 from leaderboard.review import review
-from qrcd_eval.cli import shell
-from qrcd_eval.text.display import counted
+from qrcd_eval import terminal
+from qrcd_eval.kit import counted
 
 
 def check(
@@ -35,7 +35,7 @@ def check(
     outcome = assess(read_config(config), rescore=True, now=now)
     common.report(outcome.problems, outcome.notes)
     runs = sum(len(entry.runs) for entry in outcome.submissions)
-    shell.say(
+    terminal.say(
         f"Checked {counted(len(outcome.submissions), 'submission')} with {counted(runs, 'run')}: no fault.",
         "green",
     )
@@ -48,6 +48,6 @@ def _review(base: Path, config: Path, author: str | None, now: datetime) -> None
         )
     accepted = read_config(base)
     if accepted.is_maintainer(author):
-        shell.note(f"{author} is a maintainer, and may change anything.")
+        terminal.note(f"{author} is a maintainer, and may change anything.")
     else:
         common.report(review(accepted, config, author, now))

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from leaderboard import clock
-from qrcd_eval.cli import shell
+from qrcd_eval import terminal
 
 ConfigOption = Annotated[Path, typer.Option("--config", metavar="FILE", help="The leaderboard's settings.")]
 DEFAULT_CONFIG = Path("leaderboard.toml")
@@ -33,8 +33,8 @@ NowOption = Annotated[
 def report(problems: Sequence[str], notes: Iterable[str] = ()) -> None:
     """Name every bad entry, and stop if there is one."""
     for problem in problems:
-        shell.warn(problem, "error")
+        terminal.warn(problem, "error")
     if problems:
         raise typer.Exit(1)
     for note in notes:
-        shell.note(note)
+        terminal.note(note)

@@ -97,7 +97,7 @@ def _partial_files(folder: Path) -> dict[str, list[int]]:
     return found
 
 
-def _may_be_running(pid: int) -> bool:
+def may_be_running(pid: int) -> bool:
     if os.name != "posix":  # Windows would act on the signal, and itself protects a file that is open
         return False
     try:
@@ -119,7 +119,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         for pid in _partial_files(target.parent).pop(stem, ()):
-            if not _may_be_running(pid):
+            if not may_be_running(pid):
                 with suppress(OSError):
                     target.with_name(f"{stem}.{pid}.partial").unlink()
         try:

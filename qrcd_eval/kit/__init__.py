@@ -5,10 +5,11 @@ These modules only name things. Those that load numpy, jinja2 or one task's part
 
 from qrcd_eval.api.loading import read_run
 from qrcd_eval.api.scoring import evaluate
-from qrcd_eval.core.advice import worded
+from qrcd_eval.core.advice import options_as_keys, worded
 from qrcd_eval.core.display import counted, printable, spreadsheet_text
 from qrcd_eval.core.files import (
     check_output,
+    may_be_running,
     read_bytes,
     read_json,
     read_text,
@@ -45,6 +46,8 @@ __all__ = [
     "edition_named",
     "evaluate",
     "fetch",
+    "may_be_running",
+    "options_as_keys",
     "printable",
     "read_bytes",
     "read_json",

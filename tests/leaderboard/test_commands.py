@@ -1,13 +1,27 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 import tomllib
 from datetime import date
 
 import pytest
 
 from qrcd_eval import score
-from tests.support import EXAMPLE, QADR, ROOT, SAMPLE, cli, example, leaderboard, ranked, write
+from tests.leaderboard.conftest import CONFIG
+from tests.support import (
+    EXAMPLE,
+    QADR,
+    ROOT,
+    cli,
+    example,
+    gold_record,
+    leaderboard,
+    ranked,
+    write,
+    write_gold,
+)
 
 METADATA = "submissions/beta-example/submission.toml"
 
@@ -159,31 +173,6 @@ def test_a_run_by_address(repo, server, no_data):
     assert repo.build().code == 0 and [path.read_bytes() for path in no_data.rglob("*.json")] == [run]
 
 
-def test_secret_gold(repo):
-    gold = write(repo.root / "secret/gold.jsonl", SAMPLE.path.read_bytes())
-    cli("data", "input", gold, "-o", repo.root / "input.jsonl")
-    repo.build()  # while it is public, so that what must go is there
-    board = (
-        'split = "sample"\nedition = "2022"\ngold = "secret/gold.jsonl"\ninput = "input.jsonl"\nsecret = true'
-    )
-    repo.edit("leaderboard.toml", 'split = "sample"', board)
-    assert repo.build().code == repo.call("check").code == 0
-    published = b"".join([(repo.root / "scores.json").read_bytes(), *repo.files().values()])
-    assert b"question_sums" not in published and b"Scores by question</summary>" not in published
-    assert not (repo.site / "explorer").exists()
-    assert [row["like_best"] for row in repo.rows() if row["signature"]] == [True, False, False]
-
-    with_gold, hidden = repo.files(), gold.rename(repo.root / "elsewhere")
-    assert repo.build().code == 0 and repo.files() == with_gold
-    assert repo.add(example() | {QADR: ranked("ليلة")}, "New", "entry").code == 0
-    assert "only validated" in repo.call("check").err and "maintainer" in repo.build().err
-    hidden.rename(gold)
-    assert repo.build().code == 0 and len(repo.rows()) == 6
-    gold.unlink()
-    write(repo.submissions / "new-entry/sample.json", {QADR: []})
-    assert "new-entry" in repo.call("check").err
-
-
 def test_a_name_is_no_formula_in_the_csv(repo):
     repo.add(example(), "=1+1", "@cmd")
     repo.build()
@@ -221,3 +210,48 @@ def test_published_rows_of_no_board_are_mentioned(repo):
     repo.edit("published.tsv", "edition\tsplit", "Edition\t split ")
     repo.edit("published.tsv", "sample\tOld\tlow", "Sample\tOld\tlow")
     assert "published.tsv, line 3" in repo.build().err and len(repo.rows()) == 4
+
+
+def test_a_killed_first_add_leaves_nothing_in_the_way(repo):
+    dies = "import os, leaderboard.intake as i; i.read_submission = lambda *_: os._exit(9)"
+    dies += "; import leaderboard.__main__"
+    arguments = ["add", EXAMPLE, "--team", "New", "--system", "one", "--config", repo.config]
+    assert subprocess.run([sys.executable, "-c", dies, *arguments], cwd=ROOT, check=False).returncode == 9
+    assert list(repo.submissions.glob(".*.partial"))
+    assert "3 submissions" in repo.call("check").out
+    assert repo.add(example(), "New", "two").code == 0
+    assert not list(repo.submissions.rglob("*.partial"))
+
+
+def test_a_folder_without_its_metadata_can_be_added_again(repo):
+    (repo.root / METADATA).unlink()
+    assert "`leaderboard add` for it again" in repo.call("check").err
+    assert repo.add(EXAMPLE.read_bytes(), "Beta", "example").code == repo.call("check").code == 0
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        ("closes = 2024-05-31T23:59:59", "closes needs a time zone"),
+        ("closes = 2024-05-31", "closes must be a time"),
+        ("opens = 2024-06-01T00:00:00Z\nreveal = 2024-05-01T00:00:00Z", "after opens"),
+        ("max_runs = 0", "at least 1"),
+        ('segmenter = "other"', "segmenter must be"),
+    ],
+)
+def test_bad_settings_of_a_board_are_named(tmp_path, lines, words):
+    done = leaderboard("check", "--config", write(tmp_path / "leaderboard.toml", CONFIG + lines))
+    assert done.code == 1 and words in done.err
+
+
+def test_a_board_outside_the_quran_names_its_segmenter(tmp_path):
+    write_gold(tmp_path / "gold.jsonl", gold_record("a_1", "ركب الحاسوب الطائرة.", "الطائرة"))
+    settings = 'version = 1\ntitle = "T"\n[[boards]]\nsplit = "own"\nedition = "2022"\ngold = "gold.jsonl"\n'
+    config = ("--config", write(tmp_path / "leaderboard.toml", settings))
+    add = ("add", write(tmp_path / "run.json", {"a_1": ranked("الطائرة")}), "--team", "T", "--system", "S")
+    refusal = leaderboard(*add, *config).err
+    assert 'segmenter = "none"' in refusal and "--segmenter" not in refusal
+    write(config[1], settings + 'segmenter = "none"')
+    assert leaderboard(*add, *config).code == 0
+    table = leaderboard("build", "-o", tmp_path / "site", *config).out
+    assert "1.000" in table and "seg:none" in table

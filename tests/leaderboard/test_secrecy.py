@@ -1,0 +1,125 @@
+"""Boards whose gold is secret, and boards that are sealed until a reveal."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from qrcd_eval import score
+from tests.leaderboard.conftest import Repository
+from tests.support import EXAMPLE, QADR, ROOT, SAMPLE, cli, example, leaderboard, ranked, write
+
+SECRET = 'edition = "2022"\ngold = "secret/gold.jsonl"\ninput = "input.jsonl"\nsecret = true\n'
+BEFORE, AFTER = "2024-05-31T23:59:59Z", "2024-06-01T00:00:00Z"
+
+
+def amend(repo, lines):
+    write(repo.config, repo.config.read_text("utf-8") + lines)
+
+
+@pytest.fixture
+def secret(repo: Repository):
+    """It was public first, so that what must go is there."""
+    repo.gold = write(repo.root / "secret/gold.jsonl", SAMPLE.path.read_bytes())
+    cli("data", "input", repo.gold, "-o", repo.root / "input.jsonl")
+    repo.build()
+    amend(repo, SECRET)
+    return repo
+
+
+def test_a_public_board_can_become_secret_and_keeps_only_rounded_totals(secret):
+    assert secret.call("check").code == 0
+    done = secret.build()
+    texts = [data for path, data in secret.files().items() if not {"runs", "static"} & set(path.parts)]
+    published = b"".join([(secret.root / "scores.json").read_bytes(), done.out.encode(), *texts]).decode()
+    assert "question_sums" not in published and not (secret.site / "explorer").exists()
+    assert re.findall(r"\b0\.\d{4,}", published) == []
+    rescored = [row for row in secret.rows() if row["signature"]]
+    assert [row["like_best"] for row in rescored] == [True, False, False]
+    assert rescored[1]["pRR"] == round(score(EXAMPLE)["pRR"], 3)
+
+
+def test_without_the_gold_it_builds_until_the_runs_change(secret):
+    secret.build()
+    with_gold, hidden = secret.files(), secret.gold.rename(secret.root / "elsewhere")
+    assert secret.build().code == 0 and secret.files() == with_gold
+    assert secret.add(example() | {QADR: ranked("ليلة")}, "New", "entry").code == 0
+    assert "only validated" in secret.call("check").err and "maintainer" in secret.build().err
+    hidden.rename(secret.gold)
+    assert secret.build().code == 0 and len(secret.rows()) == 6
+    secret.gold.unlink()
+    write(secret.submissions / "new-entry/sample.json", {QADR: []})
+    assert "new-entry" in secret.call("check").err
+
+
+def test_with_the_gold_at_hand_an_edited_record_changes_nothing(secret):
+    secret.build()
+    honest = secret.files(), (secret.root / "scores.json").read_bytes()
+    secret.edit("scores.json", '"pRR": 0.705', '"pRR": 0.99')
+    assert "pRR is stored as 0.99, and computed as 0.705" in secret.call("check").err
+    assert "the gold's scores, which replace it" in secret.build().err
+    assert (secret.files(), (secret.root / "scores.json").read_bytes()) == honest
+
+
+def test_a_published_figure_may_have_more_digits_than_the_board_keeps(secret):
+    secret.edit("published.tsv", "0.10", "0.7046")
+    secret.edit("submissions/beta-example/submission.toml", '.json"', '.json"\nreported_as = "Old/low"')
+    assert secret.call("check").code == 0
+
+
+def test_an_input_file_that_holds_answers_is_refused(secret):
+    write(secret.root / "input.jsonl", secret.gold.read_bytes())
+    secret.gold.unlink()
+    done = secret.call("check")
+    assert done.code == 1 and "input.jsonl holds answers" in done.err
+
+
+def test_an_input_file_that_differs_from_the_gold_is_refused(secret):
+    secret.edit("input.jsonl", SAMPLE.pairs[QADR].question, "متى؟")
+    assert f"{QADR} is not in" in secret.call("check").err
+
+
+def test_a_fault_of_the_secret_gold_is_not_quoted(secret):
+    secret.edit("secret/gold.jsonl", '"text": "ليلة القدر"', '"text": "classified"')
+    done = secret.build()
+    assert done.code == 1 and "data check" in done.err and "classified" not in done.err
+
+
+def test_until_the_reveal_nothing_shows_a_score_or_a_run(repo):
+    repo.build()
+    amend(repo, f"reveal = {AFTER}\n")
+    done = repo.call("build", "-o", repo.site, "--now", BEFORE)
+    board = json.loads((repo.site / "standings.json").read_bytes())["boards"][0]
+    assert (board["rows"], [row["team"] for row in board["entered"]]) == ([], ["Alpha", "Beta", "Gamma"])
+    assert not {"runs", "explorer", "systems"} & {path.name for path in repo.site.iterdir()}
+    published = [(repo.root / "scores.json").read_bytes(), done.out.encode(), *repo.files().values()]
+    assert not any(b"0.70" in data for data in published)
+    assert repo.call("build", "-o", repo.site, "--now", AFTER).code == 0
+    assert b"0.705" in repo.files()[repo.site / "index.html"]
+
+
+def test_a_look_beyond_the_reveal_is_not_recorded(repo):
+    amend(repo, "reveal = 2999-01-01T00:00:00Z\n")
+    done = repo.call("build", "-o", repo.site, "--now", "3000-01-01T00:00:00Z")
+    assert "don't publish" in done.err and len(repo.rows()) == 5
+    assert not (repo.root / "scores.json").exists()
+
+
+def test_what_the_first_release_stored_opens_unchanged(tmp_path):
+    root = shutil.copytree(ROOT / "tests/leaderboard/version1", tmp_path / "old")
+    old = json.loads((root / "built/standings.json").read_bytes())["boards"]
+    assert leaderboard("check", "--config", root / "leaderboard.toml").code == 0
+    done = leaderboard("build", "-o", root / "built", "--config", root / "leaderboard.toml")
+    assert done.code == 0 and "newly scored" not in done.err
+    public, hidden = json.loads((root / "built/standings.json").read_bytes())["boards"]
+    for before, after in zip(old[0]["rows"], public["rows"], strict=True):
+        assert before.items() <= after.items()
+    assert hidden["rows"][0]["pRR"] == round(old[1]["rows"][0]["pRR"], 3)
+
+
+def test_settings_that_name_the_old_paths_find_the_moved_files(tmp_path):
+    root = shutil.copytree(ROOT / "tests/leaderboard/version1", tmp_path / "old")
+    (root / "leaderboard").rename(root / "board")
+    done = leaderboard("build", "-o", root / "site", "--config", root / "leaderboard.toml")
+    assert done.code == 0 and "low" in done.out and not (root / "leaderboard").exists()
