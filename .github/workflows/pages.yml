@@ -8,50 +8,54 @@ on:
 concurrency: pages
 
 jobs:
-  build:
+  deploy:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
+      actions: read
       contents: write
+      id-token: write
+      pages: write
+      pull-requests: read
+    environment:
+      name: github-pages
+      url: ${{ steps.deployment.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           ref: main
+          fetch-depth: 0
       - name: Get the secret gold, if there is any
         if: vars.GOLD_REPOSITORY != ''
-        uses: actions/checkout@v4
+        uses: actions/checkout@v6
         with:
           repository: ${{ vars.GOLD_REPOSITORY }}
           token: ${{ secrets.GOLD_TOKEN }}
           path: secret
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: pip install .
+      - name: Bring the register up to date
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+        run: leaderboard accept --github
       # This also fetches the public gold and the runs given by address, which the explorer needs.
       - run: leaderboard check
-      - run: leaderboard build -o site
-      - name: Commit new scores
-        run: |
-          git add board/scores.json
-          git diff --cached --quiet && exit 0
-          git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
-            commit -m 'Record new scores'
-          git push
-      - uses: actions/upload-pages-artifact@v3
+      - run: leaderboard build -o "$RUNNER_TEMP/site"
+      - run: tar --directory "$RUNNER_TEMP/site" --create --file "$RUNNER_TEMP/artifact.tar" .
+      - uses: actions/upload-artifact@v6
         with:
-          path: site
-
-  deploy:
-    needs: build
-    runs-on: ubuntu-latest
-    permissions:
-      pages: write
-      id-token: write
-    environment:
-      name: github-pages
-      url: ${{ steps.deployment.outputs.page_url }}
-    steps:
+          name: github-pages
+          path: ${{ runner.temp }}/artifact.tar
+          retention-days: 1
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
+      # This comes last and may fail, because a protected main refuses it. The next run computes both again.
+      - name: Commit the scores and the register
+        run: |
+          git diff --quiet && exit 0
+          git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
+            commit --quiet --all --message 'Record new entries and scores'
+          git push || echo '::notice::The site is up to date, but main did not take the scores and the register.'

@@ -1,12 +1,14 @@
 """The `leaderboard` program."""
 
-from leaderboard.cli import accept, add, build, check
-from qrcd_eval.cli.shell import make_app, run_app
+from leaderboard.cli import accept, add, build, bundle, check, init
+from qrcd_eval.kit import options_as_keys
+from qrcd_eval.terminal import make_app, run_app
 
 app = make_app("A static Qur'an QA leaderboard whose numbers are recomputed from the runs.")
-for command in (add.add, check.check, accept.accept, build.build):
+for command in (add.add, check.check, accept.accept, build.build, init.init, bundle.bundle):
     app.command()(command)
 
 
 def main() -> None:
-    run_app(app)
+    with options_as_keys("segmenter", where="in the board's settings"):
+        run_app(app)

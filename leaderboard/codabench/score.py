@@ -1,0 +1,80 @@
+"""The scoring program of a bundle: `python3 score.py INPUT OUTPUT`. It is copied there, and runs there alone.
+
+A participant reads all that it prints. So findings come only from the public input, and no error that arises
+from the gold is passed on.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import qrcd_eval
+from qrcd_eval import QrcdError, Report, Split
+from qrcd_eval.kit import printable
+
+EXAMPLES_SHOWN = 5
+
+
+def main(given: Path, output: Path) -> None:
+    reference = given / "ref"
+    board = json.loads((reference / "board.json").read_bytes())
+    os.environ.update(QRCD_DATA_DIR=str(reference), QRCD_OFFLINE="1")
+    run = _submitted(given / "res", board["suffix"])
+    report = qrcd_eval.validate(run, _load(reference, board, "input"))
+    _show(report)
+    if not report.passes():
+        raise QrcdError("The run has errors, so it was not scored. Mend them, and submit it again.")
+    try:
+        result = qrcd_eval.score(run, _load(reference, board, "gold"))
+    except Exception:
+        raise QrcdError("The run is valid, but it could not be scored. Tell the organisers.") from None
+    scores = {metric: round(result[metric], board["decimals"]) for metric in board["metrics"]}
+    output.mkdir(parents=True, exist_ok=True)
+    (output / "scores.json").write_text(json.dumps(scores), "utf-8")
+    print(f"The run is valid, and was scored as {result.signature}.")
+
+
+def _load(reference: Path, board: dict[str, Any], part: str) -> Split:
+    if board[part] is None:
+        return qrcd_eval.load_split(board["split"], answers=part == "gold", segmenter=board["segmenter"])
+    return qrcd_eval.load_gold(
+        reference / board[part], edition=board["edition"], segmenter=board["segmenter"]
+    )
+
+
+def _submitted(folder: Path, suffix: str) -> Path:
+    """Codabench has unpacked the participant's zip here. A link could lead to the gold, so it is no run."""
+    runs = [
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in (suffix, ".zip")
+        and not path.name.startswith(".")  # macOS adds such a twin of each file
+        and path.is_file()
+        and path.resolve().is_relative_to(folder.resolve())
+    ]
+    if len(runs) != 1:
+        raise QrcdError(f"The zip file must hold exactly one {suffix} run, but it holds {len(runs)}.")
+    return runs[0]
+
+
+def _show(report: Report) -> None:
+    seen: Counter[str] = Counter()
+    for finding in (*report.errors, *report.warnings):
+        seen[finding.code] += 1
+        if finding.code != "file-name" and seen[finding.code] <= EXAMPLES_SHOWN:
+            print(printable(f"{finding.severity} [{finding.code}] {finding}"))
+    for code, times in seen.items():
+        if times > EXAMPLES_SHOWN:
+            print(f"[{code}] was found {times - EXAMPLES_SHOWN} more times.")
+
+
+if __name__ == "__main__":
+    try:
+        main(*map(Path, sys.argv[1:]))
+    except QrcdError as error:
+        sys.exit(f"error: {error}")
