@@ -6,8 +6,9 @@ from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.task import AnyTask
 from qrcd_eval.reading.task import READING
+from qrcd_eval.retrieval.task import RETRIEVAL
 
-TASKS: tuple[AnyTask, ...] = (READING,)
+TASKS: tuple[AnyTask, ...] = (READING, RETRIEVAL)
 """Of those that recognise a file, the last gets it. The first gets a file that none recognises."""
 
 EDITIONS = {name: edition for task in TASKS for name, edition in task.editions.items()}

@@ -15,6 +15,8 @@ from qrcd_eval.arabic.normalise import strip_prefixes
 from qrcd_eval.core.files import TextFile
 from qrcd_eval.reading.catalog import CATALOG
 from qrcd_eval.reading.gold import read_gold
+from qrcd_eval.retrieval import catalog as retrieval
+from qrcd_eval.retrieval.gold import content_checksum, read_qrels, read_texts
 
 PACKAGE = Path(__file__).parent.parent / "qrcd_eval"
 
@@ -43,6 +45,24 @@ def write_index(data: Path) -> None:
     (PACKAGE / "reading/resources/index.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
+def write_retrieval(data: Path) -> None:
+    """The ids of the questions and passages, and the checksums by which a file saved again is known."""
+    index, contents = {}, {}
+    for name, files in retrieval.CATALOG.splits.items():
+        judged = read_qrels(TextFile.read(data / files.gold.name))
+        given = read_texts(TextFile.read(data / files.input.name))
+        index[name] = {
+            "questions": dict.fromkeys(judged, 1),
+            "unjudged": sorted(given.keys() - judged.keys()),
+        }
+        contents |= {content_checksum(judged): files.gold.sha256, content_checksum(given): files.input.sha256}
+    passages = read_texts(TextFile.read(data / retrieval.PASSAGES.name))
+    (retrieval.RESOURCES / "index.json").write_text(json.dumps(index) + "\n")
+    (retrieval.RESOURCES / "contents.json").write_text(json.dumps(contents, indent=1) + "\n")
+    (retrieval.RESOURCES / "passage-ids.txt").write_text(" ".join(passages) + "\n")
+
+
 if __name__ == "__main__":
     write_table(Path(sys.argv[1]) / "farasa")
     write_index(Path(sys.argv[1]) / "data")
+    write_retrieval(Path(sys.argv[1]) / "data")

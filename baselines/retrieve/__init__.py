@@ -1,0 +1,1 @@
+"""Baselines that find the passages which answer a question."""

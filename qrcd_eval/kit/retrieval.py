@@ -1,0 +1,22 @@
+"""For systems that retrieve passages."""
+
+from qrcd_eval.arabic.normalise import words
+from qrcd_eval.retrieval.edition import EDITION
+from qrcd_eval.retrieval.gold import NO_ANSWER
+from qrcd_eval.retrieval.metrics import judge
+from qrcd_eval.retrieval.runs import Hit
+from qrcd_eval.retrieval.splits import RetrievalSplit, as_retrieval, load_passages
+from qrcd_eval.retrieval.writing import as_text, falling
+
+__all__ = [
+    "EDITION",
+    "NO_ANSWER",
+    "Hit",
+    "RetrievalSplit",
+    "as_retrieval",
+    "as_text",
+    "falling",
+    "judge",
+    "load_passages",
+    "words",
+]

@@ -1,0 +1,36 @@
+"""The retrieval splits, and what is known of their files without having them."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from pathlib import Path
+
+from qrcd_eval.data.catalog import Catalog, SplitFiles, read_sources
+
+EDITION_NAME = "2023-retrieval"
+RESOURCES = Path(__file__).parent / "resources"
+_SOURCES = read_sources(RESOURCES / "sources.json")
+PASSAGES = _SOURCES["QQA23_TaskA_QPC_v1.1.tsv"]
+_SPLITS = {
+    f"{EDITION_NAME}/{part}": SplitFiles(
+        EDITION_NAME,
+        gold=_SOURCES[f"QQA23_TaskA_ayatec_v1.2_qrels_{part}.gold"],
+        input=_SOURCES[f"QQA23_TaskA_ayatec_v1.2_{part}.tsv"],
+        others=(PASSAGES,),
+    )
+    for part in ("train", "dev", "test")
+}
+CATALOG = Catalog(_SOURCES, _SPLITS, RESOURCES / "index.json")
+
+
+@cache
+def passage_ids() -> frozenset[str]:
+    """They ship with the package, so that checking a run needs no download of the passages."""
+    return frozenset((RESOURCES / "passage-ids.txt").read_text("ascii").split())
+
+
+def published_checksum(content_checksum: str) -> str:
+    """That of the organisers' file with this content, however it was saved since; or else the same."""
+    published: dict[str, str] = json.loads((RESOURCES / "contents.json").read_bytes())
+    return published.get(content_checksum, content_checksum)

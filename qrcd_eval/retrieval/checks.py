@@ -1,0 +1,85 @@
+"""What is wrong with a run's rankings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from qrcd_eval.core.display import quote
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.model.checks import MISSING, check_ids
+from qrcd_eval.retrieval.catalog import passage_ids
+from qrcd_eval.retrieval.gold import NO_ANSWER
+from qrcd_eval.retrieval.rules import RULES, finding
+from qrcd_eval.retrieval.runs import Hit, RetrievalRun, ranking, single
+from qrcd_eval.retrieval.splits import RetrievalSplit
+
+_ORGANISERS_MEAN = (
+    "That holds for the mean over all questions. The organisers' MAP and MRR differ from it: they leave out "
+    "a missing question that has answers, and count one without answers as two zeros."
+)
+
+
+def check(run: RetrievalRun, split: RetrievalSplit) -> Iterator[Finding]:
+    yield from check_rankings(run, split.cutoff, split if split.has_answers else None)
+    if split.uses_known_passages:
+        for question, hits in run.answers.items():
+            for passage in filter(is_unknown, ranking(hits, split.cutoff)):
+                message = "The collection has no such passage; it takes a rank and earns nothing."
+                yield finding("unknown-passage", message, question, quote(passage) + _hint(passage))
+    for found in check_ids(run, split):
+        if found.code == MISSING:
+            message = f"{found.message} {_ORGANISERS_MEAN}"
+            found = replace(found, message=message, rule=found.rule or RULES[MISSING])
+        yield found
+
+
+def is_unknown(passage: str) -> bool:
+    return passage != NO_ANSWER and passage not in passage_ids()
+
+
+def _hint(passage: str) -> str:
+    """The passage that holds the first verse of an id such as 2:255."""
+    if not (verse := re.match(r"([0-9]{1,3}):([0-9]{1,3})", passage)):
+        return ""
+    for known in passage_ids():
+        if known.startswith(f"{verse[1]}:"):
+            first, last = map(int, known.partition(":")[2].split("-"))
+            if first <= int(verse[2]) <= last:
+                return f" (verse {verse[0]} is in {known})"
+    return ""
+
+
+def check_rankings(run: RetrievalRun, cutoff: int, gold: RetrievalSplit | None = None) -> Iterator[Finding]:
+    """With the gold, a tie is named only where its order changes the score."""
+    for question, hits in run.answers.items():
+        if len(hits) > cutoff:
+            message = f"The question has more than {cutoff} passages; only the best {cutoff} count."
+            yield finding("too-many-answers", message, question, f"{len(hits)} passages")
+        if len(hits) > 1 and NO_ANSWER in ranking(hits, cutoff):
+            message = "-1 stands among other passages. It then takes a rank, and does not say “no answer”."
+            yield finding("mixed-abstention", message, question)
+        if gold is None:
+            tie, effect = _first_tie(hits, cutoff, lambda passage: passage), "can change"
+        else:
+            relevant = set(gold.pairs[question].answers if question in gold.pairs else ())
+            tie, effect = _first_tie(hits, cutoff, relevant.__contains__), "changes"
+        if tie:
+            message = (
+                f"Scores tie in single precision, which {effect} the result: "
+                "the passage whose id sorts last comes first, whatever the ranks say."
+            )
+            yield finding("tied-score", message, question, ", ".join(tie[:3]) + ", …" * (len(tie) > 3))
+
+
+def _first_tie(hits: Sequence[Hit], cutoff: int, worth: Callable[[str], object]) -> list[str]:
+    """The first passages within the cut-off that share a score, and are not all worth the same."""
+    above = 0
+    for _, same in groupby(hits, key=lambda hit: single(hit.score)):
+        tied = ranking(same)
+        if above < cutoff and len(set(map(worth, tied))) > 1:
+            return tied
+        above += len(tied)
+    return []

@@ -1,0 +1,140 @@
+"""Where a retrieval run's points went, and how one question's score comes about."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from qrcd_eval.core.display import counted
+from qrcd_eval.core.errors import DataUnavailableError
+from qrcd_eval.model.explanation import Explanation, groups_of
+from qrcd_eval.model.results import Result, mean
+from qrcd_eval.model.view import ItemView, Line
+from qrcd_eval.retrieval.edition import MAP
+from qrcd_eval.retrieval.gold import NO_ANSWER
+from qrcd_eval.retrieval.metrics import abstains, relevant_ranks
+from qrcd_eval.retrieval.runs import ranking
+from qrcd_eval.retrieval.splits import Question, RetrievalSplit, as_retrieval
+
+LOSSES = {
+    "missing": "the run lacks the question",
+    "not_abstained": "it returns passages where none answers",
+    "abstained": "it says “no answer” where there is one",
+    "missed": "relevant passages were not returned",
+    "ranked_low": "relevant passages stand below others",
+    "over_cutoff": "more passages are relevant than a run may return",
+}
+_SIZES = {"none": 0, "1": 1, "2–4": 4, "5–10": 10}
+_LARGEST = "over 10"
+
+
+@dataclass(frozen=True)
+class QuestionExplanation(ItemView):
+    question_id: str
+    text: str
+    scores: Mapping[str, float]
+    golds: tuple[Line, ...]
+    """The relevant passages that the run missed."""
+    answers: tuple[Line, ...]
+    arithmetic: tuple[str, ...]
+    losses: Mapping[str, float]
+
+    @property
+    def id(self) -> str:
+        return self.question_id
+
+    @property
+    def question(self) -> str:
+        return self.text
+
+
+class _Texts(NamedTuple):
+    questions: Mapping[str, str]
+    passages: Mapping[str, str]
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, split: RetrievalSplit) -> _Texts:
+        try:
+            return cls(split.questions, split.passages if split.uses_known_passages else {})
+        except DataUnavailableError as error:
+            return cls({}, {}, (f"Only ids are shown, without their texts: {error}",))
+
+
+def explain(result: Result) -> Explanation:
+    split = as_retrieval(result.split)
+    texts = _Texts.of(split)
+    views = tuple(_view(result, question, texts) for question in split)
+    wording = {view.id: f"{view.id}: {view.text}".removesuffix(": ") for view in views}
+    questions = sorted(groups_of(result, lambda q: wording[q.question_id]), key=lambda group: -group.lost)
+    kinds = groups_of(result, lambda q: "with answers" if q.answers else "without an answer")
+    sizes = sorted(groups_of(result, _size), key=lambda group: [*_SIZES, _LARGEST].index(group.label))
+    abstaining = mean(not question.answers for question in split)
+    verdict = ", which is more than this run" if abstaining > result[MAP] else ""
+    return Explanation(
+        result,
+        {kind: mean(view.losses.get(kind, 0.0) for view in views) for kind in LOSSES},
+        tuple(questions),
+        {"kind of question": tuple(sorted(kinds)), "number of relevant passages": tuple(sizes)},
+        views,
+        (*texts.notes, f"Saying “no answer” to every question scores {abstaining:.3f}{verdict}."),
+        LOSSES,
+    )
+
+
+def _size(question: Question) -> str:
+    return next((label for label, most in _SIZES.items() if len(question.answers) <= most), _LARGEST)
+
+
+def explain_question(result: Result, question_id: str) -> QuestionExplanation:
+    split = as_retrieval(result.split)
+    return _view(result, split.pairs[question_id], _Texts.of(split))
+
+
+def _view(result: Result, question: Question, texts: _Texts) -> QuestionExplanation:
+    key, relevant, cutoff = question.question_id, question.answers, result.split.cutoff
+    returned = ranking(result.answers.get(key, ()), cutoff)
+    scores = result.per_item[key]
+
+    def line(rank: int, passage: str) -> Line:
+        if passage == NO_ANSWER:
+            return Line(str(rank), "", remark="-1, no answer", earns=not relevant and abstains(returned))
+        remark = f"{passage}, {'relevant' if passage in relevant else 'not relevant'}"
+        return Line(str(rank), texts.passages.get(passage, ""), remark=remark, earns=passage in relevant)
+
+    missed = [
+        Line("gold", texts.passages.get(p, ""), remark=f"{p}, missed") for p in relevant if p not in returned
+    ]
+    arithmetic, losses = _account(returned, relevant, cutoff, scores[MAP])
+    answers = tuple(line(rank, passage) for rank, passage in enumerate(returned, 1))
+    return QuestionExplanation(
+        key, texts.questions.get(key, ""), scores, tuple(missed), answers, arithmetic, losses
+    )
+
+
+def _account(
+    returned: Sequence[str], relevant: Sequence[str], cutoff: int, score: float
+) -> tuple[tuple[str, ...], dict[str, float]]:
+    """The steps to the score, and the parts that add up to the rest."""
+    if not returned:
+        return ("The run lacks this question, so it scores 0.",), {"missing": 1.0}
+    if not relevant:
+        verdict = "The run says so, and scores 1." if score else "Only -1 alone says so; the run scores 0."
+        return (f"No passage answers this question. {verdict}",), {"not_abstained": 1 - score}
+    ranks, count = relevant_ranks(returned, relevant), len(relevant)
+    reachable = min(count, cutoff)
+    losses = {
+        "abstained" if abstains(returned) else "missed": (reachable - len(ranks)) / count,
+        "ranked_low": len(ranks) / count - score,
+        "over_cutoff": (count - reachable) / count,
+    }
+    found = f"The run returns {len(ranks) or 'none'} of the {counted(count, 'relevant passage')}."
+    if not ranks:
+        return (f"{found} It scores 0.",), losses
+    precisions = " + ".join(f"{nth}/{rank}" for nth, rank in enumerate(ranks, 1))
+    return (
+        found,
+        f"AP = ({precisions}) / {count} = {score:.3f}",
+        f"RR = 1/{ranks[0]} = {1 / ranks[0]:.3f}",
+    ), losses

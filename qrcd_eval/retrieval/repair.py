@@ -1,0 +1,112 @@
+"""Mending a run. Unless an option says otherwise, the copy has the score of the original."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from qrcd_eval.core.advice import option
+from qrcd_eval.core.display import counted
+from qrcd_eval.core.errors import QrcdError, RunError
+from qrcd_eval.core.files import PathLike, write_file
+from qrcd_eval.core.run_file import RunFile
+from qrcd_eval.model.checks import check_split
+from qrcd_eval.model.repair import Change, FixOptions, Repair
+from qrcd_eval.model.selection import Selector
+from qrcd_eval.model.task import AnyTask
+from qrcd_eval.retrieval.checks import is_unknown
+from qrcd_eval.retrieval.edition import EDITION
+from qrcd_eval.retrieval.gold import NO_ANSWER
+from qrcd_eval.retrieval.parsing import read_listing
+from qrcd_eval.retrieval.runs import Hit, by_score, without_repeats
+from qrcd_eval.retrieval.splits import as_retrieval
+from qrcd_eval.retrieval.writing import RunDict, as_text, falling
+
+_MENDED_BY_WRITING = {
+    "not-plain-utf8": "saved as UTF-8",
+    "other-shape": "converted to the organisers' six columns",
+    "header": "removed the header",
+    "blank-line": "removed blank lines",
+    "separators": "put one tab between the fields",
+    "bad-tag": "gave every line the same one-word tag",
+    "not-q0": "wrote Q0 as the second field",
+    "bad-rank": "wrote the ranks as whole numbers",
+    "score-notation": "wrote the scores as plain decimals",
+}
+
+
+@dataclass(frozen=True)
+class RetrievalRepair(Repair):
+    tag: str
+
+    def write(self, path: PathLike) -> None:
+        write_file(path, as_text(self.run, self.tag))
+
+
+def fix(task: AnyTask, file: RunFile, selector: Selector, options: FixOptions) -> Repair:
+    options.allow_only(task.name, "order", "drop_wasted")
+    listing = read_listing(file, task.suffix)
+    run = listing.as_run(file.name, task)
+    split, _ = selector.passages_for(run)
+    mendable = {
+        "other-shape",
+        "repeated-passage",
+        *(["bad-score"] if options.order in ("list", "rank") else []),
+    }
+    refusals = [found for found in run.findings if found.blocks_scoring and found.code not in mendable]
+    if split and (mismatch := check_split(run, split)):
+        refusals.append(mismatch)
+    if refusals:
+        raise RunError(run.name, refusals)
+    cutoff = split.cutoff if split else selector.cutoff or EDITION.cutoff
+    checks_ids = bool(split and as_retrieval(split).uses_known_passages)
+
+    codes = {found.code for found in run.findings}
+    changes = [Change(what) for code, what in _MENDED_BY_WRITING.items() if code in codes]
+    mended: RunDict = {}
+    for question, listed in listing.hits.items():
+        ordered = _ordered(question, listed, options.order)
+        distinct = without_repeats(ordered)
+        useful = _useful(distinct, checks_ids) if options.drop_wasted else distinct
+        mended[question] = falling(useful[:cutoff])
+        dropped = {
+            "repeated a better line": len(ordered) - len(distinct),
+            "wasted a rank": len(distinct) - len(useful),
+            f"came after the best {cutoff}": len(useful[cutoff:]),
+        }
+        changes += [
+            Change(f"dropped {counted(count, 'line')} that {why}", question)
+            for why, count in dropped.items()
+            if count
+        ]
+        changes += [Change(what, question) for what in _rewritten(useful[:cutoff], mended[question])]
+    return RetrievalRepair(mended, tuple(changes), listing.tag)
+
+
+def _ordered(question: str, listed: Sequence[Hit], order: str | None) -> list[Hit]:
+    if order == "list":
+        return list(listed)
+    if order != "rank":
+        return by_score(listed)
+    ranks = {hit.rank for hit in listed}
+    if None in ranks or len(ranks) < len(listed):
+        raise QrcdError(
+            f"The ranks of question {question} are missing or tied, so they cannot order it. "
+            f"Use {option('order', 'score')} or {option('order', 'list')}."
+        )
+    return sorted(listed, key=lambda hit: hit.rank or 0)
+
+
+def _useful(hits: Sequence[Hit], checks_ids: bool) -> list[Hit]:
+    """Without unknown passages, and without -1 among others. A question keeps at least one line."""
+    known = [hit for hit in hits if not (checks_ids and is_unknown(hit.passage))]
+    return [hit for hit in known if hit.passage != NO_ANSWER] or known or [hits[0]]
+
+
+def _rewritten(hits: Sequence[Hit], scores: dict[str, float]) -> Iterator[str]:
+    if list(hits) != sorted(hits, key=lambda hit: hit.line):
+        yield "put the lines in the order of the ranking"
+    if any(hit.rank not in (None, rank) for rank, hit in enumerate(hits, 1)):
+        yield "numbered the ranks 1, 2, 3…"
+    if any(hit.score != scores[hit.passage] for hit in hits):
+        yield "made the scores fall with the ranking"

@@ -1,0 +1,92 @@
+"""A retrieval run once it is read: each question's passages, in the order that the organisers give them."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+from typing import NamedTuple
+
+from qrcd_eval.core.findings import Finding, kept
+from qrcd_eval.model.run import Run
+from qrcd_eval.model.task import AnyTask
+from qrcd_eval.retrieval.rules import finding
+
+DEFAULT_TAG = "run"
+
+
+class Hit(NamedTuple):
+    """One passage that a run returns for one question."""
+
+    passage: str
+    score: float
+    """NaN where the run gives no number."""
+    rank: int | None = None
+    line: int = 0
+    """Its line in the file, or its place in a dict."""
+
+
+@dataclass(frozen=True)
+class RetrievalRun(Run):
+    answers: Mapping[str, Sequence[Hit]]
+    tag: str = DEFAULT_TAG
+
+
+def single(score: float) -> float:
+    """In single precision, in which the organisers' scorer compares scores."""
+    return array("f", [score])[0]
+
+
+def ranking(hits: Iterable[Hit], cutoff: int | None = None) -> list[str]:
+    return [hit.passage for hit in hits][:cutoff]
+
+
+def without_repeats(hits: Iterable[Hit]) -> list[Hit]:
+    first: dict[str, Hit] = {}
+    for hit in hits:
+        first.setdefault(hit.passage, hit)
+    return list(first.values())
+
+
+def by_score(hits: Iterable[Hit]) -> list[Hit]:
+    """Highest first. A tie goes to the id that sorts last."""
+    return sorted(hits, key=lambda hit: (single(hit.score), hit.passage), reverse=True)
+
+
+class Listing(NamedTuple):
+    """A run as it was written: in the order of its lines, with any repeats."""
+
+    hits: Mapping[str, Sequence[Hit]]
+    findings: Sequence[Finding] = ()
+    tag: str = DEFAULT_TAG
+
+    def as_run(self, name: str, task: AnyTask) -> RetrievalRun:
+        ordered = {question: by_score(hits) for question, hits in self.hits.items()}
+        findings = kept(chain(self.findings, *(_check_order(q, hits) for q, hits in ordered.items())))
+        answers = {question: without_repeats(hits) for question, hits in ordered.items()}
+        return RetrievalRun(name, answers, findings, self.tag, task=task)
+
+
+def _check_order(question: str, ordered: Sequence[Hit]) -> Iterator[Finding]:
+    if any(math.isnan(hit.score) for hit in ordered):
+        return
+    places: dict[str, list[int]] = {}
+    for place, hit in enumerate(ordered):
+        places.setdefault(hit.passage, []).append(place)
+    for passage, at in places.items():
+        if len(at) > 1:
+            adjacent = at[-1] - at[0] == len(at) - 1
+            effect = "It counts once." if adjacent else "Its scores give it different ranks."
+            detail = f"{passage}, in lines {ordered[at[0]].line} and {ordered[at[-1]].line}"
+            message = f"A passage is given more than once for a question. {effect}"
+            yield finding("repeated-passage", message, question, detail, scorable=adjacent)
+    worst_above = -math.inf
+    for _, tied in groupby(ordered, key=lambda hit: single(hit.score)):
+        ranks = [(hit.rank, hit.line) for hit in tied if hit.rank is not None]
+        if ranks and min(ranks)[0] < worst_above:
+            message = "The ranks disagree with the scores. The scores decide, and the highest comes first."
+            yield finding("rank-order", message, question, f"line {min(ranks)[1]}")
+            return
+        worst_above = max([worst_above, *(rank for rank, _ in ranks)])

@@ -1,0 +1,142 @@
+"""The retrieval task, as the rest of the package sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.core.files import TextFile
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.core.run_file import RunFile
+from qrcd_eval.data.store import fetch
+from qrcd_eval.model.edition import Edition
+from qrcd_eval.model.split import Settings
+from qrcd_eval.model.task import GoldReport, Task
+from qrcd_eval.retrieval import recognition
+from qrcd_eval.retrieval.catalog import CATALOG
+from qrcd_eval.retrieval.edition import EDITION
+
+if TYPE_CHECKING:
+    from qrcd_eval.model.explanation import Explanation
+    from qrcd_eval.model.fusion import Fusion
+    from qrcd_eval.model.guide import Guide
+    from qrcd_eval.model.repair import FixOptions, Repair
+    from qrcd_eval.model.results import Result
+    from qrcd_eval.model.selection import Selector
+    from qrcd_eval.model.view import ItemView
+    from qrcd_eval.retrieval.runs import RetrievalRun
+    from qrcd_eval.retrieval.splits import RetrievalSplit
+
+_EDITIONS = {EDITION.name: EDITION}
+
+
+class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
+    name = "retrieval"
+    suffix = ".tsv"
+    item = "question"
+    id_key = "question_id"
+    editions = _EDITIONS
+    catalog = CATALOG
+    fusion_methods = ("rrf",)
+
+    def recognises_run(self, file: RunFile) -> bool:
+        return recognition.looks_like_run(file)
+
+    def read_run(self, file: RunFile) -> RetrievalRun:
+        from qrcd_eval.retrieval.parsing import read_listing
+
+        return read_listing(file, self.suffix).as_run(file.name, self)
+
+    def ranking(self, run: RetrievalRun) -> dict[str, list[str]]:
+        return {question: [hit.passage for hit in hits] for question, hits in run.answers.items()}
+
+    def recognises_gold(self, text: str) -> bool:
+        return recognition.looks_like_gold(text)
+
+    def load_split(self, name: str, settings: Settings, *, answers: bool) -> RetrievalSplit:
+        from qrcd_eval.retrieval.splits import make_split
+
+        files = self.catalog.splits[name]
+        source = files.gold if answers or not name.endswith("/test") else files.input
+        return make_split(self, name, TextFile.read(fetch(source)), settings)
+
+    def load_gold(self, file: TextFile, settings: Settings) -> RetrievalSplit:
+        from qrcd_eval.retrieval.splits import make_split
+
+        return make_split(self, str(file.path), file, settings)
+
+    def check_scorable(self, split: RetrievalSplit) -> None:
+        if not split.has_answers:
+            raise QrcdError(
+                f"{split.path} holds questions, and no judgments. `validate` works from it; "
+                "to score, name the qrels file."
+            )
+
+    def describe(self, split: RetrievalSplit) -> Mapping[str, int]:
+        from qrcd_eval.retrieval.inspection import describe
+
+        return describe(split)
+
+    def inspect_gold(self, file: TextFile, settings: Settings) -> GoldReport:
+        from qrcd_eval.retrieval.inspection import faults
+
+        split = self.load_gold(file, settings)
+        return GoldReport(EDITION, len(split), faults(split))
+
+    def input_of(self, file: TextFile) -> tuple[str, int]:
+        from qrcd_eval.retrieval.inspection import input_of
+
+        return input_of(self.load_gold(file, Settings(None, Segmenter(), None)))
+
+    def check_format(
+        self, run: RetrievalRun, edition: Edition, segmenter: Segmenter, cutoff: int
+    ) -> Iterable[Finding]:
+        from qrcd_eval.retrieval.checks import check_rankings
+
+        return check_rankings(run, cutoff)
+
+    def check(self, run: RetrievalRun, split: RetrievalSplit) -> Iterable[Finding]:
+        from qrcd_eval.retrieval.checks import check
+
+        return check(run, split)
+
+    def score(self, run: RetrievalRun, split: RetrievalSplit) -> Mapping[str, Mapping[str, float]]:
+        from qrcd_eval.retrieval.metrics import judge
+
+        ranked = self.ranking(run)
+        return {key: judge(ranked.get(key, [])[: split.cutoff], q.answers) for key, q in split.items.items()}
+
+    def other_totals(self, result: Result) -> Mapping[str, float]:
+        from qrcd_eval.retrieval.metrics import organisers_totals
+
+        return organisers_totals(result)
+
+    def fix(self, file: RunFile, selector: Selector, options: FixOptions) -> Repair:
+        from qrcd_eval.retrieval.repair import fix
+
+        return fix(self, file, selector, options)
+
+    def fuse(self, runs: Sequence[RetrievalRun], selector: Selector, method: str, abstain: float) -> Fusion:
+        from qrcd_eval.retrieval.fusion import fuse
+
+        return fuse(runs, selector, abstain)
+
+    def explain(self, result: Result) -> Explanation:
+        from qrcd_eval.retrieval.explanation import explain
+
+        return explain(result)
+
+    def explain_item(self, result: Result, item_id: str) -> ItemView:
+        from qrcd_eval.retrieval.explanation import explain_question
+
+        return explain_question(result, item_id)
+
+    def guide(self, edition: Edition) -> Guide:
+        from qrcd_eval.retrieval.guide import GUIDE
+
+        return GUIDE
+
+
+RETRIEVAL = Retrieval()
