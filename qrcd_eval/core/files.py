@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -79,12 +80,20 @@ def read_json(path: PathLike) -> Any:
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
     """Refuse an output that is a folder, a device or one of the inputs."""
     path = Path(path)
-    if not path.exists():
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
         return
-    if not path.is_file():
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+    if not stat.S_ISREG(mode):
         raise QrcdError(f"Cannot write {path}: it is a folder or a device. Name a file.")
     if any(source and Path(source).exists() and path.samefile(source) for source in inputs):
         raise QrcdError(f"Will not write {path}: it is an input of this command. Name another file.")
+
+
+def _cannot_write(path: PathLike, error: OSError) -> QrcdError:
+    return QrcdError(f"Cannot write {path}: {str(error.strerror).lower()}.")
 
 
 @cache
@@ -129,7 +138,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise QrcdError(f"Cannot write {path}: {str(error.strerror).lower()}.") from None
+        raise _cannot_write(path, error) from None
 
 
 def write_file(path: PathLike, content: str | bytes, inputs: Iterable[PathLike | None] = ()) -> None:
