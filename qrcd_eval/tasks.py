@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.data.catalog import Source
 from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.task import AnyTask
 from qrcd_eval.reading.task import READING
@@ -20,6 +21,12 @@ def edition_named(name: str) -> Edition:
     if str(name) not in EDITIONS:
         raise QrcdError(f"There is no edition {name!r}. Choose {' or '.join(EDITIONS)}.")
     return EDITIONS[str(name)]
+
+
+def run_source(url: str, sha256: str) -> Source:
+    """A run that is kept at an address. One that a catalog knows lies in the data folder under its name."""
+    name = next((s.name for s in SOURCES.values() if s.sha256 == sha256), f"runs/{sha256}.json")
+    return Source(name, sha256, (url,))
 
 
 def task_of(edition: Edition) -> AnyTask:

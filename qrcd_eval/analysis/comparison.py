@@ -52,6 +52,12 @@ class Comparison:
         ordered = [(d.a, d.b) if d.difference > 0 else (d.b, d.a) for d in self.differences if d.significant]
         return sorted(loser for winner, loser in ordered if winner == run)
 
+    def differing(self, a: int = 0, b: int = 1) -> list[tuple[str, float, float]]:
+        """The items on which two runs differ, the largest gap first: each id, with the two scores."""
+        first, second = (self.results[run].per_item for run in (a, b))
+        scores = [(item, first[item][self.metric], second[item][self.metric]) for item in first]
+        return sorted((row for row in scores if row[1] != row[2]), key=lambda row: -abs(row[1] - row[2]))
+
 
 def check_comparable(results: Sequence[Result]) -> None:
     first = results[0]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import jinja2
 from jinja2.filters import do_forceescape, do_mark_safe
 
+from qrcd_eval.analysis.lineup import Lineup, Panel
 from qrcd_eval.core.display import printable
 from qrcd_eval.model.explanation import WORST_SHOWN, Explanation, groups_of
 from qrcd_eval.model.split import Split
@@ -92,9 +93,25 @@ def _embedded_style() -> str:
     return (STATIC / "base.css").read_text("utf-8").replace("amiri.woff2", f"data:font/woff2;base64,{font}")
 
 
-def interval_chart(points: Sequence[Point], axis: str) -> str:
-    """An SVG with one row a point, on an axis in tenths that holds them all."""
+def interval_chart(lineup: Lineup) -> str:
+    """An SVG with a row for each score, on an axis in tenths that holds them all."""
+    points = [point for panel in lineup.panels for point in _points(lineup, panel)]
+    metrics = " or ".join(dict.fromkeys(panel.heading for panel in lineup.panels))
+    axis = f"{metrics} with 95% interval, {lineup.panels[0].unit}s resampled"
     ends = [end for point in points for end in (*point.interval, point.value)]
     low = min(int(min(ends) * 10), 9)
     high = min(int(max(ends) * 10) + 1, 10)
     return environment().get_template("intervals.svg").render(points=points, axis=axis, low=low, high=high)
+
+
+def _points(lineup: Lineup, panel: Panel) -> list[Point]:
+    compared = panel.comparison
+    names = [f"{name}, {panel.split.name}" if len(lineup.panels) > 1 else name for name in lineup.names]
+    points = [
+        Point(names[row], result[compared.metric], interval)
+        for row, result, interval in zip(panel.rows, compared.results, compared.intervals, strict=True)
+    ]
+    for row, (figures, _) in panel.published.items():
+        if (value := figures.get(compared.metric)) is not None:
+            points.append(Point(f"{names[row]} (published)", value, (value, value)))
+    return sorted(points, key=lambda point: -point.value)

@@ -6,9 +6,9 @@ import csv
 import io
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from rich.cells import cell_len
 
@@ -21,6 +21,7 @@ _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+    | {"†": r"\dag{}", "–": "--"}
 )
 
 
@@ -38,6 +39,16 @@ class Table:
     """By the rows' keys. A row may lack some."""
     rows: Sequence[Mapping[str, object]]
     notes: Sequence[str] = ()
+    """For the author: LaTeX has them as comments."""
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """Headings that stand over several columns, by the columns' keys. Only Markdown and LaTeX show them."""
+    footnotes: Sequence[str] = ()
+    """Short lines for a paper's readers, which Markdown and LaTeX print under the table."""
+
+    def under(self, title: str) -> Table:
+        """With a title in the heading of its first named column."""
+        key = next(key for key, heading in self.headings.items() if heading)
+        return replace(self, headings={**self.headings, key: f"{self.headings[key]} on {title}"})
 
     def cells(self) -> list[list[str]]:
         """The headings, then the rows, rounded for reading."""
@@ -52,10 +63,13 @@ class Figure(float):
     """A number that is shown in a way of its own."""
 
     text: str
+    bold: bool
+    mark: str
+    """A superscript. Only Markdown and LaTeX show it, and the bold."""
 
-    def __new__(cls, value: float, text: str) -> Figure:
+    def __new__(cls, value: float, text: str, *, bold: bool = False, mark: str = "") -> Figure:
         figure = super().__new__(cls, value)
-        figure.text = text
+        figure.text, figure.bold, figure.mark = text, bold, mark
         return figure
 
 
@@ -105,24 +119,58 @@ def _padded(cell: str, width: int, right: bool) -> str:
     return padding + cell if right else cell + padding
 
 
+def _typeset(table: Table, escapes: Mapping[int, str], bold: str, raised: str) -> list[list[str]]:
+    """The rows' cells in a markup language, whose bold and superscript have `%s` in place of their text."""
+
+    def cell(value: object) -> str:
+        text = _rounded(value).translate(escapes)
+        if not isinstance(value, Figure):
+            return text
+        return (bold % text if value.bold else text) + (value.mark and raised % value.mark.translate(escapes))
+
+    return [[cell(row.get(key)) for key in table.headings] for row in table.rows]
+
+
+def _aligned_right(table: Table) -> list[bool]:
+    """Marks differ in width, so a column that has any lines its figures up on the left."""
+    marked = {key for row in table.rows for key, v in row.items() if isinstance(v, Figure) and v.mark}
+    return [right and key not in marked for key, right in zip(table.headings, table.numeric(), strict=True)]
+
+
 def as_markdown(table: Table) -> list[str]:
-    head, *body = ([cell.translate(_MARKDOWN) for cell in row] for row in table.cells())
-    rule = ["---:" if numeric else ":---" for numeric in table.numeric()]
-    notes = [f"\n{printable(note).translate(_MARKDOWN)}" for note in table.notes]
-    return [*(f"| {' | '.join(row)} |" for row in (head, rule, *body)), *notes]
+    def escaped(text: str) -> str:
+        return printable(text).translate(_MARKDOWN)
+
+    head = [escaped(f"{table.groups.get(key, '')} {text}".strip()) for key, text in table.headings.items()]
+    rule = ["---:" if right else ":---" for right in _aligned_right(table)]
+    body = _typeset(table, _MARKDOWN, "**%s**", "<sup>%s</sup>")
+    notes = ["\n".join(map(escaped, table.footnotes)), *map(escaped, table.notes)]
+    return [*(f"| {' | '.join(row)} |" for row in (head, rule, *body)), *(f"\n{n}" for n in notes if n)]
 
 
 def as_latex(table: Table) -> list[str]:
-    head, *body = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in table.cells())
-    columns = "".join("r" if numeric else "l" for numeric in table.numeric())
-    notes = [f"% {printable(note)}" for note in table.notes]
+    head = [printable(heading).translate(_LATEX) for heading in table.headings.values()]
+    body = _typeset(table, _LATEX, r"\textbf{%s}", r"\textsuperscript{%s}")
+    columns = "".join("r" if right else "l" for right in _aligned_right(table))
+    footnote = rf"\multicolumn{{{len(head)}}}{{l}}{{\scriptsize %s}} \\"
     return [
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
-        head,
+        *(_latex_groups(table) if table.groups else ()),
+        " & ".join(head) + r" \\",
         r"\midrule",
-        *body,
+        *(" & ".join(row) + r" \\" for row in body),
         r"\bottomrule",
+        *(footnote % printable(line).translate(_LATEX) for line in table.footnotes),
         r"\end{tabular}",
-        *notes,
+        *(f"% {printable(note)}" for note in table.notes),
     ]
+
+
+def _latex_groups(table: Table) -> list[str]:
+    cells, rules, end = [], [], 0
+    for title, keys in groupby(table.headings, lambda key: table.groups.get(key, "")):
+        start, end = end + 1, end + len(list(keys))
+        cells.append(rf"\multicolumn{{{end - start + 1}}}{{c}}{{{printable(title).translate(_LATEX)}}}")
+        rules += [rf"\cmidrule(lr){{{start}-{end}}}"] * bool(title)
+    return [" & ".join(cells) + r" \\", " ".join(rules)]

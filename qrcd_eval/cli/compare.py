@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from string import ascii_lowercase
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,29 +8,58 @@ import typer
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import data_files, selector
-from qrcd_eval.cli.results import score_all, short_names
+from qrcd_eval.cli.results import score_all
 from qrcd_eval.core.files import check_output, write_file
-from qrcd_eval.terminal import Figure, Format, Table, show, show_records
+from qrcd_eval.terminal import Format, show, show_records
 
 if TYPE_CHECKING:
-    from qrcd_eval.analysis.comparison import Comparison
+    from qrcd_eval.analysis.lineup import Lineup
 
-_WHY = {
-    "question": "Pairs of one question aren't independent, so whole questions are resampled.",
-    "pair": "This takes pairs of one question as independent; intervals are too narrow for new questions.",
-}
+DIFFERING_SHOWN = 5
+_PAPER = "For a paper"
 
 
 def compare(
-    runs: options.Runs,
+    runs: Annotated[
+        list[str] | None, typer.Argument(metavar="RUN...", help="Run files, or zips that hold one.")
+    ] = None,
     style: options.Style = Format.table,
     metric: Annotated[
-        str | None, typer.Option(help="The JSON key of the metric to test.", show_default="pRR or pAP")
+        str | None, typer.Option(help="The JSON key of the metric to test.", show_default="the ranking one")
     ] = None,
     unit: options.UnitOption = options.Unit.question,
     resamples: options.Resamples = 10_000,
     seed: options.Seed = 0,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the intervals as SVG.")] = None,
+    differing: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            help="List the pairs or questions on which two runs differ most.",
+            show_default=f"{DIFFERING_SHOWN} in the table of two runs",
+        ),
+    ] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--name",
+            help="One for each RUN, then one for each --system if you like. Runs with one name share a row.",
+            rich_help_panel=_PAPER,
+        ),
+    ] = None,
+    systems: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--system",
+            metavar="TEAM/SYSTEM",
+            help="Add a leaderboard's system or published result. May be repeated.",
+            rich_help_panel=_PAPER,
+        ),
+    ] = None,
+    board: Annotated[
+        Path, typer.Option(metavar="DIR", help="That leaderboard's built site.", rich_help_panel=_PAPER)
+    ] = Path("site"),
     only_answered: options.OnlyAnswered = False,
     split: options.Split = None,
     gold: options.Gold = None,
@@ -42,111 +70,81 @@ def compare(
 ) -> None:
     """Tell whether one run really beats another: intervals and paired tests."""
     from qrcd_eval.analysis.comparison import ALPHA
-    from qrcd_eval.api.comparing import compare as compare_runs
+    from qrcd_eval.analysis.lineup import Lineup, Panel
+    from qrcd_eval.api import comparing, standings
+    from qrcd_eval.cli.entrants import Entrants
 
-    if len(runs) < 2:
-        raise typer.BadParameter(
-            "name at least two runs; `score --ci` gives one run's interval.", param_hint="RUN"
-        )
+    runs, names, systems = runs or [], names or [], systems or []
+    _check_counts(len(runs), len(names), len(systems))
     choice = selector(split, gold, edition, segmenter, jar, cutoff)
+    listings = standings.read_standings(board) if systems else []
+    chosen = [standings.named(system, listings) for system in systems]
     if plot:
-        check_output(plot, [*runs, *data_files(choice)])
+        served = [listing.run for listing in listings if isinstance(listing.run, Path)]
+        check_output(plot, [*runs, *data_files(choice), standings.standings_file(board), *served])
     results = score_all(runs, choice, brief=True, only_answered=only_answered)
     if len(results) < len(runs):
         raise typer.Exit(1)
-    compared = compare_runs(
-        results, metric=metric, unit=unit.value, resamples=resamples, seed=seed, only_answered=only_answered
-    )
-    if (tests := len(compared.differences)) / (resamples + 1) >= ALPHA:
-        terminal.warn(f"With {tests} tests, no difference can be significant below --resamples {20 * tests}.")
+    entrants = Entrants(results, names[: len(runs)])
+    entrants.add(chosen, names[len(runs) :], choice)
+
+    panels = []
+    for field in entrants.fields.values():
+        compared = comparing.compare(
+            list(field.results.values()),
+            metric=metric,
+            unit=unit.value,
+            resamples=resamples,
+            seed=seed,
+            only_answered=only_answered,
+        )
+        if field.published and compared.results[0].split.whole is not None:
+            raise typer.BadParameter(
+                "a published figure is of the whole split.", param_hint="--only-answered"
+            )
+        if (tests := len(compared.differences)) / (resamples + 1) >= ALPHA:
+            terminal.warn(
+                f"With {tests} tests, no difference can be significant below --resamples {20 * tests}."
+            )
+        panels.append(Panel(compared, list(field.results), field.published))
+    lineup = Lineup(entrants.names, panels)
     if plot:
-        _plot(compared, plot)
+        from qrcd_eval.analysis.pages import interval_chart
+
+        write_file(plot, interval_chart(lineup))
+    _show(lineup, style, differing)
+
+
+def _check_counts(runs: int, names: int, systems: int) -> None:
+    if runs + systems < 2:
+        raise typer.BadParameter(
+            "name at least two runs or systems; `score --ci` gives one run's interval.", param_hint="RUN"
+        )
+    if names not in (0, runs, runs + systems):
+        raise typer.BadParameter(
+            f"give one for each of the {runs} runs, in their order. A system's dev and test runs get the "
+            "same name.",
+            param_hint="--name",
+        )
+
+
+def _show(lineup: Lineup, style: Format, differing: int | None) -> None:
+    from qrcd_eval.analysis import reports
+
+    names, panels = lineup
     if style in (Format.json, Format.tsv):
-        terminal.note(_method(compared))
-        show_records(_records(compared), style)
-    else:
-        show(_runs_table(compared), style)
-        if style == Format.table:
+        for panel in panels:
+            terminal.note(reports.method(panel))
+        show_records([r for panel in panels for r in reports.records(panel, names, differing or 0)], style)
+        return
+    in_terminal = style == Format.table
+    tables = [] if in_terminal else [reports.paper_table(lineup)]
+    for panel in panels:
+        count = DIFFERING_SHOWN * (in_terminal and len(panel.rows) == 2) if differing is None else differing
+        own = [reports.runs_table(panel, names)] if in_terminal else []
+        own += [reports.differences_table(panel), *([reports.differing_table(panel, count)] if count else [])]
+        tables += [table.under(panel.split.name) if len(panels) > 1 else table for table in own if table.rows]
+    for at, table in enumerate(tables):
+        if at and in_terminal:
             print()
-        show(_differences_table(compared), style)
-
-
-def _heading(compared: Comparison) -> str:
-    split = compared.results[0].split
-    return split.edition.headings(split.cutoff)[compared.metric]
-
-
-def _method(compared: Comparison) -> str:
-    return (
-        f"Unit: {compared.unit} ({compared.units} of them, {compared.resamples:,} resamples, "
-        f"seed {compared.seed}). {_WHY[compared.unit]}"
-    )
-
-
-def _letter(at: int) -> str:
-    return (_letter(at // 26 - 1) if at >= 26 else "") + ascii_lowercase[at % 26]
-
-
-def _runs_table(compared: Comparison) -> Table:
-    results, split = compared.results, compared.results[0].split
-    names = short_names(results)
-    rows = [
-        {
-            **results[at].to_dict(),
-            "letter": _letter(at),
-            "run": names[at],
-            "ci": "{:.3f}–{:.3f}".format(*compared.intervals[at]),
-            "by_question": results[at].question_mean(compared.metric),
-            "beats": " ".join(map(_letter, compared.beaten_by(at))) or "–",
-        }
-        for at in sorted(range(len(results)), key=lambda at: -results[at][compared.metric])
-    ]
-    headings = {"letter": "", "run": "Run", compared.metric: "", "ci": "95% CI", "by_question": "By question"}
-    headings |= split.edition.headings(split.cutoff)
-    if any(result.missing for result in results):
-        headings["missing"] = "Missing"
-    return Table(headings | {"beats": "Beats"}, rows, ["Beats: the runs that it outscores with p < 0.05."])
-
-
-def _differences_table(compared: Comparison) -> Table:
-    rows = [
-        {
-            "runs": f"{_letter(d.a)} vs {_letter(d.b)}",
-            "difference": Figure(d.difference, f"{d.difference:+.3f}"),
-            "ci": "{:+.3f} to {:+.3f}".format(*d.interval),
-            "record": f"{d.wins}/{d.ties}/{d.losses}",
-            "p": Figure(d.p_value, f"{max(d.p_value, 0.0001):.4f}"),
-            "better": _letter(d.a if d.difference > 0 else d.b) if d.significant else "can't tell",
-        }
-        for d in compared.differences
-    ]
-    headings = {"runs": "Runs", "difference": f"{_heading(compared)} gap", "ci": "95% CI"}
-    headings |= {"record": "Win/tie/loss", "p": "p", "better": "Better"}
-    test = f"p: paired randomisation test, two-sided, Holm-corrected. Win/tie/loss counts {compared.unit}s."
-    return Table(headings, rows, [test, _method(compared), compared.results[0].signature])
-
-
-def _records(compared: Comparison) -> list[dict[str, object]]:
-    method = {key: getattr(compared, key) for key in ("metric", "unit", "resamples", "seed")}
-    runs = [
-        {"type": "run", **result.to_dict(), "by_question": result.question_mean(compared.metric)}
-        | {"ci_low": low, "ci_high": high, **method}
-        for result, (low, high) in zip(compared.results, compared.intervals, strict=True)
-    ]
-    keys = ("difference", "wins", "ties", "losses", "p_value", "p_uncorrected", "significant")
-    return runs + [
-        {"type": "comparison", "a": compared.results[d.a].run, "b": compared.results[d.b].run}
-        | {key: getattr(d, key) for key in keys}
-        | {"ci_low": d.interval[0], "ci_high": d.interval[1], **method}
-        for d in compared.differences
-    ]
-
-
-def _plot(compared: Comparison, path: Path) -> None:
-    from qrcd_eval.analysis.pages import Point, interval_chart
-
-    rows = zip(short_names(compared.results), compared.results, compared.intervals, strict=True)
-    points = sorted((Point(n, r[compared.metric], ci) for n, r, ci in rows), key=lambda point: -point.value)
-    write_file(
-        path, interval_chart(points, f"{_heading(compared)} with 95% interval, {compared.unit}s resampled")
-    )
+        show(table, style)

@@ -27,7 +27,7 @@ from qrcd_eval.model.results import total
 from qrcd_eval.model.run import Run
 from qrcd_eval.model.selection import Selector
 from qrcd_eval.model.task import AnyTask
-from qrcd_eval.tasks import EDITIONS, SOURCES, SPLITS, edition_named, task_of
+from qrcd_eval.tasks import EDITIONS, SOURCES, SPLITS, edition_named, run_source, task_of
 
 __all__ = [
     "EDITIONS",
@@ -55,6 +55,7 @@ __all__ = [
     "read_run",
     "read_text",
     "replacing",
+    "run_source",
     "spreadsheet_text",
     "task_of",
     "total",

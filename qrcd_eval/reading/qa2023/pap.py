@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -42,10 +43,14 @@ class Positions:
         moves_on = start < size - 1 and self._skipped[start]
         return start - self._before[min(start + 1, size)] + moves_on, end - self._before[min(end + 1, size)]
 
+    @cached_property
+    def _ranges(self) -> list[TokenSpan]:
+        return [self.range((token, token)) for token in range(self._token_count)]
+
     def tokens(self, positions: TokenSpan) -> TokenSpan | None:
         """The way back, to show a piece: the first and last token that have these positions."""
-        ranges = enumerate(self.range((token, token)) for token in range(self._token_count))
-        inside = [token for token, (first, last) in ranges if positions[0] <= first <= last <= positions[1]]
+        low, high = positions
+        inside = [token for token, (first, last) in enumerate(self._ranges) if low <= first <= last <= high]
         return (inside[0], inside[-1]) if inside else None
 
 
