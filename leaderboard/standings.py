@@ -30,7 +30,7 @@ class Row:
     entrant: Entrant
     totals: Mapping[str, float]
     figures: Mapping[str, str]
-    """The totals as they are shown."""
+    """The totals as they are shown, in the order of the edition's metrics."""
     submission: Submission | None = None
     score: Score | None = None
     reported: Reported | None = None
@@ -42,6 +42,15 @@ class Row:
     """Its place in the table, among all rows."""
     official_rank: int | None = None
     """Its place among the official rows."""
+
+    @property
+    def placed_by(self) -> str:
+        """The ranking metric, or else the first that its source gives."""
+        return next(iter(self.figures))
+
+    @property
+    def value(self) -> float:
+        return self.totals[self.placed_by]
 
     @property
     def evidence(self) -> str:
@@ -106,7 +115,7 @@ def rank(
         row = _entered(board, entry, late, copies or {}, contested=contested)
         if twin and row.entrant != Entrant.baseline:  # when it was copied here says nothing of its status
             row = replace(row, entrant=_published_entrant(twin), late=False)
-        figures = {metric: f"{value:.{board.decimals}f}" for metric, value in score.totals.items()}
+        figures = {metric: f"{score.totals[metric]:.{board.decimals}f}" for metric in board.edition.metrics}
         rows.append(
             replace(
                 row, totals=score.totals, figures=figures, score=score, reported=twin, gap=gaps[run.sha256]
@@ -156,15 +165,22 @@ def _gaps(board: Board, record: BoardRecord) -> dict[str, Gap]:
 
 
 def _ranked(board: Board, rows: Iterable[Row]) -> list[Row]:
+    ordered = sorted(rows, key=lambda row: (-row.value, row.team, row.system))
+    places = _places(board, [row.value for row in ordered])
+    official = {at: _official_score(row) for at, row in enumerate(ordered) if row.entrant == Entrant.official}
+    ranks = dict(zip(official, _places(board, list(official.values())), strict=True))
+    return [replace(row, rank=places[at], official_rank=ranks.get(at)) for at, row in enumerate(ordered)]
+
+
+def _official_score(row: Row) -> float:
+    """The organisers ranked by the figure that they published, which may not be the board's."""
+    return float(next(iter(row.reported.figures.values()))) if row.reported else row.value
+
+
+def _places(board: Board, scores: Sequence[float]) -> list[int]:
     """Published figures are rounded, so scores share a place when they are equal as shown."""
-    metric = board.edition.main_metric
-    places: dict[float, int] = {}
-    official_places: dict[float, int] = {}
-    ranked, officials = [], 0
-    for place, row in enumerate(sorted(rows, key=lambda r: (-r.totals[metric], r.team, r.system)), 1):
-        shown, official_rank = round(row.totals[metric], board.decimals), None
-        if row.entrant == Entrant.official:
-            officials += 1
-            official_rank = official_places.setdefault(shown, officials)
-        ranked.append(replace(row, rank=places.setdefault(shown, place), official_rank=official_rank))
-    return ranked
+    shown = [round(score, board.decimals) for score in scores]
+    first: dict[float, int] = {}
+    for place, score in enumerate(sorted(shown, reverse=True), 1):
+        first.setdefault(score, place)
+    return [first[score] for score in shown]

@@ -13,7 +13,7 @@ from pathlib import Path
 from leaderboard.boards import Board
 from leaderboard.names import SAFE_NAME, web_address
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import SOURCES, Source, TomlTable, at_hand, fetch, read_bytes
+from qrcd_eval.kit import Source, TomlTable, at_hand, fetch, read_bytes, run_source
 
 FORMAT_VERSION = 1
 METADATA = "submission.toml"
@@ -33,10 +33,7 @@ class RunFile:
 
     @property
     def _source(self) -> Source:
-        """A run that the catalog knows lies in the data folder under its own name."""
-        known = (source.name for source in SOURCES.values() if source.sha256 == self.sha256)
-        name = next(known, f"runs/{self.sha256}{self.suffix}")
-        return Source(name, self.sha256, (str(self.url),))
+        return run_source(str(self.url), self.sha256, self.suffix)
 
     @property
     def at_hand(self) -> bool:

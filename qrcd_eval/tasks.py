@@ -23,9 +23,9 @@ def edition_named(name: str) -> Edition:
     return EDITIONS[str(name)]
 
 
-def run_source(url: str, sha256: str) -> Source:
+def run_source(url: str, sha256: str, suffix: str) -> Source:
     """A run that is kept at an address. One that a catalog knows lies in the data folder under its name."""
-    name = next((s.name for s in SOURCES.values() if s.sha256 == sha256), f"runs/{sha256}.json")
+    name = next((s.name for s in SOURCES.values() if s.sha256 == sha256), f"runs/{sha256}{suffix}")
     return Source(name, sha256, (url,))
 
 

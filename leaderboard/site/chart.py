@@ -24,15 +24,15 @@ def lanes(standings: Standings) -> list[Lane]:
 
 def axis_end(standings: Standings) -> int:
     """In tenths: the axis runs from 0 to just beyond the highest score or interval."""
-    highest = max((max(_points(row, standings.board)) for row in standings.rows), default=1)
+    highest = max((max(_points(row)) for row in standings.rows), default=1)
     return min(int(highest * 10) + 1, 10)
 
 
 def span(row: Row, board: Board) -> str:
     """A row's score and interval as the CSS properties that site.css draws from."""
-    points = (f"{point:.{min(board.decimals, 3)}f}".removeprefix("0") for point in _points(row, board))
+    points = (f"{point:.{min(board.decimals, 3)}f}".removeprefix("0") for point in _points(row))
     return ";".join(f"--{name}:{point}" for name, point in zip("vab", points, strict=False))
 
 
-def _points(row: Row, board: Board) -> tuple[float, ...]:
-    return (row.totals[board.edition.main_metric], *(row.score.interval if row.score else ()))
+def _points(row: Row) -> tuple[float, ...]:
+    return (row.value, *(row.score.interval if row.score else ()))

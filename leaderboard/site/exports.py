@@ -20,6 +20,7 @@ def as_json(tables: Sequence[Standings]) -> str:
             "split": table.board.name,
             "signature": table.record and table.record.signature,
             "rows": [_record(table, row) for row in table.rows],
+            "edition": table.board.edition.name,
             "revealed": table.record is not None,
             "entered": [_record(table, row) for row in table.entered],
         }

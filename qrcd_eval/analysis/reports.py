@@ -94,7 +94,8 @@ def _marked(panel: Panel, cells: dict[int, dict[str, object]], key: str, rows: i
         if not isinstance(value, float):
             yield value
             continue
-        mark = str(cells[row].get("beats", "†")).replace(" ", ",") * (key == panel.comparison.metric)
+        leads = key == next(metric for metric in panel.headings if metric in cells[row])
+        mark = str(cells[row].get("beats", "†")).replace(" ", ",") * leads
         text = value.text if isinstance(value, Figure) else f"{value:.3f}"
         yield Figure(value, text, bold=round(value, 3) == best, mark=mark)
 

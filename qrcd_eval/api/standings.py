@@ -12,8 +12,9 @@ from typing import Any
 
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.core.files import read_bytes, read_json
+from qrcd_eval.data.catalog import Source
 from qrcd_eval.data.store import fetch
-from qrcd_eval.tasks import EDITIONS, run_source
+from qrcd_eval.tasks import EDITIONS, edition_named, run_source, task_of
 
 FORMAT_VERSION = 1
 _METRICS = {key for edition in EDITIONS.values() for key in edition.metrics}
@@ -29,7 +30,7 @@ class Listing:
     signature: str
     figures: Mapping[str, float]
     source: str | None
-    run: Path | str | None
+    run: Path | Source | None
     """A file of the site, or an address. A published result has none."""
     sha256: str
 
@@ -43,8 +44,9 @@ class Listing:
         return self.system if told else f"{self.team} {self.system}"
 
     def fetch(self) -> Path:
-        if not isinstance(self.run, Path):
-            return fetch(run_source(str(self.run), self.sha256))
+        assert self.run
+        if isinstance(self.run, Source):
+            return fetch(self.run)
         if not self.run.is_file() or hashlib.sha256(read_bytes(self.run)).hexdigest() != self.sha256:
             raise QrcdError(
                 f"The run of {self.key} is not at {self.run}, or has changed. Give --board the whole site "
@@ -77,7 +79,9 @@ def _listing(row: Any, table: Any, site: Path) -> Listing:
     figures = {key: float(row[key]) for key in row if key in _METRICS and row[key] is not None}
     if (run and not re.fullmatch("[0-9a-f]{64}", sha256)) or not all(0 <= v <= 1 for v in figures.values()):
         raise ValueError
-    if run and not run.startswith(("https://", "http://")):
+    if run and run.startswith(("https://", "http://")):
+        run = run_source(run, sha256, task_of(edition_named(table["edition"])).suffix)
+    elif run:
         run = site / run
     names = (str(name) for name in (row["team"], row["system"], table["split"], table["signature"]))
     team, system, split, signature = names

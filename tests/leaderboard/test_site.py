@@ -4,13 +4,18 @@ import csv
 import json
 import re
 import shutil
+from dataclasses import replace
 from html import unescape
 
 import pytest
 
+from leaderboard import clock
 from leaderboard.config import read_config
 from leaderboard.pipeline import assess
+from leaderboard.reported import Reported
 from leaderboard.site import explorer
+from leaderboard.site.render import Site
+from leaderboard.standings import rank
 from qrcd_eval import validate
 from tests.support import QADR, ROOT, SAMPLE, example, ranked, write, write_gold_2023
 
@@ -128,3 +133,17 @@ def test_a_sealed_board_shows_who_entered_and_nothing_else(repo):
     assert [(row["evidence"], row["pRR"], row["run"]) for row in board["entered"]] == [
         ("sealed", None, None)
     ] * 4
+
+
+def test_a_published_row_without_the_ranking_metric_is_placed_by_its_first(repo):
+    board = read_config(repo.config).boards["sample"]
+    (record,) = (table.record for table in assess(read_config(repo.config), rescore=False).standings)
+    results = [
+        Reported("Old", name, "", figures, "official", "https://example.org/a")
+        for name, figures in (("whole", {"pRR": "0.4", "f1": "0.9"}), ("partial", {"f1": "0.5"}))
+    ]
+    table, _ = rank(board, [], replace(record, runs={}), results)
+    assert [(row.system, row.official_rank) for row in table.rows] == [("partial", 1), ("whole", 2)]
+    files = Site(read_config(repo.config), [], [table], clock.present()).files
+    assert "0.5†" in files["index.html"].decode() and "placed by its F1@1" in files["index.html"].decode()
+    assert json.loads(files["standings.json"])["boards"][0]["rows"][0]["pRR"] is None

@@ -71,7 +71,7 @@ def test_dev_and_test_stand_side_by_side(qrcd):
         MBERT.parent / "baseline-overlap/2022-test.json",
     ]
     assert "--name" in cli("compare", *runs).err
-    assert "both named A" in cli("compare", *runs, *["--name", "A"] * 3).err
+    assert "both are named A" in cli("compare", *runs, *["--name", "A"] * 3).err
     done = cli("compare", *runs, "--name", "A", "--name", "A", "--name", "B", "--format", "latex")
     lines = done.out.splitlines()
     assert lines[2].endswith(r"\multicolumn{4}{c}{2022/dev} & \multicolumn{4}{c}{2022/test} \\")
