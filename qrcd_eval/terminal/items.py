@@ -23,7 +23,11 @@ def item_lines(view: ItemView, split: Split) -> Iterator[Text]:
             "Passage, with [gold] and, by rank, {1 the first answer 1} and any that earns points:", "dim"
         )
         yield _marked_passage(view)
-    for title, lines in ("", view.golds), ("answer ", view.answers), ("piece ", view.cut):
+    for title, lines in (
+        ("", view.golds),
+        ("answer " if view.passage else "rank ", view.answers),
+        ("piece ", view.cut),
+    ):
         if lines:
             yield Text()
         for line in lines:
@@ -51,7 +55,8 @@ def _marked_passage(view: ItemView) -> Text:
 def _answer_lines(title: str, line: Line) -> Iterator[Text]:
     facts = [title + line.label, "" if line.f1 is None else f"F1 {line.f1:.3f}", line.remark]
     yield _text("  ".join(filter(None, facts)), "bold green" if line.earns else "bold")
-    yield _text(f"    {line.text}")
+    if line.text:
+        yield _text(f"    {line.text}")
     if line.terms:
         yield _text(f"    terms: {' '.join(line.terms)}", "dim")
     if line.reason:

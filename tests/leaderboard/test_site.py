@@ -6,6 +6,7 @@ import re
 import shutil
 from dataclasses import replace
 from html import unescape
+from types import SimpleNamespace
 
 import pytest
 
@@ -17,7 +18,8 @@ from leaderboard.site import explorer
 from leaderboard.site.render import Site
 from leaderboard.standings import rank
 from qrcd_eval import validate
-from tests.support import QADR, ROOT, SAMPLE, example, ranked, write, write_gold_2023
+from tests.leaderboard.conftest import CONFIG, PUBLISHED
+from tests.support import QADR, ROOT, SAMPLE, data_file, example, leaderboard, ranked, write, write_gold_2023
 
 
 def text(repo, name):
@@ -139,7 +141,7 @@ def test_a_published_row_without_the_ranking_metric_is_placed_by_its_first(repo)
     board = read_config(repo.config).boards["sample"]
     (record,) = (table.record for table in assess(read_config(repo.config), rescore=False).standings)
     results = [
-        Reported("Old", name, "", figures, "official", "https://example.org/a")
+        Reported("Old", name, "", figures, "official", "https://example.org/a", 0)
         for name, figures in (("whole", {"pRR": "0.4", "f1": "0.9"}), ("partial", {"f1": "0.5"}))
     ]
     table, _ = rank(board, [], replace(record, runs={}), results)
@@ -147,3 +149,18 @@ def test_a_published_row_without_the_ranking_metric_is_placed_by_its_first(repo)
     files = Site(read_config(repo.config), [], [table], clock.present()).files
     assert "0.5†" in files["index.html"].decode() and "placed by its F1@1" in files["index.html"].decode()
     assert json.loads(files["standings.json"])["boards"][0]["rows"][0]["pRR"] is None
+
+
+def test_a_retrieval_board(qrcd, tmp_path):
+    config = write(tmp_path / "leaderboard.toml", CONFIG.replace("sample", "2023-retrieval/dev"))
+    write(tmp_path / "published.tsv", PUBLISHED)
+    run = data_file("bigIR_BM25.tsv")
+    assert leaderboard("add", run, "--team", "bigIR", "--system", "BM25", "--config", config).code == 0
+    repo = SimpleNamespace(site=tmp_path / "site")
+    assert leaderboard("build", "-o", repo.site, "--config", config).code == 0
+    assert "25 questions." in text(repo, "index.html") and "By question" not in text(repo, "index.html")
+    assert "my_run.tsv" in text(repo, "submit.html") and "Q0" in text(repo, "submit.html")
+    assert len(list(repo.site.glob("explorer/*/[0-9]*.html"))) == 25
+    assert "relevant passage" in text(repo, next(repo.site.glob("explorer/*/1-*.html")))
+    (download,) = repo.site.glob("runs/*/*/*.tsv")
+    assert "file-name" not in {finding.code for finding in validate(download).findings}
