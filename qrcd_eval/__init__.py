@@ -18,6 +18,7 @@ from qrcd_eval.reading.pairs import GoldAnswer, Pair
 
 __version__ = "0.1.0"
 __all__ = [
+    "Alignment",
     "Comparison",
     "DataUnavailableError",
     "Explanation",
@@ -32,6 +33,7 @@ __all__ = [
     "Result",
     "RunError",
     "Split",
+    "align",
     "compare",
     "explain",
     "explain_pair",
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
     from qrcd_eval.model.fusion import Fusion
     from qrcd_eval.model.repair import Repair
     from qrcd_eval.reading.explanation.view import PairExplanation
+    from qrcd_eval.reading.quotes.alignment import Alignment, align
 else:
     # Imported on first use, so that they don't slow the start of `score`.
     _LAZY = {
@@ -66,6 +69,7 @@ else:
         "model.fusion": ("Fusion",),
         "model.repair": ("Repair",),
         "reading.explanation.view": ("PairExplanation",),
+        "reading.quotes.alignment": ("Alignment", "align"),
     }
 
     def __getattr__(name: str) -> object:

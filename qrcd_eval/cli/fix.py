@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import json
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,8 +11,10 @@ import qrcd_eval
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import data_files, selector
-from qrcd_eval.core.display import counted, printable
+from qrcd_eval.core.display import counted
 from qrcd_eval.core.files import check_output
+from qrcd_eval.model.repair import Change
+from qrcd_eval.terminal.output import EXAMPLES_SHOWN
 
 _SCORES = "These change scores"
 
@@ -33,6 +37,12 @@ def fix(
     snap: Annotated[
         bool, typer.Option("--snap", help="Respell answers as their passages do.", rich_help_panel=_SCORES)
     ] = False,
+    nearest: Annotated[
+        bool,
+        typer.Option(
+            "--nearest", help="Snap, and also move misquotes onto the nearest span.", rich_help_panel=_SCORES
+        ),
+    ] = False,
     drop_wasted: Annotated[
         bool,
         typer.Option(
@@ -53,13 +63,17 @@ def fix(
             rich_help_panel=_SCORES,
         ),
     ] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if errors remain.")] = False,
+    style: Annotated[
+        options.TextOrJson, typer.Option("--format", help="json has every change, and the counts of quotes.")
+    ] = options.TextOrJson.table,
     split: options.Split = None,
     gold: options.Gold = None,
     edition: options.Edition = None,
     segmenter: options.Segmenter = options.SegmenterName.table,
     jar: options.Jar = None,
 ) -> None:
-    """Write a copy of a run that the organisers' checker accepts, and list each change."""
+    """Turn a run, or a language model's replies, into a run that the organisers' checker accepts."""
     choice = selector(split, gold, edition, segmenter, jar)
     check_output(out, [run, *data_files(choice)])
     repair = qrcd_eval.fix(
@@ -67,16 +81,64 @@ def fix(
         choice,
         order=order,
         snap=snap,
+        nearest=nearest,
         drop_wasted=drop_wasted,
         drop_outside=drop_outside,
         reindex=reindex,
         encoding=encoding,
     )
     repair.write(out)
-    if repair.changes:
-        print("\n".join(printable(str(change)) for change in repair.changes), flush=True)
-    terminal.note(f"Wrote {out} with {counted(len(repair.changes), 'change')}.")
-    report = qrcd_eval.validate(out, choice)
-    terminal.show_findings(str(out), report.findings)
-    if report.unchecked:
-        terminal.note(report.unchecked)
+    # A run that lost many pairs might look like another split's, so the split is not detected twice.
+    report = qrcd_eval.validate(out, repair.split or choice)
+    remaining = _remaining(repair, report)
+    if style == options.TextOrJson.json:
+        print(json.dumps(_record(repair, report, remaining)))
+    else:
+        _show_changes(repair.changes)
+        data = f" for {repair.split.name}" if repair.split else ""
+        terminal.note(f"Wrote {out}{data} with {counted(len(repair.changes), 'change')}.")
+        terminal.show_findings(str(out), report.findings)
+        for line in filter(None, [report.unchecked, repair.quotes]):
+            terminal.note(str(line))
+    if remaining:
+        terminal.note(f"Errors remain in {out}: {'; '.join(remaining)}.")
+    raise typer.Exit(1 if strict and remaining else 0)
+
+
+def _show_changes(changes: Iterable[Change]) -> None:
+    """Identical changes are grouped, with a few examples, as findings are."""
+    groups: dict[str, list[Change]] = {}
+    for change in changes:
+        groups.setdefault(change.what, []).append(change)
+    for what, same in groups.items():
+        if len(same) == 1:
+            terminal.say(str(same[0]))
+            continue
+        terminal.say(f"{what} ({len(same):,} times)")
+        for change in same[:EXAMPLES_SHOWN]:
+            terminal.say(f"    {change.place}")
+        if len(same) > EXAMPLES_SHOWN:
+            terminal.say(f"    and {len(same) - EXAMPLES_SHOWN:,} more", "dim")
+
+
+def _remaining(repair: qrcd_eval.Repair, report: qrcd_eval.Report) -> list[str]:
+    outside = sum(finding.code == "not-in-passage" for finding in report.findings)
+    unusable = repair.quotes.failed + repair.quotes.without_quote if repair.quotes else 0
+    problems = (
+        (len(report.errors), "finding", "for which it is not valid"),
+        (outside, "answer", "not in the passage"),
+        (repair.lost, "quote", "dropped for want of a place in the passage"),
+        (unusable, "pair", "left out for want of a usable reply"),
+    )
+    return [f"{counted(number, noun)} {what}" for number, noun, what in problems if number]
+
+
+def _record(repair: qrcd_eval.Repair, report: qrcd_eval.Report, remaining: list[str]) -> dict[str, object]:
+    return {
+        "run": report.run,
+        "split": report.split,
+        "errors_remain": bool(remaining),
+        "quotes": repair.quotes and repair.quotes.to_dict(),
+        "changes": [change._asdict() for change in repair.changes],
+        "findings": [finding.to_dict() for finding in report.findings],
+    }

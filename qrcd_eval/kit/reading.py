@@ -1,9 +1,9 @@
 """For systems that answer the reading task."""
 
 from qrcd_eval.arabic.farasa import Farasa
+from qrcd_eval.arabic.letters import skeleton
 from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.editions import reading_edition
-from qrcd_eval.reading.matching import skeleton
 from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.runs.writing import RunDict, to_dict
 from qrcd_eval.reading.splits import ReadingSplit, as_reading

@@ -4,7 +4,7 @@ import pytest
 
 from qrcd_eval import RunError, fix, score, validate
 from tests.qrcd_eval.test_validation import CASES, CAUSES, INDEX_CASES, OTHER_SHAPES, RECORDS, TEXT
-from tests.support import QADR, SAMPLE, cli, data_file, example, ranked, spaced, spans, write
+from tests.support import CAVE, QADR, SAMPLE, cli, data_file, example, ranked, spaced, spans, write
 
 MENDED = {"not-plain-utf8", "bad-rank", "bad-score", "rising-score", "tied-score", "too-many-answers"}
 PASSAGE = spaced(QADR)
@@ -121,7 +121,7 @@ def test_a_character_offset_picks_the_occurrence(gold_2023):
 
 
 def test_an_answer_that_has_no_place_is_refused(gold_2023):
-    with pytest.raises(RunError, match="--drop-outside"):
+    with pytest.raises(RunError, match="drop_outside=True drops it"):
         fix({QADR: ranked("حاسوب")}, gold_2023)
 
 
@@ -145,3 +145,49 @@ def test_indices_as_floats_or_strings_keep_their_value(gold_2023):
 
 def test_text_that_starts_inside_a_word_becomes_its_tokens(gold_2023):
     assert texts(fix({QADR: ranked("الروح فيها")}, gold_2023).run) == ["والروح فيها"]
+
+
+def test_a_word_is_not_found_inside_another(gold_2023):
+    with pytest.raises(RunError, match="not in the passage"):
+        fix({QADR: "لا"}, gold_2023)
+    assert list(fix({QADR: "لا", CAVE: "سنين"}, gold_2023, drop_outside=True).run) == [CAVE]
+
+
+def test_a_misquote_is_named_and_moved_only_on_request(gold_2023):
+    run = {QADR: ranked("خير من ألف عام")}
+    found = next(finding for finding in validate(run, SAMPLE).findings if finding.code == "not-in-passage")
+    assert '"عام" for "شهر"' in found.detail and "nearest=True" in found.remedy
+    assert texts(fix(run, SAMPLE, snap=True).run) == ["خير من ألف عام"]
+    assert texts(fix(run, SAMPLE, nearest=True).run) == ["خير من ألف شهر"]
+    with pytest.raises(RunError, match="nearest=True moves it"):
+        fix(run, gold_2023, snap=True)
+    assert indices(fix(run, gold_2023, nearest=True).run) == [(14, 17)]
+
+
+@pytest.mark.parametrize(
+    ("given", "abstains"),
+    [("حاسوب", False), ("عن", False), ("", True), ("لا توجد إجابة", True), ([], True), (None, True)],
+)
+def test_only_a_system_that_gave_no_answer_abstains(gold_2023, given, abstains):
+    run = fix({QADR: given, CAVE: "سنين"}, gold_2023, drop_outside=True, drop_wasted=True).run
+    assert run.get(QADR) == ([] if abstains else None)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        {CAVE: "سنين", QADR: []},
+        {CAVE: ["سنين"], QADR: None},
+        [{"id": CAVE, "answer": "سنين"}, {"id": QADR, "answer": None}],
+    ],
+)
+def test_other_shapes_may_have_pairs_without_an_answer(gold_2023, run):
+    assert [finding.code for finding in validate(run, gold_2023).errors] == ["other-shape"]
+    assert fix(run, gold_2023).run[QADR] == []
+
+
+def test_identical_changes_are_grouped(tmp_path):
+    run = write(tmp_path / "in.json", {pair.pq_id: pair.answers[0].text for pair in SAMPLE})
+    lines = cli("fix", run, "-o", tmp_path / "out.json").out.splitlines()
+    assert lines[1].endswith("was missing (12 times)") and lines[2] == f"    {QADR}, answer 1"
+    assert lines[5:] == ["    and 9 more"]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from qrcd_eval.model.repair import Change
 from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.quotes.abstention import says_no_answer
 from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.runs.parsing import parse_answer
 
@@ -27,7 +28,20 @@ class Draft:
     pq_id: str
     pair: Pair | None
     entries: list[Entry]
+    left_out: bool = False
     changes: list[Change] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.given = [entry.fields["answer"] for entry in self.entries]
+
+    @property
+    def abstains(self) -> bool:
+        """Whether the system itself gave no answer, as against answers that could not be used."""
+        return all(not text.strip() or says_no_answer(text) for text in self.given)
+
+    def leave_out(self, why: str) -> None:
+        self.left_out = True
+        self.log(why)
 
     def log(self, what: str, entry: Entry | None = None) -> None:
         self.changes.append(Change(what, self.pq_id, entry.position if entry else None))

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.advice import option
 from qrcd_eval.core.display import quote
-from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.matching import locate
+from qrcd_eval.core.findings import Finding, Rule
+from qrcd_eval.model.repair import FixOptions
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.qa2023.indices import check_indices
 from qrcd_eval.reading.qa2023.pap import PapJudge
+from qrcd_eval.reading.quotes.alignment import Alignment, Place, align
 from qrcd_eval.reading.repair.draft import Draft, Entry
+from qrcd_eval.reading.repair.steps import move_to_nearest
 from qrcd_eval.reading.runs.content import has_terms
 from qrcd_eval.reading.runs.model import END, START
 from qrcd_eval.reading.runs.parsing import as_number
-from qrcd_eval.reading.tokens import CharSpan, TokenSpan
+from qrcd_eval.reading.tokens import TokenSpan
 
 
-def mend_indices(draft: Draft, segmenter: Segmenter, reindex: bool) -> list[Finding]:
+def mend_indices(draft: Draft, segmenter: Segmenter, options: FixOptions) -> list[Finding]:
     """Returns the refusals for answers that have neither usable indices nor a place in the passage.
 
     Indices that the organisers accept, and that show none of the usual mistakes, change only with `reindex`.
@@ -32,22 +35,36 @@ def mend_indices(draft: Draft, segmenter: Segmenter, reindex: bool) -> list[Find
         _cast(draft, entry)
         text, _, span = entry.answer
         wrong = check_indices(draft.pq_id, entry.position, text, span, tokens)
-        if wrong and (reindex or wrong.code != "text-differs"):
-            if places := locate(text, pair.passage):
-                _move(draft, entry, pair, places, taken)
+        if wrong and (options.reindex or wrong.code != "text-differs"):
+            if found := align(pair, text):
+                _move(draft, entry, pair, found.places, taken)
             elif span and not wrong.blocks_scoring and has_terms(text, segmenter):
                 _match_text(draft, entry, span, pair)
+            elif options.nearest and found.nearest:
+                move_to_nearest(draft, entry, found)
+                _move(draft, entry, pair, (found.nearest,), taken)
             elif wrong.severity == "error":
-                lost[entry.position] = text
+                lost[entry.position] = found
         taken.add(entry.answer.span)
-    blank = {position for position, text in lost.items() if not has_terms(text, segmenter)}
-    draft.drop(lambda entry: "no term in it counts" if entry.position in blank else None)
-    message = "The answer has no usable indices, and its text is not in the passage; --drop-outside drops it."
-    return [
-        Finding("bad-indices", message, draft.pq_id, position, quote(text), mendable=False)
-        for position, text in lost.items()
-        if position not in blank
-    ]
+
+    def reason(entry: Entry) -> str | None:
+        if entry.position not in lost:
+            return None
+        if not has_terms(entry.answer.text, segmenter):
+            return "no term in it counts"
+        return "not in the passage" if options.drop_outside else None
+
+    draft.drop(reason)
+    return [_refusal(draft, entry, lost[entry.position]) for entry in draft.entries if entry.position in lost]
+
+
+def _refusal(draft: Draft, entry: Entry, found: Alignment) -> Finding:
+    message = "The answer has no usable indices, and its text is not in the passage."
+    detail, remedy = quote(entry.answer.text), f"{option('drop_outside')} drops it."
+    if found.nearest:
+        message = "The answer has no usable indices, and its text misquotes the passage."
+        detail, remedy = f"{detail} is {found.reason}", f"{option('nearest')} moves it, and {remedy}"
+    return Finding("bad-indices", message, draft.pq_id, entry.position, detail, rule=Rule("refusal", remedy))
 
 
 def _cast(draft: Draft, entry: Entry) -> None:
@@ -64,10 +81,10 @@ def _sized(entry: Entry) -> bool:
 
 
 def _move(
-    draft: Draft, entry: Entry, pair: Pair, places: list[CharSpan], taken: set[TokenSpan | None]
+    draft: Draft, entry: Entry, pair: Pair, places: tuple[Place, ...], taken: set[TokenSpan | None]
 ) -> None:
     """Of several places, the nearest to the given start, as a token or a character; else the first free."""
-    spans = {pair.tokens.holding(*place): place for place in places}
+    spans = {place.tokens: place.characters for place in sorted(places, key=lambda place: place.characters)}
     hint = as_number(entry.fields.get(START))
     if hint is None:
         span = min(spans, key=lambda span: span in taken)
@@ -81,10 +98,13 @@ def _move(
     after = parts[-1] == "." and tokens[span[1] + 1 : span[1] + 2] == ["."]
     span = span[0] - before, span[1] + after
     if span != given.span:
-        was = f"were {given.span[0]}-{given.span[1]}" if given.span else "were missing or no integers"
-        others = ", ".join(f"{first}-{last}" for first, last in spans)
-        ambiguity = f"; the text occurs more than once, at tokens {others}" if len(spans) > 1 else ""
-        draft.log(f"indices set to {span[0]}-{span[1]}, {was}{ambiguity}", entry)
+        what = "indices set from the text, were missing or no integers"
+        if given.span:
+            what = f"indices set to {span[0]}-{span[1]}, were {given.span[0]}-{given.span[1]}"
+        if len(spans) > 1:
+            places_named = ", ".join(f"{first}-{last}" for first, last in spans)
+            what += f"; the text occurs more than once, at tokens {places_named}, and now stands at {span[0]}"
+        draft.log(what, entry)
         entry.fields[START], entry.fields[END] = span
     _match_text(draft, entry, span, pair)
 

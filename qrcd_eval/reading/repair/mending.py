@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -10,20 +13,42 @@ from qrcd_eval.core.errors import QrcdError, RunError
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.core.run_file import RunFile
 from qrcd_eval.model.checks import check_split
-from qrcd_eval.model.repair import Change, FixOptions, Repair
+from qrcd_eval.model.repair import Change, FixOptions, QuoteCounts, Repair
 from qrcd_eval.model.selection import Selector
 from qrcd_eval.model.task import AnyTask
 from qrcd_eval.reading.editions import EDITIONS
-from qrcd_eval.reading.repair import indices, steps
+from qrcd_eval.reading.repair import steps
 from qrcd_eval.reading.repair.draft import Draft, Entry
+from qrcd_eval.reading.repair.menders import mender_for
+from qrcd_eval.reading.repair.replies import Placing, read_responses
 from qrcd_eval.reading.runs.document import Document, read_document
+from qrcd_eval.reading.runs.model import ReadingRun
 from qrcd_eval.reading.runs.parsing import parse_run
-from qrcd_eval.reading.runs.shapes import convert, is_gold, name_shape
-from qrcd_eval.reading.runs.writing import RunDict
+from qrcd_eval.reading.runs.shapes import REPLIES, convert, is_gold, name_shape, records_of
+from qrcd_eval.reading.runs.writing import RunDict, to_dict
+from qrcd_eval.reading.splits import ReadingSplit, as_reading
 
 
 def fix(task: AnyTask, file: RunFile, selector: Selector, options: FixOptions) -> Repair:
-    document, changes = _in_run_shape(read_document(file))
+    document = read_document(file)
+    changes = [Change("re-encoded as plain UTF-8") for f in document.findings if f.code == "not-plain-utf8"]
+    shape = name_shape(document.value)
+    if shape == REPLIES:
+        repair = _fix_replies(task, document, selector, options)
+    else:
+        if shape and not is_gold(document.value):
+            with _converting(document, shape):
+                run, nulls = convert(document.value)
+            document = replace(document, value=run)
+            changes += [
+                Change(f"converted from {shape}"),
+                *(Change('null read as "no answer"', n) for n in nulls),
+            ]
+        repair = _fix_run(task, document, selector, options)
+    return replace(repair, changes=(*changes, *repair.changes))
+
+
+def _fix_run(task: AnyTask, document: Document, selector: Selector, options: FixOptions) -> Repair:
     parsed, order = parse_run(document, task), options.order
     refusals = [f for f in parsed.findings if f.blocks_scoring and not (order and f.code == "rank-order")]
     if refusals:
@@ -31,58 +56,69 @@ def fix(task: AnyTask, file: RunFile, selector: Selector, options: FixOptions) -
     ambiguous = {finding.pq_id for finding in parsed.findings if finding.code == "rank-order"}
 
     edition = EDITIONS[selector.edition_for(parsed).name]
-    needs_passages = options.snap or options.drop_outside or edition.positional
-    loaded = selector.split_for(parsed, answers=False) if needs_passages else None
-    if loaded and (mismatch := check_split(parsed, loaded)):
-        raise RunError(parsed.name, [mismatch])
-    segmenter, cutoff = (loaded.segmenter, loaded.cutoff) if loaded else (selector.segmenter, edition.cutoff)
+    checks_quotes = options.snap or options.nearest or options.drop_outside
+    split = _split_for(parsed, selector) if checks_quotes or edition.positional else None
+    mender = mender_for(edition, split, selector.segmenter, options)
 
-    mended: RunDict = {}
     given: Any = document.value
+    counts: Counter[str] = Counter()
+    drafts = []
     for pq_id, answers in given.items():
         entries = [Entry(position, dict(fields)) for position, fields in enumerate(answers, 1)]
-        draft = Draft(pq_id, loaded.pairs.get(pq_id) if loaded else None, entries)
+        draft = Draft(pq_id, split.pairs.get(pq_id) if split else None, entries)
+        if checks_quotes:
+            counts.update(steps.outcomes(draft))
         if order in ("rank", "score"):
             refusals += steps.reorder(draft, order, pq_id in ambiguous)
-        if options.snap:
-            steps.snap_to_passage(draft)
-        if options.drop_outside:
-            steps.drop_outside_passage(draft)
-        if edition.positional and (lost := indices.mend_indices(draft, segmenter, options.reindex)):
-            refusals += lost
-            continue
-        if options.drop_wasted:
-            steps.drop_wasted_ranks(draft, segmenter, edition.positional)
-        if len(draft.entries) > cutoff:
-            kept = indices.counted_entries(draft, segmenter, cutoff) if edition.positional else draft.entries
-            _keep(draft, kept[:cutoff], f"not among the {cutoff} that count")
-        steps.renumber(draft)
-        if draft.entries or edition.abstains:
-            mended[pq_id] = [entry.fields for entry in draft.entries]
-        if not draft.entries and (answers or not edition.abstains):
-            draft.log(
-                'now says "no answer"' if edition.abstains else "left out, having no answer; it scores 0"
-            )
-        changes += draft.changes
+        refusals += mender.mend(draft)
+        drafts.append(draft)
     if refusals:
         raise RunError(parsed.name, refusals)
-    if not mended:
-        raise QrcdError(f"{parsed.name}: no answer would be left. {command('validate')} says why.")
-    return Repair(mended, tuple(changes))
+    run = _not_empty(mender.run_of(drafts), parsed.name)
+    changes = tuple(change for draft in drafts for change in draft.changes)
+    return Repair(run, changes, quotes=QuoteCounts(**counts) if checks_quotes else None, split=split)
 
 
-def _keep(draft: Draft, kept: list[Entry], reason: str) -> None:
-    positions = {entry.position for entry in kept}
-    draft.drop(lambda entry: None if entry.position in positions else reason)
+def _fix_replies(task: AnyTask, document: Document, selector: Selector, options: FixOptions) -> Repair:
+    with _converting(document, REPLIES):
+        responses = read_responses(records_of(document.value))
+    ids = parse_run(replace(document, value={pq_id: [] for pq_id in responses}), task)
+    split = _split_for(ids, selector)
+    placing = Placing(split, options)
+    # The quotes are placed by now; what is left is the cut-off, and stop words if that was asked for.
+    mender = mender_for(split.edition, split, split.segmenter, FixOptions(drop_wasted=options.drop_wasted))
+    drafts = []
+    for pq_id, response in responses.items():
+        answers = placing.answers(pq_id, response)
+        entries = [Entry(*entry) for entry in enumerate(to_dict({pq_id: answers or []})[pq_id], 1)]
+        drafts.append(Draft(pq_id, split.pairs.get(pq_id), entries, left_out=answers is None))
+        mender.mend(drafts[-1])
+    run = mender.run_of(drafts)
+    lost = placing.counts.pop("lost", 0)
+    quotes = QuoteCounts(**placing.counts)
+    changes = (*placing.changes, *(change for draft in drafts for change in draft.changes))
+    if not run:
+        raise QrcdError(f"{document.name}: no answer would be left, so it scores 0. {quotes}")
+    return Repair(run, (Change(f"converted from {REPLIES}"), *changes), quotes=quotes, split=split, lost=lost)
 
 
-def _in_run_shape(document: Document) -> tuple[Document, list[Change]]:
-    changes = [Change("re-encoded as plain UTF-8") for f in document.findings if f.code == "not-plain-utf8"]
-    shape = None if is_gold(document.value) else name_shape(document.value)
-    if shape is None:
-        return document, changes
+def _split_for(run: ReadingRun, selector: Selector) -> ReadingSplit:
+    split = as_reading(selector.split_for(run, answers=False))
+    if mismatch := check_split(run, split):
+        raise RunError(run.name, [mismatch])
+    return split
+
+
+def _not_empty(run: RunDict, name: str) -> RunDict:
+    if not run:
+        raise QrcdError(f"{name}: no answer would be left. {command('validate')} says why.")
+    return run
+
+
+@contextmanager
+def _converting(document: Document, shape: str) -> Iterator[None]:
     try:
-        return replace(document, value=convert(document.value)), [*changes, Change(f"converted from {shape}")]
+        yield
     except ValueError as error:
         finding = Finding("other-shape", f"It is {shape}, but {error}.", mendable=False)
         raise RunError(document.name, [finding]) from None

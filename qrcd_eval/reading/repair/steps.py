@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.advice import option
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.matching import locate
+from qrcd_eval.reading.edition import ReadingEdition
+from qrcd_eval.reading.quotes.alignment import Alignment, align
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.runs.content import has_terms, has_word_pieces
 from qrcd_eval.reading.runs.parsing import as_number, describe
@@ -16,7 +18,7 @@ def reorder(draft: Draft, key: str, ambiguous: bool) -> list[Finding]:
     """Sort by `rank` or `score`. Returns a refusal where that is needed, but some answer has none."""
     numbers = {entry.position: as_number(entry.fields.get(key)) for entry in draft.entries}
     if None in numbers.values():
-        message = f"An answer has no usable {key}, so --order {key} cannot settle the ranking."
+        message = f"An answer has no usable {key}, so {option('order', key)} cannot settle the ranking."
         return [Finding("rank-order", message, draft.pq_id)] if ambiguous else []
     sign = -1 if key == "score" else 1
     ordered = sorted(draft.entries, key=lambda entry: sign * (numbers[entry.position] or 0))
@@ -26,14 +28,33 @@ def reorder(draft: Draft, key: str, ambiguous: bool) -> list[Finding]:
     return []
 
 
-def snap_to_passage(draft: Draft) -> None:
+def outcomes(draft: Draft) -> list[str]:
+    """How each answer that the system gave matches the passage, in the words of `QuoteCounts`."""
+    if draft.pair is None:
+        return []
+    if draft.abstains:
+        return ["abstained"]
+    return [align(draft.pair, text).how for text in draft.given if text.strip()]
+
+
+def snap_to_passage(draft: Draft, nearest: bool) -> None:
     if pair := draft.pair:
         for entry in draft.entries:
             text = entry.answer.text
-            astray = not pair.holds(text) or (has_word_pieces(text) and text not in pair.passage)
-            if astray and (places := locate(text, pair.passage)):
-                entry.fields["answer"] = pair.passage[slice(*places[0])]
+            if pair.holds(text) and (text in pair.passage or not has_word_pieces(text)):
+                continue
+            found = align(pair, text)
+            if found:
+                entry.fields["answer"] = found.text
                 draft.log(f"{quote(text)} moved onto the passage's {quote(entry.answer.text)}", entry)
+            elif nearest and found.nearest:
+                move_to_nearest(draft, entry, found)
+
+
+def move_to_nearest(draft: Draft, entry: Entry, found: Alignment) -> None:
+    assert found.nearest
+    draft.log(f"{quote(entry.answer.text)} is {found.reason}; moved onto {quote(found.nearest.text)}", entry)
+    entry.fields["answer"] = found.nearest.text
 
 
 def drop_outside_passage(draft: Draft) -> None:
@@ -41,16 +62,16 @@ def drop_outside_passage(draft: Draft) -> None:
         draft.drop(lambda entry: None if pair.holds(entry.answer.text) else "not in the passage")
 
 
-def drop_wasted_ranks(draft: Draft, segmenter: Segmenter, positional: bool) -> None:
+def drop_wasted_ranks(draft: Draft, segmenter: Segmenter, edition: ReadingEdition) -> None:
     seen = set()
 
     def reason(entry: Entry) -> str | None:
-        text, _, span = entry.answer
+        text, _, span = edition.as_judged(entry.answer, None)
         if not has_terms(text, segmenter):
             return "empty or only stop words"
-        if (key := (text, span if positional else None)) in seen:
+        if (text, span) in seen:
             return "a repeat"
-        seen.add(key)
+        seen.add((text, span))
         return None
 
     draft.drop(reason)

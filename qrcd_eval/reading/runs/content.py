@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 import unicodedata
 
+from qrcd_eval.arabic.letters import INVISIBLE, fold_letters, skeleton, without_marks
 from qrcd_eval.arabic.normalise import clean
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.display import quote
-from qrcd_eval.core.findings import Finding
-from qrcd_eval.reading.matching import fold_letters, locate, without_marks
+from qrcd_eval.core.findings import Finding, Rule
 from qrcd_eval.reading.pairs import Pair
 
 _RISKY_MARK = re.compile(r"[$&'*<>|}~#@:;](?<!\S[#@:;])")  # the last four only at the start of a word
 _PIECE_MARK = re.compile(r"(\+|##)\w")
 _MOJIBAKE = re.compile("[ØÙطظ][\x80-\xbf\u0152-\u02dc\u2013-\u2122]")
-_INVISIBLE = re.compile("[\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
+_MISQUOTED = Rule("warning", "Cut answers from the passage's own text.", "--nearest")
 
 
 def has_terms(text: str, segmenter: Segmenter) -> bool:
@@ -41,9 +42,7 @@ def check_blank(pq_id: str, position: int, text: str, segmenter: Segmenter, effe
 def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: str) -> Finding | None:
     """`effect` is what the edition does with an answer that is not in its passage."""
     if pair and not pair.holds(text):
-        cause, mendable = _cause(text, pair)
-        message = f"The answer is not in its passage, so {effect}. Cause: {cause}."
-        return Finding("not-in-passage", message, pq_id, position, quote(text), mendable, cause)
+        return _not_in_passage(pq_id, position, text, pair, effect)
     if has_word_pieces(text) and not (pair and text in pair.passage):
         message = "The answer has Farasa's + or word pieces (##), which split its words into other terms."
         return Finding("split-word", message, pq_id, position, quote(text))
@@ -53,26 +52,38 @@ def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: 
     return None
 
 
-def _cause(text: str, pair: Pair) -> tuple[str, bool]:
-    """Why the text is not in the passage, and whether it can be found there all the same."""
-    if _MOJIBAKE.search(text) and not locate(text, pair.passage):
-        return "UTF-8 read as Latin-1 or Windows-1256", False
+def _not_in_passage(pq_id: str, position: int, text: str, pair: Pair, effect: str) -> Finding:
+    from qrcd_eval.reading.quotes.alignment import align  # most runs need none of its tables
+
+    found = align(pair, text)
+    cause = _cause(text, pair, found.how)
+    message = f"The answer is not in its passage, so {effect}. Cause: {cause}."
+    if found.nearest:
+        detail = f"{quote(text)} is {found.reason}"
+        return Finding("not-in-passage", message, pq_id, position, detail, cause=cause, rule=_MISQUOTED)
+    return Finding("not-in-passage", message, pq_id, position, quote(text), bool(found), cause)
+
+
+def _cause(text: str, pair: Pair, how: str) -> str:
+    if how == "not_in_passage" and _MOJIBAKE.search(text):
+        return "UTF-8 read as Latin-1 or Windows-1256"
     if "[UNK]" in text or "<unk>" in text:
-        return "the tokenizer's [UNK] in place of a word", False
-    found = bool(locate(text, pair.passage))
+        return "the tokenizer's [UNK] in place of a word"
     if "##" in text or "▁" in text:
-        return "word pieces (## or ▁) from the tokenizer", found
+        return "word pieces (## or ▁) from the tokenizer"
     if "+" in text:
-        return "Farasa's + between the parts of a word", found
-    if not found:
-        return "none found", False
+        return "Farasa's + between the parts of a word"
+    if how in ("misquoted", "not_in_passage"):
+        return "a misquote" if how == "misquoted" else "none found"
     if _INVISIBLE.search(text):
-        return "invisible direction or joining marks", True
+        return "invisible direction or joining marks"
     if pair.holds(unicodedata.normalize("NFC", text)):
-        return "letters in Unicode's decomposed form, NFD", True
+        return "letters in Unicode's decomposed form, NFD"
     if pair.holds(without_marks(text)):
-        return "diacritics or tatweel", True
+        return "diacritics or tatweel"
     if clean(fold_letters(without_marks(text))) in clean(fold_letters(pair.passage)):
         also = ", and diacritics" if without_marks(text) != text else ""
-        return f"another form of alef, ya or a similar letter{also}", True
-    return "spacing or punctuation", True
+        return f"another form of alef, ya or a similar letter{also}"
+    if skeleton(text) in skeleton(pair.passage):
+        return "spacing or punctuation"
+    return "another spelling, such as the Uthmani, or verse numbers, a reference or an ellipsis"

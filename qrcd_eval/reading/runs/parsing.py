@@ -16,7 +16,7 @@ from qrcd_eval.model.task import AnyTask
 from qrcd_eval.reading.rules import NULL_ANSWER
 from qrcd_eval.reading.runs.document import Document, WithRepeats
 from qrcd_eval.reading.runs.model import END, START, Answer, ReadingRun
-from qrcd_eval.reading.runs.shapes import is_gold, name_shape
+from qrcd_eval.reading.runs.shapes import REPLIES, is_gold, name_shape
 
 
 def parse_run(document: Document, task: AnyTask) -> ReadingRun:
@@ -47,9 +47,10 @@ def _check_run(value: Mapping[str, Any], answers: Mapping[str, Sequence[Answer]]
 
 def _run_shaped(document: Document) -> Mapping[str, Any]:
     value = document.value
-    if is_gold(value):
+    shape = name_shape(value)
+    if is_gold(value) and shape != REPLIES:
         finding = Finding("gold-as-run", "It is a gold file, not a run.")
-    elif shape := name_shape(value):
+    elif shape:
         finding = Finding("other-shape", f"Its shape is not a run's, but {shape}.")
     elif not isinstance(value, Mapping):
         finding = Finding("not-a-run", f"It holds {describe(value)}, not an object.")

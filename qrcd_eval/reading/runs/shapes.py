@@ -11,6 +11,8 @@ ID_KEYS = ("pq_id", "id", "qid")
 TEXT_KEYS = ("answer", "text", "prediction_text", "prediction")
 LIST_KEYS = ("answers", "predictions")
 SCORE_KEYS = ("score", "probability")
+REPLY_KEY = "response"
+REPLIES = "JSON Lines of a language model's replies"
 
 
 def is_gold(value: object) -> bool:
@@ -23,23 +25,41 @@ def is_gold(value: object) -> bool:
 
 def name_shape(value: object) -> str | None:
     """The name of a known shape that is not a run's."""
+    if any(map(_is_reply, records_of(value))):
+        return REPLIES
     if isinstance(value, JsonLines) or (isinstance(value, Mapping) and isinstance(value.get("pq_id"), str)):
         return "JSON Lines"
     if isinstance(value, list):
         return "a list of records" if value and all(isinstance(item, Mapping) for item in value) else None
     if not isinstance(value, Mapping) or not value:
         return None
-    if all(isinstance(entry, str) for entry in value.values()):
-        return "SQuAD predictions, {id: text}"
-    if all(isinstance(entry, Mapping) and _first(entry, TEXT_KEYS) for entry in value.values()):
-        return "one answer a pair, {id: {answer}}"
-    if not all(isinstance(entry, list) for entry in value.values()) or not any(value.values()):
+    # Whatever the shape, a pair without an answer may have null or [].
+    entries = [entry for entry in value.values() if entry is not None and entry != []]
+    if not entries:
         return None
-    if all(isinstance(item, str) for entry in value.values() for item in entry):
+    if all(isinstance(entry, str) for entry in entries):
+        return "SQuAD predictions, {id: text}"
+    if all(isinstance(entry, Mapping) and _first(entry, TEXT_KEYS) for entry in entries):
+        return "one answer a pair, {id: {answer}}"
+    if not all(isinstance(entry, list) for entry in entries):
+        return None
+    if all(isinstance(item, str) for entry in entries for item in entry):
         return "lists of strings, {id: [text]}"
-    if all(_is_nbest(item) for entry in value.values() for item in entry):
+    if all(_is_nbest(item) for entry in entries for item in entry):
         return "an n-best file, {id: [{text, probability}]}"
     return None
+
+
+def records_of(value: object) -> list[Any]:
+    """A file with one line reads as that line's object."""
+    return value if isinstance(value, list) else [value]
+
+
+def _is_reply(record: object) -> bool:
+    """A record that also has a prediction is read by that. A copy of the gold beside the reply is ignored."""
+    if not isinstance(record, Mapping) or REPLY_KEY not in record or not _first(record, ID_KEYS):
+        return False
+    return is_gold(record) or not _first(record, TEXT_KEYS + LIST_KEYS)
 
 
 def _is_nbest(item: object) -> bool:
@@ -50,13 +70,27 @@ def _first(record: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:
     return next((key for key in keys if key in record), None)
 
 
-def convert(value: Any) -> dict[str, list[Any]]:
-    """A value of a named shape, in a run's. Raises `ValueError` where that would take a guess."""
+def convert(value: Any) -> tuple[dict[str, list[Any]], list[str]]:
+    """A value of a named shape in a run's, and the ids whose answer is null, which get `[]`.
+
+    Raises `ValueError` where that would take a guess.
+    """
     if isinstance(value, Mapping) and not isinstance(value.get("pq_id"), str):
-        return {pq_id: _answers(entry) for pq_id, entry in _once(value).items()}
+        run = {pq_id: _answers(entry) for pq_id, entry in _once(value).items()}
+    else:
+        run = _gathered(records_of(value))
+    nulls = [pq_id for pq_id, answers in run.items() if answers and all(map(_is_null, answers))]
+    return run | {pq_id: [] for pq_id in nulls}, nulls
+
+
+def _is_null(answer: object) -> bool:
+    return answer is None or (isinstance(answer, Mapping) and answer.get("answer", "") is None)
+
+
+def _gathered(records: list[Any]) -> dict[str, list[Any]]:
     run: dict[str, list[Any]] = {}
     complete = set()
-    for number, record in enumerate(value if isinstance(value, list) else [value], 1):
+    for number, record in enumerate(records, 1):
         for pq_id, entry in _entries(record, number):
             # Records may give one answer each; a second list for an id is a second ranking.
             if pq_id in complete or (pq_id in run and isinstance(entry, list | str)):
@@ -67,21 +101,25 @@ def convert(value: Any) -> dict[str, list[Any]]:
     return run
 
 
-def _entries(record: object, number: int) -> list[tuple[str, Any]]:
+def id_of(record: object, number: int) -> str:
     if not isinstance(record, Mapping):
         raise ValueError(f"record {number} is not an object")
-    id_key = _first(_once(record), ID_KEYS)
-    if id_key is None:
-        if not any(_first(record, keys) for keys in (TEXT_KEYS, LIST_KEYS)):
-            return list(record.items())
+    if not (id_key := _first(_once(record), ID_KEYS)):
         raise ValueError(f"record {number} has no pq_id")
-    if not isinstance(record[id_key], str):
+    if not isinstance(pq_id := record[id_key], str):
         raise ValueError(f"the id of record {number} is not a string")
+    return pq_id
+
+
+def _entries(record: Any, number: int) -> list[tuple[str, Any]]:
+    if isinstance(record, Mapping) and not _first(_once(record), ID_KEYS + TEXT_KEYS + LIST_KEYS):
+        return list(record.items())
+    pq_id, id_key = id_of(record, number), _first(record, ID_KEYS)
     if list_key := _first(record, LIST_KEYS):
         if other := _first(record, TEXT_KEYS + tuple(key for key in LIST_KEYS if key != list_key)):
             raise ValueError(f"record {number} has both {list_key} and {other}; keep only the prediction")
-        return [(record[id_key], record[list_key])]
-    return [(record[id_key], {key: item for key, item in record.items() if key != id_key})]
+        return [(pq_id, record[list_key])]
+    return [(pq_id, {key: item for key, item in record.items() if key != id_key})]
 
 
 def _answers(entry: object) -> list[Any]:

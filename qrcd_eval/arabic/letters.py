@@ -1,0 +1,77 @@
+"""From written Arabic, in any of its encodings, to the letters of its words. No score depends on this."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+
+MARKS = "\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u08d3-\u08ff\u0640"
+INVISIBLE = "\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff"
+DAGGER_ALEF = "\u0670"
+
+# Some Uthmani texts put a space before a dagger alef, inside the word, to suit their font.
+WORD = re.compile(
+    rf"\d+|[^\W\d_](?:[ء-يٱ{MARKS}{INVISIBLE}]+|[^\W\d_]|[ \u00a0\u2009\u200a\u202f](?={DAGGER_ALEF}))*"
+)
+
+_MARKS = re.compile(f"[{MARKS}]")
+_FOLDED = str.maketrans("أإآٱىیئؤةکھہ", "اااايييوهكهه")
+_NOT_LETTERS = re.compile(r"[\W_]")
+_LETTERS = (
+    dict.fromkeys(map(ord, re.findall(f"[ {MARKS}{INVISIBLE}]", "".join(map(chr, range(0x2100))) + "\ufeff")))
+    | str.maketrans("ٱٲٳیےکڪھہەۃ", "اأإييككهههة")
+    | str.maketrans(f"{DAGGER_ALEF}\u06e5\u06e6\u06e7\u06e8\u0654\u0655", "اويينءء")
+)
+_HAS_LETTER_MARK = re.compile(f"[{DAGGER_ALEF}\u0653-\u0655\u06e5\u06e6\u064b\u08f0]|ذ\u064e[يی]")
+_LETTER_MARKS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        ("أ([\u064b-\u0652]*)\u0653", r"آ\1"),
+        ("[ىی]([\u064b-\u0652]*[\u0654\u0655])", "ئ"),
+        (f"^ا{DAGGER_ALEF}|(?<=\u064e)ا{DAGGER_ALEF}", "آ"),
+        (rf"(?:[ىیي]{DAGGER_ALEF}|{DAGGER_ALEF}[ىی])(?=[{MARKS}{INVISIBLE}]*$)", "ى"),
+        (
+            f"[ىی]{DAGGER_ALEF}|(?:و{DAGGER_ALEF}|{DAGGER_ALEF}و)(?=ة)",
+            "ا",
+        ),  # the letter is only the dagger's seat
+        (f"(?<=ه)[\u064f-\u0651]*[\u06e5\u06e6](?=[{MARKS}]*$)", ""),  # a pronoun's long vowel
+        ("(?<=[اٱ])ل(?=[\u064e\u0651]+ذ\u064e)", "لل"),  # the vowel tells اللذين from الذين
+        (f"(?<=[^اةءىأ{MARKS}])\u0651?[\u064b\u08f0]\u0651?$", "ا"),  # tanwin without its alef
+    )
+]
+_UNWRITTEN_ALEF = re.compile(
+    "(?<=ه)ا(?=ذ|ؤلا|ؤلآ|كذا)|(?<=ذ)ا(?=لك)|(?<=ل)ا(?=كن)|(?<=[أا]ول)[اآ](?=ئك)|(?<=رحم)ا(?=ن$)"
+    "|(?<=[إال]ل)ا(?=ه(?:[امهك]|كم|نا|ين)?$)"
+)
+"""Where everyday spelling too leaves a long a unwritten: هذا, ذلك, لكن, إله, أولئك, الرحمن."""
+
+
+def without_marks(text: str) -> str:
+    """Without diacritics, recitation marks and tatweel."""
+    return _MARKS.sub("", text)
+
+
+def fold_letters(text: str) -> str:
+    """With one form of alef, ya, waw, kaf and ha, and without presentation forms."""
+    return fold(unicodedata.normalize("NFKC", text))
+
+
+def fold(letters: str) -> str:
+    """With each hamza's seat in its place, and one form of ya and ha. The length stays the same."""
+    return letters.translate(_FOLDED)
+
+
+def skeleton(text: str) -> str:
+    """The folded letters and digits alone."""
+    return _NOT_LETTERS.sub("", without_marks(fold_letters(text)))
+
+
+@lru_cache(maxsize=2**16)
+def letters_of(word: str) -> str:
+    """The word without its vowels, and with the marks that stand for a letter written as that letter."""
+    word = unicodedata.normalize("NFKC", word)
+    if _HAS_LETTER_MARK.search(word):
+        for pattern, replacement in _LETTER_MARKS:
+            word = pattern.sub(replacement, word)
+    return _UNWRITTEN_ALEF.sub("", word.translate(_LETTERS))

@@ -1,0 +1,155 @@
+"""Which words of the Qur'an a written word can stand for. No score depends on this.
+
+QRCD has Tanzil's simple spelling. A word that is itself in that text is taken to be that word, so it has
+few variants. Any other may be a word of it with another seat for a hamza, or in Uthmani spelling.
+"""
+
+from __future__ import annotations
+
+import gzip
+import re
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from qrcd_eval.arabic.letters import fold, letters_of
+from qrcd_eval.arabic.segmenters import table
+
+UTHMANI_TABLE = Path(__file__).parent / "resources" / "uthmani.tsv.gz"
+
+_ALSO_WRITTEN = {
+    "أيها": "أيه",
+    "ويلتى": "ويلتا",
+    "ويلتا": "ويلتى",
+    "ياويلتى": "ياويلتا",
+    "ياحسرتى": "ياحسرتا",
+    "لدا": "لدى",
+    "قواريرا": "قوارير",
+    "باسم": "بسم",
+    "بسم": "باسم",
+    "مئة": "مائة",
+    "مئتين": "مائتين",
+    "المسيطرون": "المصيطرون",
+    "بمسيطر": "بمصيطر",
+    "ألا": "أنلا",
+    "ألن": "أنلن",
+    "مما": "منما",
+    "فمما": "فمنما",
+    "عما": "عنما",
+    "أمن": "أممن",
+}
+"""Everyday spellings, and what some verse has in their place, without the space between two words."""
+_FREE_LETTERS = (("وا\n", "و\n"), ("ت\n", "ة\n"), ("إ\n", "أ\n"), ("ى", "ي"), ("أئ", "أإ"), ("آء", "اء"))
+_HAMZAS = re.compile("[ءأإآؤئ]ا(?=.)|[ءأإآؤئ]|^ا", re.MULTILINE)
+_LONG_ALEF = re.compile("آ(?=[ءؤئ]|$)", re.MULTILINE)
+_SLIPS = [
+    (re.compile(written), meant)
+    for written, meant in (("ى$", "ا"), ("[اآ]$", "ى"), ("ؤ(?!و)", "ؤو"), ("ئ$", "يء"))
+]
+"""As in الزنى, الأقصا, جاؤا and شئ."""
+_LESS_MARKED = {"اأ", "اإ", "اآ", "أآ", "وؤ", "يئ", "ىئ", "هة"}
+"""A letter as it is typed in haste, and the letter that is meant."""
+
+
+class Spelling(NamedTuple):
+    """A written word, and the words in the passages' spelling that it may or may not be."""
+
+    letters: str
+    folded: str
+    variants: frozenset[str]
+    """It is each of these, and whatever else has its folded letters, but for the two kinds below."""
+    other_words: frozenset[str] = frozenset()
+    """The Qur'an has both this word and these, which differ in a hamza: `إن` is not `أن`."""
+    if_hasty: frozenset[str] = frozenset()
+    """It is these only if a hamza or dots were left off: `كان` for `كأن`."""
+    if_uthmani: frozenset[str] = frozenset()
+    """It is these only if the small letters of Uthmani spelling were stripped: `قتل` for `قاتل`."""
+    only_uthmani: bool = False
+    """Whether nothing but Uthmani spelling explains it."""
+
+
+def is_quranic(letters: str) -> bool:
+    """Whether the Qur'an has this word, in the passages' spelling."""
+    return letters in table().vocabulary
+
+
+@lru_cache(maxsize=2**16)
+def spelling_of(word: str) -> Spelling:
+    letters = letters_of(word)
+    folded = fold(letters)
+    variants = regular_variants(letters)
+    uthmani = frozenset(_uthmani().get(folded, ()))
+    if _as_carefully_written(letters):
+        alike = frozenset(_words_by(fold).get(folded, ())) - variants
+        hasty = {other for other in alike if _is_less_marked(letters, other)}
+        return Spelling(letters, folded, variants, alike - hasty, frozenset(hasty), uthmani - variants)
+    if not (variants or uthmani):  # the Qur'an may have the word only after one of these
+        variants = frozenset(
+            found[1:]
+            for prefix in "وفب"
+            for found in regular_variants(prefix + letters).union(_uthmani().get(prefix + folded, ()))
+        )
+    return Spelling(letters, folded, variants | uthmani, only_uthmani=bool(uthmani) or "ٱ" in word)
+
+
+@lru_cache(maxsize=2**16)
+def likeliest(word: str) -> str:
+    """The letters of the one word that it can be, or else its own."""
+    spelling = spelling_of(word)
+    return next(iter(spelling.variants)) if len(spelling.variants) == 1 else spelling.letters
+
+
+def regular_variants(letters: str) -> frozenset[str]:
+    """The words that these letters spell by rule. The table of Uthmani spellings holds the rest."""
+    found = set(_as_carefully_written(letters))
+    if not found:
+        for form in {letters, f"{letters}ا", *(written.sub(meant, letters) for written, meant in _SLIPS)}:
+            found.update(_words_by(fold).get(fold(form), ()))
+            found.update(_words_by(_without_seats).get(_without_seats(form), ()))
+    if letters in _ALSO_WRITTEN:
+        found.add(_ALSO_WRITTEN[letters])
+    return frozenset(found)
+
+
+def _as_carefully_written(letters: str) -> tuple[str, ...]:
+    return _words_by(_with_free_letters).get(_with_free_letters(letters), ())
+
+
+def _with_free_letters(words: str) -> str:
+    """One form for what varies even in careful writing: يدعوا and يدعو, رحمت and رحمة, نبإ and نبأ."""
+    words = f"{words}\n"
+    for written, same in _FREE_LETTERS:
+        words = words.replace(written, same)
+    return words[:-1]
+
+
+def _without_seats(words: str) -> str:
+    return _HAMZAS.sub("ء", _with_free_letters(_LONG_ALEF.sub("ا", words)))
+
+
+def _is_less_marked(written: str, meant: str) -> bool:
+    return all(
+        a == b or a + b in _LESS_MARKED or {a, b} == set("ىي") for a, b in zip(written, meant, strict=True)
+    )
+
+
+def _grouped(pairs: Iterable[Iterable[str]]) -> dict[str, tuple[str, ...]]:
+    groups: dict[str, tuple[str, ...]] = {}
+    for key, word in pairs:
+        groups[key] = (*groups.get(key, ()), word)
+    return groups
+
+
+@cache
+def _words_by(key: Callable[[str], str]) -> dict[str, tuple[str, ...]]:
+    """The key is applied to all words at once, one on each line, which is many times faster."""
+    words = list(table().vocabulary)
+    return _grouped(zip(key("\n".join(words)).split("\n"), words, strict=True))
+
+
+@cache
+def _uthmani() -> dict[str, tuple[str, ...]]:
+    """The words that each irregular spelling stands for, by its folded letters."""
+    lines = gzip.decompress(UTHMANI_TABLE.read_bytes()).decode().splitlines()
+    return _grouped(line.split("\t") for line in lines if not line.startswith("#"))

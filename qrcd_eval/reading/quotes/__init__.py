@@ -1,0 +1,1 @@
+"""Quotes of the Qur'an: finding them in a reply, and placing them in a passage."""

@@ -1,0 +1,129 @@
+"""The stretch of a passage that a misquote comes nearest to, and the words that differ."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from qrcd_eval.arabic.letters import fold
+from qrcd_eval.reading.quotes.passage import Passage, Sought, Stretch
+
+_AFFIXES = re.compile("^[وف]?(?:[بك]?ال|لل)?|[اويء]")
+_ALIKE = 0.5
+"""The share of its letters that a word earns for having another's consonants."""
+_GAP_COST = 1.0
+"""In letters, for each word that one side has between two matches."""
+_REACH = 8
+"""A quote with more unmatched words than this in a row is two quotes, or none."""
+
+
+class Difference(NamedTuple):
+    """Words of a quote, and what the passage has in their place. Either may be empty."""
+
+    quoted: str
+    passage: str
+
+    def __str__(self) -> str:
+        if self.quoted and self.passage:
+            return f'"{self.quoted}" for "{self.passage}"'
+        return f'adds "{self.quoted}"' if self.quoted else f'leaves out "{self.passage}"'
+
+
+class _Match(NamedTuple):
+    word: int
+    """In the quote. It matches the passage's words from `start` to before `end`."""
+    start: int
+    end: int
+    letters: float
+    same: bool
+
+
+def nearest(
+    words: Sequence[str], sought: Sequence[Sought], passage: Passage
+) -> tuple[Stretch, tuple[Difference, ...]] | None:
+    """None unless half of the quote's letters lie in words that the passage has, in the same order."""
+    needed = sum(len(word.folded) for word in sought) / 2
+    if needed > len(passage.letters):
+        return None
+    chain = _best_chain(_matches(sought, passage))
+    if sum(match.letters for match in chain) < needed:
+        return None
+    # Unmatched words at either end stand for their neighbours in the same verse.
+    start, end = chain[0].start, chain[-1].end
+    for _ in range(chain[0].word):
+        start -= not passage.starts_verse(start)
+    for _ in range(chain[-1].word + 1, len(words)):
+        end += not passage.starts_verse(end)
+
+    differences, word, at = [], 0, start
+    for match in [*(match for match in chain if match.same), _Match(len(words), end, end, 0, True)]:
+        gap = Stretch(passage.bounds[at], passage.bounds[match.start])
+        if not _spells(sought[word : match.word], gap, passage):
+            theirs = passage.text[slice(*passage.characters(gap))] if at < match.start else ""
+            differences.append(Difference(" ".join(words[word : match.word]), theirs))
+        word, at = match.word + 1, match.end
+    return Stretch(passage.bounds[start], passage.bounds[end]), tuple(differences)
+
+
+def _spells(words: Sequence[Sought], gap: Stretch, passage: Passage) -> bool:
+    """Words without a match of their own are right if they are only spaced otherwise."""
+    return gap in passage.respelt(words) if words else gap.start == gap.end
+
+
+def _best_chain(candidates: Iterator[_Match]) -> list[_Match]:
+    """The matches, in order on both sides, with the most letters and the fewest words between them."""
+    matches: list[_Match] = []
+    values: list[float] = []
+    links: list[int | None] = []
+    for match in candidates:
+        best, link = 0.0, None
+        for index in reversed(range(len(matches))):
+            before = matches[index]
+            skipped, passed = match.word - before.word - 1, match.start - before.end
+            if skipped > _REACH:
+                break
+            if skipped >= 0 and passed >= 0:
+                value = values[index] - _GAP_COST * max(skipped, passed)
+                if value > best:
+                    best, link = value, index
+        matches.append(match)
+        values.append(best + match.letters)
+        links.append(link)
+    chain = []
+    last = values.index(max(values)) if values else None
+    while last is not None:
+        chain.append(matches[last])
+        last = links[last]
+    return chain[::-1]
+
+
+def _matches(sought: Sequence[Sought], passage: Passage) -> Iterator[_Match]:
+    alike = _by_consonants(passage)
+    for number, word in enumerate(sought):
+        same = {
+            passage.word_at(stretch.start): passage.word_at(stretch.end)
+            for stretch in passage.respelt([word], inside_words=number == 0)
+            if passage.is_whole(stretch) or (number == 0 and passage.cut(stretch) == 1)
+        }
+        yield from (_Match(number, start, end, len(word.folded), True) for start, end in same.items())
+        for start in alike.get(_consonants(word.folded), ()):
+            if start not in same:
+                yield _Match(number, start, start + 1, len(word.folded) * _ALIKE, False)
+
+
+@lru_cache(maxsize=2**16)
+def _consonants(letters: str) -> str:
+    """Without the article and the weak letters, unless that leaves too little to tell words apart."""
+    consonants = _AFFIXES.sub("", fold(letters))
+    return consonants if len(consonants) >= 3 else fold(letters)
+
+
+@lru_cache(maxsize=2048)
+def _by_consonants(passage: Passage) -> dict[str, list[int]]:
+    positions = defaultdict(list)
+    for position, word in enumerate(passage.words):
+        positions[_consonants(word)].append(position)
+    return positions

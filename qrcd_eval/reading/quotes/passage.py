@@ -1,0 +1,135 @@
+"""A passage as one string of letters, in which a quote is found however its words are spaced."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from qrcd_eval.arabic.letters import WORD, fold, letters_of
+from qrcd_eval.arabic.spellings import is_quranic
+
+_PREFIXES = re.compile("(أ?[وف])?([بكلس]|[بك]?ال|لل)?")
+_PRONOUNS = re.compile("[هك](م|ما|ن)?|ها|نا|ي")
+_MIN_FRAGMENT = 4
+"""Fewer letters than this turn up inside other words by chance."""
+
+
+class Stretch(NamedTuple):
+    """Offsets into a passage's letters; the end is exclusive."""
+
+    start: int
+    end: int
+
+
+class Sought(NamedTuple):
+    """One word of a quote, and what it may match in this passage."""
+
+    folded: str
+    variants: frozenset[str]
+    other_words: frozenset[str]
+
+
+class Passage:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        found = [(word, match.span()) for match in WORD.finditer(text) if (word := letters_of(match[0]))]
+        self.words = [word for word, _ in found]
+        self._characters = [span for _, span in found]
+        self.vocabulary = frozenset(self.words)
+        self.has_numbers = any(map(str.isdigit, self.vocabulary))
+        self.letters = "".join(self.words)
+        self._folded = fold(self.letters)
+        self.bounds = [0, *accumulate(map(len, self.words))]
+        self._is_bound = frozenset(self.bounds)
+
+    def word_at(self, offset: int) -> int:
+        return bisect_right(self.bounds, offset) - 1
+
+    def is_whole(self, stretch: Stretch) -> bool:
+        return stretch.start in self._is_bound and stretch.end in self._is_bound
+
+    def starts_verse(self, word: int) -> bool:
+        """True also for the position after the last word."""
+        if word in (0, len(self.words)):
+            return True
+        return "." in self.text[self._characters[word - 1][1] : self._characters[word][0]]
+
+    def characters(self, stretch: Stretch) -> tuple[int, int]:
+        first, last = self.word_at(stretch.start), self.word_at(stretch.end - 1)
+        return self._character(first, stretch.start), self._character(last, stretch.end)
+
+    def _character(self, word: int, offset: int) -> int:
+        """Where a letter of a word starts in the text. A letter's vowels stay with it."""
+        start, end = self._characters[word]
+        before = offset - self.bounds[word]
+        if before in (0, len(self.words[word])):
+            return end if before else start
+        return max(at for at in range(start, end) if len(letters_of(self.text[start:at])) <= before)
+
+    def literally(self, letters: str) -> list[Stretch]:
+        return [Stretch(start, start + len(letters)) for start in _occurrences(letters, self.letters)]
+
+    def respelt(self, words: Sequence[Sought], *, inside_words: bool = True) -> list[Stretch]:
+        """Every stretch that the words spell, one after the other. It may start inside a word, or not."""
+        first = words[0]
+        starts = {*_occurrences(first.folded, self._folded)}
+        for variant in first.variants:
+            starts.update(_occurrences(variant, self.letters))
+        reached = {(start, start) for start in (starts if inside_words else starts & self._is_bound)}
+        for word in words:
+            if not reached:
+                return []
+            reached = {(start, end) for start, at in reached for end in self._ends(word, at)}
+        return sorted(map(Stretch._make, reached))
+
+    def _ends(self, word: Sought, at: int) -> list[int]:
+        ends = [at + len(variant) for variant in word.variants if self.letters.startswith(variant, at)]
+        end = at + len(word.folded)
+        if self._folded.startswith(word.folded, at) and self.letters[at:end] not in word.other_words:
+            ends.append(end)
+        return ends
+
+    def cut(self, stretch: Stretch) -> int | None:
+        """0 for whole words, 1 after a prefix such as و, 2 for a broken word.
+
+        None where the cut leaves another word, as `قال` in `قالوا`, or too little to tell.
+        """
+        if self.is_whole(stretch):
+            return 0
+        start, end = stretch
+        first, last = self.word_at(start), self.word_at(end - 1)
+        head, rest = self.letters[self.bounds[first] : start], self.letters[start : self.bounds[first + 1]]
+        tail = self.letters[end : self.bounds[last + 1]]
+        broken = [self.letters[max(start, self.bounds[last]) : end]] if tail else []
+        if head and not _is_prefix(head, rest, alone=first == last):
+            broken.append(rest[: end - start])
+        elif first == last and end - start >= 3 and _PRONOUNS.fullmatch(tail):
+            return 2
+        if not broken:
+            return 1
+        return None if end - start < _MIN_FRAGMENT or any(map(is_quranic, broken)) else 2
+
+
+def _is_prefix(head: str, rest: str, alone: bool) -> bool:
+    """Words that follow confirm a cut. A lone word must be long enough: `تاب` is not in `كتاب`."""
+    if head + rest in ("ممن", "مما", "عما"):
+        return not alone
+    if not _PREFIXES.fullmatch(head) or (head.endswith("ال") and rest == "له"):
+        return False
+    return not alone or len(rest) >= (2 if head in "وف" else 3 if head.endswith(("ب", "ل")) else 4)
+
+
+def _occurrences(needle: str, haystack: str) -> Iterator[int]:
+    at = haystack.find(needle)
+    while at >= 0:
+        yield at
+        at = haystack.find(needle, at + 1)
+
+
+@lru_cache(maxsize=2048)
+def prepared(text: str) -> Passage:
+    return Passage(text)

@@ -1,0 +1,95 @@
+"""What mending one pair's answers takes in each edition."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.model.repair import FixOptions
+from qrcd_eval.reading.edition import ReadingEdition
+from qrcd_eval.reading.repair import indices, steps
+from qrcd_eval.reading.repair.draft import Draft, Entry
+from qrcd_eval.reading.repair.replies import LEFT_OUT
+from qrcd_eval.reading.runs.model import Answer
+from qrcd_eval.reading.runs.writing import RunDict, to_dict
+from qrcd_eval.reading.splits import ReadingSplit
+
+
+@dataclass(frozen=True)
+class Mender:
+    """For answers that are text alone, as in 2022."""
+
+    edition: ReadingEdition
+    segmenter: Segmenter
+    cutoff: int
+    options: FixOptions
+
+    def mend(self, draft: Draft) -> list[Finding]:
+        """Returns the refusals, if the answers cannot be mended."""
+        if self.options.snap or self.options.nearest:
+            steps.snap_to_passage(draft, self.options.nearest)
+        if self.options.drop_outside:
+            steps.drop_outside_passage(draft)
+        if refusals := self._locate(draft):
+            return refusals
+        if self.options.drop_wasted:
+            steps.drop_wasted_ranks(draft, self.segmenter, self.edition)
+        if len(draft.entries) > self.cutoff:
+            kept = {entry.position for entry in self._counted(draft)}
+            draft.drop(lambda e: None if e.position in kept else f"not among the {self.cutoff} that count")
+        steps.renumber(draft)
+        if not draft.entries and not draft.left_out:
+            self._settle_empty(draft)
+        return []
+
+    def run_of(self, drafts: Sequence[Draft]) -> RunDict:
+        return {draft.pq_id: [e.fields for e in draft.entries] for draft in drafts if not draft.left_out}
+
+    def _locate(self, draft: Draft) -> list[Finding]:
+        return []
+
+    def _counted(self, draft: Draft) -> list[Entry]:
+        return draft.entries[: self.cutoff]
+
+    def _settle_empty(self, draft: Draft) -> None:
+        draft.leave_out("left out, having no answer; it scores 0")
+
+
+class IndexMender(Mender):
+    """For answers with token indices, where `[]` says "no answer", as in 2023."""
+
+    def run_of(self, drafts: Sequence[Draft]) -> RunDict:
+        """An empty run cannot be scored. A full stop is neither an answer nor an abstention."""
+        if run := super().run_of(drafts):
+            return run
+        stops = {}
+        for draft in drafts:
+            if draft.pair:
+                last = len(draft.pair.passage.split()) - 1
+                stops[draft.pq_id] = [Answer(".", 1.0, (last, last))]
+                draft.log(
+                    "given a full stop in place of an answer, so that the run can be scored; it scores 0"
+                )
+        return to_dict(stops)
+
+    def _locate(self, draft: Draft) -> list[Finding]:
+        return indices.mend_indices(draft, self.segmenter, self.options)
+
+    def _counted(self, draft: Draft) -> list[Entry]:
+        return indices.counted_entries(draft, self.segmenter, self.cutoff)
+
+    def _settle_empty(self, draft: Draft) -> None:
+        if not draft.abstains:
+            draft.leave_out(LEFT_OUT)
+        elif draft.given:
+            draft.log('now says "no answer"')
+
+
+def mender_for(
+    edition: ReadingEdition, split: ReadingSplit | None, segmenter: Segmenter, options: FixOptions
+) -> Mender:
+    """The split's own segmenter and cut-off apply, where there is one."""
+    segmenter, cutoff = (split.segmenter, split.cutoff) if split else (segmenter, edition.cutoff)
+    return (IndexMender if edition.positional else Mender)(edition, segmenter, cutoff, options)

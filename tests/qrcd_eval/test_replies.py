@@ -1,0 +1,204 @@
+"""Replies as language models write them. These were written for the tests, and come from no real model."""
+
+import json
+
+import pytest
+
+from qrcd_eval import RunError, fix, load_split, score, validate
+from tests.support import CAVE, QADR, SAMPLE, cli, write
+
+NIGHT, MONTHS, ANGELS = "ليلة القدر", "خير من ألف شهر", "تنزل الملائكة"
+INVENTED, MISQUOTE = "شهر رمضان الذي أنزل فيه القرآن", "ليلة القدر أفضل من ألف شهر"
+UNANSWERABLE = list(SAMPLE.pairs)[10]  # in gold_2023
+
+
+def records(**replies):
+    return [{"pq_id": pq_id, "response": reply} for pq_id, reply in replies.items()]
+
+
+def lines(path, *listed):
+    return write(path, "".join(f"{json.dumps(record)}\n" for record in listed))
+
+
+def read(reply):
+    """The reply's answers, or why it has none."""
+    repair = fix(records(**{QADR: reply, CAVE: "سنين"}), SAMPLE)
+    if QADR in repair.run:
+        return [entry["answer"] for entry in repair.run[QADR]]
+    return next(key for key in ("abstained", "without_quote", "failed") if getattr(repair.quotes, key))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"1. {NIGHT}\n2. {MONTHS}",
+        f"١) {NIGHT}\r\n٢- {MONTHS}",
+        f"- **{NIGHT}**\n\n* `{MONTHS}`",
+        f"إليك الإجابات من النص:\n• «{NIGHT}» [القدر: 1]\n• “{MONTHS}” (الآية 3)\nأرجو أن يكون هذا مفيدا.",
+        f'```json\n["{NIGHT}", "{MONTHS}"]\n```',
+        f'Sure:\n```\n{{"reasoning": "{ANGELS}", "answers": '
+        f'[{{"text": "{NIGHT}", "rank": 1}}, {{"text": "{MONTHS}"}}]}}\n```',
+        json.dumps({"الإجابات": [NIGHT, MONTHS]}),
+        f"['{NIGHT}', '{MONTHS}']",
+        f'["{NIGHT}", "{MONTHS}",]',
+        [NIGHT, MONTHS],
+        f"الإجابة الأولى: {NIGHT}\nالإجابة الثانية: {MONTHS}",
+        f"**الإجابة 1:** {NIGHT}\n**الشرح:** لأن «{ANGELS}» فيها\n**الإجابة 2:** {MONTHS}",
+        f"<think>\nربما «{ANGELS}»؟ لا توجد إجابة.\n</think>\n{NIGHT}\n{MONTHS}",
+        f"Maybe {ANGELS}.</think><answer>{NIGHT}</answer><answer>{MONTHS}</answer>",
+        f"التحليل:\n1. «{ANGELS}» ليست المقصودة.\n\n### الإجابة النهائية\n{NIGHT}\n{MONTHS}",
+        f"قال تعالى: ﴿{NIGHT}﴾ ثم وصفها بأنها {{{MONTHS}}}.",
+        f'The passage says "{NIGHT}" (the Night of Decree) and "{MONTHS}".',
+        f"1. {NIGHT} - وهي الليلة التي نزل فيها\n2. {MONTHS} (better than a thousand months)",
+        f'1. "{NIGHT}": كلمة "القدر" تعني الشرف\n2. "{MONTHS}"\nلا توجد إجابة أخرى في النص.',
+        f'الإجابة على السؤال "في أي ليلة أنزل القرآن؟" هي:\n"{NIGHT}"، "{MONTHS}"',
+        f"السؤال: في أي ليلة أنزل القرآن؟\nالجواب:\n> {NIGHT}\n> {MONTHS}",
+        f"لا توجد إجابة صريحة، لكن أقرب نص هو «{NIGHT}» و«{MONTHS}».",
+        f"1. لَيْلَةِ ٱلْقَدْرِ\n2. خَيْرٌ ... شَهْرٍ\n3. {NIGHT}",
+        f"| # | النص |\n|---|---|\n| 1 | {NIGHT} |\n| 2 | {MONTHS} |",
+    ],
+)
+def test_forms_of_a_reply(reply):
+    assert read(reply) == [NIGHT, MONTHS]
+
+
+@pytest.mark.parametrize(
+    ("reply", "answers"),
+    [
+        (f"﴿{MONTHS} ۝٣\n{ANGELS}﴾", [f"{MONTHS}. {ANGELS}"]),
+        (f"{MONTHS} ﴿٣﴾ {ANGELS}", [f"{MONTHS}. {ANGELS}"]),
+        (f"{ANGELS}، {NIGHT}", [ANGELS, NIGHT]),
+        (f"الإجابة هي {NIGHT}.", [NIGHT]),
+        (f"بناء على النص، الإجابة الصحيحة هي {MONTHS}", [MONTHS]),
+        (f"The answer is {NIGHT}.", [NIGHT]),
+        (f"الآية التي تجيب هي: {MONTHS}", [MONTHS]),
+        (f"نعم، الإجابة موجودة في النص: «{MONTHS}»", [MONTHS]),
+        (f"1. {INVENTED}\n2. {NIGHT}", [INVENTED, NIGHT]),
+        (INVENTED, [INVENTED]),
+        (f"الإجابة: {MISQUOTE}", [MISQUOTE]),
+        (f"«{NIGHT} خير (وأفضل) من ألف شهر»", [f"{NIGHT} خير (وأفضل) من ألف شهر"]),
+    ],
+)
+def test_what_is_taken_for_a_quote(reply, answers):
+    assert read(reply) == answers
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "لا توجد إجابة",
+        "لَا يُوجَدُ جَوَابٌ.",
+        '"لا إجابة"',
+        "الإجابة: لا يوجد",
+        "عذرا، لم أجد إجابة لهذا السؤال.",
+        "الإجابة غير موجودة في النص المعطى",
+        "لا يحتوي النص على ما يجيب عن السؤال",
+        f"النص لا يذكر ذلك. إنه يتحدث عن «{NIGHT}».",
+        f"لا توجد إجابة.\nالنص يتحدث عن «{NIGHT}».",
+        f"النص يتحدث عن «{NIGHT}» ولا يجيب عن السؤال.",
+        f"لا توجد إجابة.\n\nيتحدث النص عن:\n- {NIGHT}\n- {ANGELS}",
+        "No Answer Found",
+        "1. No answer.",
+        "NO_ANSWER",
+        "None",
+        "N/A",
+        "The passage doesn't contain the answer.",
+        "I cannot find an answer in this text.",
+        "[]",
+        '```json\n{"answers": []}\n```',
+        '{"answer": null}',
+        '{"answer": "لا توجد إجابة"}',
+        f"<think>«{NIGHT}»؟</think>no answer",
+    ],
+)
+def test_abstentions(reply):
+    assert read(reply) == "abstained"
+
+
+@pytest.mark.parametrize(
+    ("reply", "why"),
+    [
+        ("The Night of Decree.", "without_quote"),
+        ("I'm sorry, I can't answer religious questions.", "without_quote"),
+        (f"<think>لا توجد إجابة، أو «{NIGHT}»", "without_quote"),
+        ('{"error": "overloaded"}', "without_quote"),
+        ("[" * 5000, "without_quote"),
+        (" \n", "failed"),
+        (None, "failed"),
+        pytest.param(f"{NIGHT} " * 5000, "failed", id="too long"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_cannot_be_read_is_no_abstention(reply, why):
+    assert read(reply) == why
+
+
+def test_2023_gets_indices_and_only_a_stated_abstention(gold_2023):
+    run = fix(
+        records(**{QADR: f"1. {INVENTED}\n2. أَلْفِ شَهْرٍ", CAVE: "no answer", UNANSWERABLE: INVENTED}), gold_2023
+    ).run
+    assert [(e["answer"], e["rank"], e["strt_token_indx"], e["end_token_indx"]) for e in run[QADR]] == [
+        ("ألف شهر", 1, 16, 17)
+    ]
+    assert run[CAVE] == [] and UNANSWERABLE not in run
+    assert validate(run, gold_2023).passes()
+
+
+@pytest.mark.parametrize("as_replies", [False, True])
+def test_pure_invention_earns_nothing(qrcd, tmp_path, as_replies):
+    invented = dict.fromkeys(load_split("2023/dev").pairs, "حاسوب محمول سريع")
+    given = write(tmp_path / "in.json", records(**invented) if as_replies else invented)
+    assert cli("fix", given, "-o", tmp_path / "out.json", "--drop-outside").code == 0
+    result = score(tmp_path / "out.json")
+    assert (result.split.name, result["pAP"]) == ("2023/dev", 0)
+
+
+def test_a_misquote_moves_only_on_request(gold_2023):
+    given = records(**{QADR: MISQUOTE, CAVE: "سنين"})
+    assert fix(given, SAMPLE, snap=True).run[QADR][0]["answer"] == MISQUOTE
+    assert QADR not in fix(given, gold_2023).run
+    for split in (SAMPLE, gold_2023):
+        repair = fix(given, split, nearest=True)
+        assert repair.run[QADR][0]["answer"] == f"{NIGHT} {MONTHS}" and repair.quotes.misquoted == 1
+        assert any('"أفضل" for "خير"' in change.what for change in repair.changes)
+
+
+def test_the_counts_and_the_last_line(tmp_path):
+    reply = f"1. {NIGHT}\n2. شَهْرٍ\n3. {MISQUOTE}\n4. {INVENTED}"
+    cut = {"pq_id": UNANSWERABLE, "response": "no answer", "finish_reason": "length"}
+    given = lines(tmp_path / "in.jsonl", *records(**{QADR: reply, CAVE: "no answer"}), cut)
+    call = ("fix", given, "-o", tmp_path / "out.json", "--split", "sample")
+    done = cli(*call)
+    assert done.code == 0 and done.err.splitlines()[-2:] == [
+        "4 quotes: 1 exact, 1 respelt, 1 misquoted (25.0%), 1 not in the passage. "
+        "Pairs: 1 abstained, 1 failed or cut off.",
+        f"Errors remain in {tmp_path / 'out.json'}: 2 answers not in the passage; "
+        "1 pair left out for want of a usable reply.",
+    ]
+    done = cli(*call, "--strict", "--format", "json")
+    assert done.code == 1 and done.json[0]["quotes"] == {
+        **{"total": 4, "exact": 1, "respelt": 1, "misquoted": 1, "not_in_passage": 1},
+        **{"abstained": 1, "without_quote": 0, "failed": 1, "misquote_rate": 0.25},
+    }
+
+
+def test_strict_passes_once_nothing_remains(tmp_path, gold_2023):
+    given = lines(tmp_path / "in.jsonl", *records(**{QADR: f"1. {NIGHT}\n2. {INVENTED}"}))
+    call = ("fix", given, "-o", tmp_path / "out.json", "--gold", gold_2023.path, "--strict")
+    assert cli(*call).code == 1
+    done = cli(*call, "--drop-outside")
+    assert done.code == 0 and done.err.splitlines()[-1].startswith("2 quotes: 1 exact")
+
+
+def test_only_a_failed_reply_may_be_followed_by_another():
+    failed, good = {"pq_id": QADR, "error": "timeout"}, {"pq_id": QADR, "response": NIGHT}
+    assert fix([failed, good], SAMPLE).run[QADR][0]["answer"] == NIGHT
+    with pytest.raises(RunError, match=r"record 2 gives .* a second time"):
+        fix([good, good], SAMPLE)
+
+
+def test_gold_beside_the_reply_is_never_read(tmp_path):
+    rows = [json.loads(line) | {"response": INVENTED} for line in SAMPLE.path.read_text("utf-8").splitlines()]
+    given = lines(tmp_path / "in.jsonl", *rows)
+    assert "a language model's replies" in validate(given).errors[0].message
+    assert score(fix(given).run)["pRR"] == 0
