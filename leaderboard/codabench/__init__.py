@@ -14,12 +14,11 @@ from leaderboard.archives import installed, zipped
 from leaderboard.boards import Board
 from leaderboard.config import Config
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import SPLITS, Source, fetch, read_bytes
+from qrcd_eval.kit import SPLITS, Source, TextFile, fetch, read_bytes
 
 _HERE = Path(__file__).parent
 _IMAGE = "python:3.11-slim"
 _COMMAND = "python3 -X utf8 /app/program/score.py /app/input /app/output"
-_ALL_DIGITS = 17
 
 
 def bundle(config: Config, board: Board, now: datetime) -> bytes:
@@ -29,6 +28,7 @@ def bundle(config: Config, board: Board, now: datetime) -> bytes:
     board.gold.check_scorable()
     if fault := next(secrecy.input_faults(board), None):
         raise QrcdError(fault)
+    public = _public(board)
     program = {
         "metadata.yaml": _yaml({"command": _COMMAND}),
         "score.py": (_HERE / "score.py").read_bytes(),
@@ -43,8 +43,8 @@ def bundle(config: Config, board: Board, now: datetime) -> bytes:
             "overview.md": _overview(config, board).encode(),
             "terms.md": (_HERE / "terms.md").read_bytes(),
             **_under("scoring_program", program),
-            **_under("reference_data", _reference(board)),
-            **_under("public_data", _public(board)),
+            **_under("reference_data", _reference(board, public)),
+            **_under("public_data", public),
         }
     )
 
@@ -106,31 +106,29 @@ def _utc(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
 
 
-def _reference(board: Board) -> dict[str, bytes]:
-    """One of QRCD's splits lies here as in the data folder; a file of the organiser's is named."""
-    files = {}
-    if board.gold_file is None:
-        split = SPLITS[board.name]
-        files = _fetched(split.gold, split.input, *split.others)
-    own = {"gold": board.gold_file, "input": board.input_file or board.gold_file}
+def _reference(board: Board, public: Mapping[str, bytes]) -> dict[str, bytes]:
+    """One of QRCD's splits lies here as in the data folder, and the settings name no file for it."""
     settings = {
         "split": board.name,
         "edition": board.edition.name,
         "segmenter": board.segmenter,
         "suffix": board.task.suffix,
-        "metrics": list(board.edition.metrics),
-        "decimals": board.decimals if board.secret else _ALL_DIGITS,
-        **{part: path and part + path.suffix for part, path in own.items()},
+        "decimals": board.decimals if board.secret else None,
+        "gold": board.gold_file and "gold",
+        "input": next(iter(public)) if board.input_file or board.gold_file else None,
     }
-    files |= {part + path.suffix: read_bytes(path) for part, path in own.items() if path}
-    return files | {"board.json": json.dumps(settings, indent=1).encode()}
+    gold = {"gold": read_bytes(board.gold_file)} if board.gold_file else _fetched(SPLITS[board.name].gold)
+    return {**public, **gold, "board.json": json.dumps(settings, indent=1).encode()}
 
 
 def _public(board: Board) -> dict[str, bytes]:
-    """What participants predict on."""
-    if own := board.input_file or board.gold_file:
-        return {own.name: read_bytes(own)}
-    return _fetched(SPLITS[board.name].input, *SPLITS[board.name].others)
+    """What participants predict on. An organiser's own answers stay out, even if the board isn't secret."""
+    own = board.input_file or board.gold_file
+    if own is None:
+        return _fetched(SPLITS[board.name].input, *SPLITS[board.name].others)
+    if board.passages.has_answers:
+        return {f"input{own.suffix}": board.task.input_of(TextFile.read(own))[0].encode()}
+    return {f"input{own.suffix}": read_bytes(own)}
 
 
 def _fetched(*sources: Source) -> dict[str, bytes]:

@@ -33,7 +33,9 @@ def main(given: Path, output: Path) -> None:
         result = qrcd_eval.score(run, _load(reference, board, "gold"))
     except Exception:
         raise QrcdError("The run is valid, but it could not be scored. Tell the organisers.") from None
-    scores = {metric: round(result[metric], board["decimals"]) for metric in board["metrics"]}
+    scores = result.totals
+    if board["decimals"]:
+        scores = {metric: round(total, board["decimals"]) for metric, total in scores.items()}
     output.mkdir(parents=True, exist_ok=True)
     (output / "scores.json").write_text(json.dumps(scores), "utf-8")
     print(f"The run is valid, and was scored as {result.signature}.")

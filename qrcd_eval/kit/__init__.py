@@ -8,6 +8,7 @@ from qrcd_eval.api.scoring import evaluate
 from qrcd_eval.core.advice import options_as_keys, worded
 from qrcd_eval.core.display import counted, printable, spreadsheet_text
 from qrcd_eval.core.files import (
+    TextFile,
     check_output,
     may_be_running,
     read_bytes,
@@ -38,6 +39,7 @@ __all__ = [
     "Run",
     "Selector",
     "Source",
+    "TextFile",
     "TomlTable",
     "at_hand",
     "check",

@@ -10,13 +10,14 @@ import zipfile
 import pytest
 import yaml
 
-from qrcd_eval import load_gold, load_split, score
+from qrcd_eval import load_gold, load_split, score, validate
 from tests.support import (
     EXAMPLE,
     QADR,
     ROOT,
     SAMPLE,
     cli,
+    data_file,
     example,
     leaderboard,
     spans,
@@ -74,6 +75,22 @@ def test_it_scores_2023(tmp_path):
     assert scores == {"pAP": round(score(run, gold)["pAP"], 4)} and scores["pAP"] > 0
 
 
+def test_it_scores_retrieval_and_keeps_findings_that_need_the_gold_to_itself(tmp_path):
+    qrels = write(tmp_path / "qrels", "1 0 2:1-2 1\n2 0 -1 1\n")
+    run = "1 Q0 2:1-2 1 0.5 t\n1 Q0 2:3-5 2 0.5 t\n2 Q0 -1 1 1.0 t\n"
+    scores, printed = secret_bundle(tmp_path, qrels, "2023-retrieval").submit({"run.tsv": run})
+    assert scores == dict.fromkeys(["MAP_all_questions", "MRR_all_questions", "MAP", "MRR"], 0.75)
+    with_gold = validate(tmp_path / "app/input/res/run.tsv", load_gold(qrels)).findings
+    assert next(f.message for f in with_gold if f.code == "tied-score") not in printed
+
+
+def test_it_scores_a_retrieval_split_exactly(tmp_path, qrcd):
+    run = data_file("bigIR_BM25.tsv")
+    bundle = Bundle(tmp_path, 'split = "2023-retrieval/dev"')
+    assert bundle.submit({"run.tsv": run.read_bytes()})[0] == score(run).totals
+    assert len(list((bundle.folder / "public_data").glob("*.tsv"))) == 2
+
+
 def test_it_scores_one_of_qrcds_splits_exactly_and_hands_out_only_its_input(tmp_path, qrcd):
     run = (ROOT / "submissions/baseline-overlap/2022-test.json").read_bytes()
     bundle = Bundle(tmp_path, 'split = "2022/test"')
@@ -83,9 +100,12 @@ def test_it_scores_one_of_qrcds_splits_exactly_and_hands_out_only_its_input(tmp_
     ]
 
 
-def test_a_participant_sees_the_findings(tmp_path):
-    scores, printed = secret_bundle(tmp_path, SAMPLE.path).submit({"run.json": example() | {QADR: []}})
+def test_a_participant_gets_findings_and_an_input_without_answers(tmp_path):
+    write(tmp_path / "gold.jsonl", SAMPLE.path.read_bytes())
+    bundle = Bundle(tmp_path, 'split = "own"\nedition = "2022"\ngold = "gold.jsonl"')
+    scores, printed = bundle.submit({"run.json": example() | {QADR: []}})
     assert scores is None and f"error [no-answers] {QADR}" in printed
+    assert not load_gold(bundle.folder / "public_data/input.jsonl").has_answers
 
 
 def test_a_participant_sees_nothing_of_the_gold(tmp_path):
