@@ -15,9 +15,15 @@ def present() -> datetime:
 
 def take_time(table: TomlTable, key: str) -> datetime | None:
     time: datetime | None = table.take(key, datetime, None)
-    if time and time.tzinfo is None:
-        raise table.error(f"{key} needs a time zone, as in {EXAMPLE}; a Z at the end means UTC")
+    if time and (problem := fault(time)):
+        raise table.error(f"{key} {problem}")
     return time
+
+
+def fault(time: datetime) -> str | None:
+    if time.tzinfo is None:
+        return f"needs a time zone, as in {EXAMPLE}; a Z at the end means UTC"
+    return None if 1970 <= time.year <= 5000 else "must lie between the years 1970 and 5000"
 
 
 def shown(time: datetime) -> str:

@@ -22,9 +22,9 @@ def copies(
 ) -> dict[str, Submission]:
     """By folder, another team's entry that has the same answers and came no later."""
 
-    def order(entry: Submission) -> tuple[bool, datetime]:
+    def order(entry: Submission) -> tuple[bool, datetime, bool]:
         entered = register.entered(entry, board.name)
-        return entered is None, entered or datetime.combine(entry.date, time(), UTC)
+        return entered is None, entered or datetime.combine(entry.date, time(), UTC), entry.kind != "baseline"
 
     alike: dict[str, list[Submission]] = {}
     for entry in sorted(entries, key=order):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 
 from leaderboard import audit, clock, phases, runs, scoring, secrecy
 from leaderboard.boards import Board
@@ -68,7 +69,7 @@ def _shown(entry: Submission, register: Register, now: datetime) -> Submission:
 def _validate(outcome: Outcome, board: Board, register: Register) -> None:
     """Nothing is scored, so no score can reach the record, the site or a log."""
     entries = _on(board, outcome.submissions)
-    fingerprints, problems = runs.examine(board, entries, board.passages, runs.validated)
+    fingerprints, problems = runs.examine(board, entries, partial(runs.validated, board.passages))
     outcome.problems += problems
     late = phases.late(board, entries, register, outcome.now)
     copies = phases.copies(board, entries, register, fingerprints)

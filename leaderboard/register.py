@@ -82,7 +82,7 @@ class Register:
             elif not (board and board.is_sealed(time)):
                 kept.append(replace(stamp, withdrawn=True))
         if entry:
-            owner = () if account is None or self.config.is_maintainer(account) else (account,)
+            owner = () if not account or self.config.is_maintainer(account) else (account,)
             self.teams.setdefault(entry.team, owner)
             for name, run in entry.runs.items():
                 if not self.entered(entry, name):

@@ -18,31 +18,34 @@ T = TypeVar("T")
 
 
 def examine(
-    board: Board, entries: Sequence[Submission], split: Split, how: Callable[[Path, Split], T]
+    board: Board, entries: Sequence[Submission], how: Callable[[Path], T]
 ) -> tuple[dict[str, T], list[str]]:
     """What `how` makes of each good run, by its checksum, and what is wrong with each of the others."""
     found, problems = {}, []
     for entry in entries:
         run = entry.runs[board.name]
         try:
-            found[run.sha256] = how(run.fetch(), split)
+            found[run.sha256] = how(run.fetch())
         except QrcdError as error:
             problems.append(f"{entry.folder}, {board.name}: {error}")
     return found, problems
 
 
-def validated(path: Path, passages: Split) -> str:
+def validated(passages: Split, path: Path) -> str:
     """The fingerprint of a valid run."""
     run = read_run(path, passages)
     _require_valid(run, check(run, passages))
     return _fingerprint(run)
 
 
-def scored(path: Path, gold: Split) -> Score:
-    """Without its interval, since those are quicker to compute for many runs at once."""
+def scored(gold: Split, passages: Split, path: Path) -> Score:
+    """Without its interval, since those are quicker to compute for many runs at once.
+
+    The input decides whether it is valid, as it did when the run was accepted without the gold.
+    """
     run = read_run(path, gold)
     result = evaluate(run, gold)
-    _require_valid(run, result.findings)
+    _require_valid(run, result.findings if passages is gold else check(run, passages))
     sums = tuple(round(total(scores), 12) for scores in result.by_question().values())
     return Score(
         result.totals, (0, 0), result.question_mean(), result.missing, sums, fingerprint=_fingerprint(run)

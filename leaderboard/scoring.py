@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from leaderboard import runs
 from leaderboard.boards import Board
@@ -43,7 +44,7 @@ def update(
     gold = board.gold
     questions = Counter(item.question_id for item in gold)
     unknown = [entry for entry in entries if entry.runs[board.name].sha256 not in known]
-    fresh, problems = runs.examine(board, unknown, gold, runs.scored)
+    fresh, problems = runs.examine(board, unknown, partial(runs.scored, gold, board.passages))
     if fresh:
         sums = [score.question_sums or () for score in fresh.values()]
         intervals = statistics.intervals(sums, list(questions.values()))

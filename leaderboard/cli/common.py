@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -18,10 +17,13 @@ DEFAULT_CONFIG = Path("leaderboard.toml")
 
 
 def _time(text: str) -> datetime:
-    with suppress(ValueError):
-        if (time := datetime.fromisoformat(text)).tzinfo:
-            return time
-    raise typer.BadParameter(f"give a time with its zone, such as {clock.EXAMPLE}.")
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(f"give a time such as {clock.EXAMPLE}.") from None
+    if problem := clock.fault(time):
+        raise typer.BadParameter(f"it {problem}.")
+    return time
 
 
 NowOption = Annotated[

@@ -86,6 +86,24 @@ def test_a_fault_of_the_secret_gold_is_not_quoted(secret):
     assert done.code == 1 and "data check" in done.err and "classified" not in done.err
 
 
+def test_a_secret_retrieval_board_takes_tsv_runs(tmp_path):
+    write(tmp_path / "secret/gold", "1 0 2:1-2 1\n1 0 2:6-7 1\n1 0 2:8-16 1\n")
+    write(tmp_path / "input", "1\tما هو؟\n2\tمن هو؟\n")
+    board = (
+        'split = "final"\nedition = "2023-retrieval"\ngold = "secret/gold"\ninput = "input"\nsecret = true'
+    )
+    config = (
+        "--config",
+        write(tmp_path / "leaderboard.toml", f'version = 1\ntitle = "T"\n[[boards]]\n{board}'),
+    )
+    run = write(tmp_path / "run.tsv", "1 Q0 2:1-2 1 0.5 t\n2 Q0 -1 1 1.0 t\n")
+    assert leaderboard("add", run, "--team", "T", "--system", "S", *config).code == 0
+    assert (tmp_path / "submissions/t-s/final.tsv").read_bytes() == run.read_bytes()
+    assert leaderboard("build", "-o", tmp_path / "site", *config).code == 0
+    (row,) = json.loads((tmp_path / "site/standings.json").read_bytes())["boards"][0]["rows"]
+    assert (row["MAP_all_questions"], row["MRR"]) == (0.333, 1)
+
+
 def test_until_the_reveal_nothing_shows_a_score_or_a_run(repo):
     repo.build()
     amend(repo, f"reveal = {AFTER}\n")
