@@ -85,7 +85,9 @@ def _rows(path: Path | None) -> Iterator[tuple[str, dict[str, str]]]:
 
 def _reported(row: Mapping[str, str], board: Board, where: str) -> Reported:
     figures = {metric: row[metric.lower()] for metric in board.edition.metrics if row.get(metric.lower())}
-    for metric in (board.edition.main_metric, *figures):
+    # A source may give only the organisers' form of the ranking metric: MAP for MAP_all_questions.
+    main = board.edition.main_metric
+    for metric in (next((key for key in figures if main.startswith(key)), main), *figures):
         if not re.fullmatch(r"0(\.[0-9]+)?|1(\.0+)?", figures.get(metric, "")):
             raise QrcdError(f"{where}: {metric} is {figures.get(metric, 'missing')}. Give it like 0.567.")
     source = web_address(row["source"], where)

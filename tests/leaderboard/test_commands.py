@@ -192,7 +192,7 @@ def test_this_repository_builds_without_data_or_network(no_data, tmp_path):
     done = leaderboard("build", "-o", tmp_path / "site", "--config", tmp_path / "leaderboard.toml")
     assert done.code == 0 and "Updated" not in done.err
     boards = json.loads((tmp_path / "site/standings.json").read_bytes())["boards"]
-    assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards] == [30, 3, 18, 0]
+    assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards] == [30, 3, 18, 0, 10, 0]
 
 
 def test_replacing_a_run_renews_the_date_and_keeps_the_other_metadata(repo):
@@ -235,6 +235,7 @@ def test_a_folder_without_its_metadata_can_be_added_again(repo):
         ("closes = 2024-05-31T23:59:59", "closes needs a time zone"),
         ("closes = 2024-05-31", "closes must be a time"),
         ("opens = 2024-06-01T00:00:00Z\nreveal = 2024-05-01T00:00:00Z", "after opens"),
+        ("closes = 9999-12-31T23:59:59Z", "between the years"),
         ("max_runs = 0", "at least 1"),
         ('segmenter = "other"', "segmenter must be"),
     ],
