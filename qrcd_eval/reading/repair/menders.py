@@ -34,7 +34,7 @@ class Mender:
             steps.drop_outside_passage(draft)
         if refusals := self._locate(draft):
             return refusals
-        if self.options.drop_wasted:
+        if self.options.drop_wasted and not self._stands_in(draft):
             steps.drop_wasted_ranks(draft, self.segmenter, self.edition)
         if len(draft.entries) > self.cutoff:
             kept = {entry.position for entry in self._counted(draft)}
@@ -46,6 +46,10 @@ class Mender:
 
     def run_of(self, drafts: Sequence[Draft]) -> RunDict:
         return {draft.pq_id: [e.fields for e in draft.entries] for draft in drafts if not draft.left_out}
+
+    def _stands_in(self, draft: Draft) -> bool:
+        """Whether the pair has only what `run_of` gave it in place of an answer."""
+        return False
 
     def _locate(self, draft: Draft) -> list[Finding]:
         return []
@@ -73,6 +77,9 @@ class IndexMender(Mender):
                     "given a full stop in place of an answer, so that the run can be scored; it scores 0"
                 )
         return to_dict(stops)
+
+    def _stands_in(self, draft: Draft) -> bool:
+        return draft.given == ["."]
 
     def _locate(self, draft: Draft) -> list[Finding]:
         return indices.mend_indices(draft, self.segmenter, self.options)
