@@ -58,9 +58,11 @@ def _segmenter(choice: str | Segmenter) -> Segmenter:
 
 
 def task_of_gold(file: TextFile, edition: str | None = None) -> AnyTask:
-    if edition:
-        return task_of(edition_named(edition))
-    return _recognising(lambda task: task.recognises_gold(file.text)) or TASKS[0]
+    return task_of(edition_named(edition)) if edition else _recognising_gold(file) or TASKS[0]
+
+
+def _recognising_gold(file: TextFile) -> AnyTask | None:
+    return _recognising(lambda task: task.recognises_gold(file.text))
 
 
 def _recognising(test: Callable[[AnyTask], bool]) -> AnyTask | None:
@@ -70,11 +72,12 @@ def _recognising(test: Callable[[AnyTask], bool]) -> AnyTask | None:
 def _named_task(selector: Selector) -> AnyTask | None:
     if isinstance(selector.split, Split):
         return selector.split.task
-    if selector.gold_file:
-        return task_of_gold(selector.gold_file, selector.edition)
     if selector.split is not None:
         return task_of_split(selector.split)
-    return task_of(edition_named(selector.edition)) if selector.edition else None
+    if selector.edition:
+        return task_of(edition_named(selector.edition))
+    # Gold that no task recognises is left to the run's task, which can best say what is wrong with it.
+    return _recognising_gold(selector.gold_file) if selector.gold_file else None
 
 
 def open_for_task(

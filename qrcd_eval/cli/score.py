@@ -41,7 +41,7 @@ def score(
     segmenter: options.Segmenter = options.SegmenterName.table,
     jar: options.Jar = None,
 ) -> None:
-    """Score runs as the organisers do: pRR, EM and F1@1 for 2022, pAP@10 for 2023."""
+    """Score runs as the organisers do: pRR for 2022, pAP@10 for 2023, and MAP@10 for retrieval."""
     if bool(runs) == (run_file is not None):
         raise typer.BadParameter("name one or more runs, or one with --run_file.", param_hint="RUN")
     paths = runs or [str(run_file)]

@@ -183,3 +183,12 @@ def test_every_command_that_advises_a_segmenter_takes_one(tmp_path, command):
     run, out = write(tmp_path / "run.json", {"a_1": ranked("حاسوب")}), tmp_path / "team_run1.json"
     assert cli(command, run, "--gold", gold, "--segmenter", "none", "-o", out).code == 0
     assert score(out, load_gold(gold, segmenter="none"))["pRR"] == 1
+
+
+def test_a_run_of_the_other_task_is_named_but_never_blamed_for_bad_gold(tmp_path):
+    run = write(tmp_path / "run.tsv", "101\tQ0\t2:1-2\t1\t0.5\ttag\n")
+    assert (
+        "looks like a retrieval run, but the data is for reading"
+        in cli("score", run, "--gold", SAMPLE.path).err
+    )
+    assert "is empty" in cli("score", run, "--gold", write(tmp_path / "gold", "")).err

@@ -54,6 +54,12 @@ def test_a_file_of_too_many_values_is_not_parsed(tmp_path, value):
     assert peak < 4 * len(text)
 
 
+@pytest.mark.parametrize("line", ["\n", "1\n", "1\r"])
+def test_too_many_json_lines_are_not_parsed(tmp_path, line):
+    (finding,) = validate(write(tmp_path / "run.json", "{}\n{}\n" + line * (MAX_ANSWERS + 1))).findings
+    assert (finding.code, "500,000 lines" in finding.message) == ("too-large", True)
+
+
 def test_too_many_answers_are_refused_in_one_finding():
     with pytest.raises(RunError, match="500,001 answers, more than the limit of 500,000") as refused:
         score({QADR: ranked("ليلة") * (MAX_ANSWERS + 1)}, SAMPLE)

@@ -9,7 +9,7 @@ from typing import Any
 
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.core.json_lines import LineError, parse_json_lines
-from qrcd_eval.core.limits import MAX_JSON_VALUES
+from qrcd_eval.core.limits import MAX_ANSWERS, MAX_JSON_VALUES
 from qrcd_eval.core.run_file import RunFile
 
 
@@ -68,6 +68,10 @@ def _parse(file: RunFile, text: str) -> object:
 
 
 def _parse_lines(file: RunFile, text: str, whole_file: json.JSONDecodeError) -> JsonLines:
+    if max(map(text.count, "\r\n")) > MAX_ANSWERS:
+        raise file.refusal(
+            "too-large", f"It is JSON Lines with more than the limit of {MAX_ANSWERS:,} lines."
+        )
     values = JsonLines()
     try:
         for _, value in parse_json_lines(text, _loads):
