@@ -70,7 +70,7 @@ class Hub:
         fork, path = self.clone(), write(self.fresh("run").with_suffix(".json"), run)
         with chdir(fork):
             done = leaderboard("add", path, "--team", team, "--system", path.stem, "--date", self.now.date())
-        assert done.code == 0, done.err
+        assert (done.code, "late entry" in done.err) == (0, self.now > START + timedelta(days=28)), done.err
         tamper(fork)
         self.commit(fork, "Enter", account)
         request = {"number": self.count, "user": {"login": account}, "updated_at": self.now.isoformat()}

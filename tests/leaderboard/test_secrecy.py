@@ -7,7 +7,6 @@ import shutil
 import pytest
 
 from qrcd_eval import score
-from tests.leaderboard.conftest import Repository
 from tests.support import EXAMPLE, QADR, ROOT, SAMPLE, cli, example, leaderboard, ranked, write
 
 SECRET = 'edition = "2022"\ngold = "secret/gold.jsonl"\ninput = "input.jsonl"\nsecret = true\n'
@@ -19,16 +18,17 @@ def amend(repo, lines):
 
 
 @pytest.fixture
-def secret(repo: Repository):
-    """It was public first, so that what must go is there."""
+def secret(repo):
     repo.gold = write(repo.root / "secret/gold.jsonl", SAMPLE.path.read_bytes())
     cli("data", "input", repo.gold, "-o", repo.root / "input.jsonl")
-    repo.build()
     amend(repo, SECRET)
     return repo
 
 
 def test_a_public_board_can_become_secret_and_keeps_only_rounded_totals(secret):
+    secret.edit("leaderboard.toml", "secret = true", "")
+    assert secret.build().code == 0 and (secret.site / "explorer").exists()
+    amend(secret, "secret = true")
     assert secret.call("check").code == 0
     done = secret.build()
     texts = [data for path, data in secret.files().items() if not {"runs", "static"} & set(path.parts)]
