@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from leaderboard import clock
 from leaderboard.cli import common
 from leaderboard.config import read_config
+from leaderboard.names import web_address
 from leaderboard.pipeline import assess
 from leaderboard.record import format_record
 from leaderboard.site.output import write_site
@@ -21,11 +23,16 @@ def build(
     out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The site's folder.")] = Path(
         "site"
     ),
+    repository: Annotated[
+        str | None, typer.Option(metavar="URL", help="The repository's address, if the settings name none.")
+    ] = None,
     now: common.NowOption = None,
     config: common.ConfigOption = common.DEFAULT_CONFIG,
 ) -> None:
     """Score new and changed runs, write the site, and print the standings."""
     settings = read_config(config)
+    if repository and not settings.repository:
+        settings = replace(settings, repository=web_address(repository, "--repository"))
     if out.resolve().is_relative_to(settings.submissions.resolve()):
         raise QrcdError(f"{out} lies among the submissions. Build the site elsewhere.")
     outcome = assess(settings, rescore=False, now=now)

@@ -102,6 +102,7 @@ class Hub:
         assert done.code == 0, done.err
         self.log = done.out
         with tarfile.open(temp / "artifact.tar") as site:
+            assert b"https://example.org/org/task" in site.extractfile("./submit.html").read()
             return json.load(site.extractfile("./standings.json"))["boards"][0], site.getnames()
 
     def workflow(self, name, request=None):
@@ -120,6 +121,7 @@ class Hub:
             if "run" not in step:
                 continue
             env = {"GITHUB_WORKSPACE": str(workspace), "RUNNER_TEMP": str(temp)}
+            env["GITHUB_SERVER_URL"] = "https://example.org"
             env |= {key: filled(value) for key, value in step.get("env", {}).items()}
             with patch.dict(os.environ, env), chdir(filled(step.get("working-directory", str(workspace)))):
                 if (done := command(step["run"])).code:

@@ -45,7 +45,7 @@ jobs:
         run: leaderboard accept --github
       # This also fetches the public gold and the runs given by address, which the explorer needs.
       - run: leaderboard check
-      - run: leaderboard build -o "$RUNNER_TEMP/site"
+      - run: leaderboard build -o "$RUNNER_TEMP/site" --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - run: tar --directory "$RUNNER_TEMP/site" --create --file "$RUNNER_TEMP/artifact.tar" .
       - uses: actions/upload-artifact@v6
         with:
