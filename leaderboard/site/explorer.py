@@ -16,12 +16,12 @@ from qrcd_eval.kit.pages import ItemView
 
 ALL_SHOWN_UP_TO = 20
 """Every system adds to every page, so a board with more shows a selection."""
-BEST_SHOWN = 3
-NEWEST_SHOWN = 3
+SELECTED = 6
+NEWEST_SHOWN = 2
 
 _NOT_HERE = "the run is kept elsewhere, and was not at hand when this site was built"
 _NOT_NAMED = "the board's settings name the systems to show"
-_TOO_MANY = f"a large board shows the best {BEST_SHOWN}, the newest {NEWEST_SHOWN} and the best baseline"
+_TOO_MANY = f"a large board shows {SELECTED}: the {NEWEST_SHOWN} newest, the best baseline, and the best others"
 
 
 class Page(NamedTuple):
@@ -89,7 +89,8 @@ def _selection(ranked: list[tuple[Row, Submission]]) -> set[str]:
     if len(entries) > ALL_SHOWN_UP_TO:
         newest = sorted(entries, key=lambda entry: entry.date, reverse=True)
         baselines = [entry for row, entry in ranked if row.entrant == Entrant.baseline]
-        entries = [*entries[:BEST_SHOWN], *newest[:NEWEST_SHOWN], *baselines[:1]]
+        wanted = [*newest[:NEWEST_SHOWN], *baselines[:1], *entries]
+        return set(list(dict.fromkeys(entry.slug for entry in wanted))[:SELECTED])
     return {entry.slug for entry in entries}
 
 

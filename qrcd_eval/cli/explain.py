@@ -51,6 +51,12 @@ def explain(
         raise typer.Exit(1)
     result = (on_answered(results) if only_answered else results)[0]
     content = qrcd_eval.explain(result) if pq_id is None else qrcd_eval.explain_pair(result, pq_id)
+    if html:  # first, since a reader such as `head` may close the pipe
+        from qrcd_eval.analysis.pages import explanation_page
+
+        title = name or "/".join(Path(run).absolute().parts[1:][-2:])
+        write_file(html, explanation_page(title, result.split, content))
+        terminal.note(f"Wrote {html}.")
     as_json = style == options.TextOrJson.json
     if isinstance(content, Explanation):
         for note in content.notes:
@@ -65,12 +71,6 @@ def explain(
         from qrcd_eval.terminal.items import item_lines
 
         terminal.console().print(*item_lines(content, result.split), sep="\n", soft_wrap=True)
-    if html:
-        from qrcd_eval.analysis.pages import explanation_page
-
-        title = name or "/".join(Path(run).absolute().parts[1:][-2:])
-        write_file(html, explanation_page(title, result.split, content))
-        terminal.note(f"Wrote {html}.")
 
 
 def _record(whole: Explanation) -> dict[str, object]:

@@ -40,7 +40,7 @@ GUIDES = {
         | {"A piece": "is what pAP ranks: an answer, or a part of one that covers several gold answers."},
         example='{"97:1-5_9001": [\n  {"answer": "ليلة القدر",\n'
         '   "strt_token_indx": 3, "end_token_indx": 4,\n'
-        '   "rank": 1, "score": 0.8}],\n "17:1-1_9002": []}',
+        '   "rank": 1, "score": 0.8}],\n "112:1-4_9001": []}',
         run=(
             f"{_RUN} Ten answers count, and `[]` says that the passage has no answer.",
             "`strt_token_indx` and `end_token_indx` are the answer's first and last token in "

@@ -94,7 +94,7 @@ def test_a_run_kept_elsewhere_is_a_link_and_the_explorer_says_when_it_lacks_it(r
 
 
 def test_a_large_boards_explorer_shows_the_newest_run_and_names_the_rest(repo, monkeypatch):
-    for name, value in ("ALL_SHOWN_UP_TO", 3), ("BEST_SHOWN", 1), ("NEWEST_SHOWN", 1):
+    for name, value in ("ALL_SHOWN_UP_TO", 3), ("SELECTED", 3), ("NEWEST_SHOWN", 1):
         monkeypatch.setattr(explorer, name, value)
     repo.add({QADR: ranked("شهر")}, "New", "worst", "--date", "2999-01-01")
     repo.build()

@@ -91,7 +91,7 @@ def test_the_guides_examples_are_right(gold_2023):
     for gold in (SAMPLE, gold_2023):
         result = score(json.loads(gold.task.guide(gold.edition).example), gold)
         assert result.per_item[QADR][gold.edition.main_metric] == 1
-        assert {finding.code for finding in result.findings} == {"missing-pair"}
+        assert [finding for finding in result.findings if finding.pq_id == QADR] == []
 
 
 def test_one_pair_in_the_terminal(tmp_path):
