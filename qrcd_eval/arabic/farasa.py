@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from qrcd_eval.arabic.normalise import DIACRITICS, strip_prefixes, without_diacritics
+from qrcd_eval.arabic.normalise import DIACRITICS, strip_prefixes
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.advice import worded
 from qrcd_eval.core.errors import QrcdError
@@ -69,7 +69,7 @@ class Farasa(Segmenter):
     def _learn(self, runs: list[str]) -> None:
         self._process = self._process or self._start()
         with self._talking():
-            received = self._process.segment(without_diacritics(" ".join(runs))).split()
+            received = self._process.segment(re.sub(f"[{DIACRITICS}]", "", " ".join(runs))).split()
         if len(received) != len(runs):
             raise QrcdError(
                 f"Farasa returned {len(received)} words for {len(runs)}, starting at {runs[0]}: "

@@ -18,13 +18,9 @@ def clean(text: str) -> str:
     return " ".join([word for word in _PUNCTUATION.sub("", text).split() if word not in STOP_WORDS])
 
 
-def without_diacritics(text: str) -> str:
-    return _DIACRITICS.sub("", text)
-
-
 def words(text: str) -> list[str]:
     """The words that go to the segmenter: without diacritics, split at white space and punctuation."""
-    return _PUNCTUATION.sub(" ", without_diacritics(text)).split()
+    return _PUNCTUATION.sub(" ", _DIACRITICS.sub("", text)).split()
 
 
 def strip_prefixes(segmented: str) -> str:
