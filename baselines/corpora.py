@@ -1,28 +1,16 @@
-"""Training data: QRCD splits, gold files, and SQuAD-format sets for transfer."""
+"""Training data: QRCD splits and gold files, with their answers placed in their passages."""
 
 from __future__ import annotations
 
-import hashlib
 import random
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from qrcd_eval import GoldAnswer, Pair, QrcdError, Split, load_gold, load_split
-from qrcd_eval.data.catalog import SOURCES, SPLITS
-from qrcd_eval.data.store import fetch
-from qrcd_eval.files import read_bytes, read_json
-from qrcd_eval.text.matching import skeleton
-
-_TYDI_TRAIN = "tydiqa-goldp-v1.1-train.json"
-TRANSFER_SETS = {
-    "soqal": ("Arabic-SQuAD.json", "arcd.json"),
-    "arcd": ("arcd.json",),
-    "tydi": (_TYDI_TRAIN,),
-    "tydi-dev": ("tydiqa-goldp-dev.ar.json",),
-    "xquad": ("xquad.ar.json",),
-}
+from qrcd_eval import GoldAnswer, Pair, QrcdError, load_gold, load_split
+from qrcd_eval.kit import SPLITS
+from qrcd_eval.kit.reading import READING, ReadingSplit, as_reading
 
 
 @dataclass(frozen=True)
@@ -38,12 +26,13 @@ class Corpus:
         return {key: getattr(self, key) for key in keys} | {"pairs": len(self.pairs)}
 
 
-def open_split(name_or_file: str, *, answers: bool = True) -> Split:
+def open_split(name_or_file: str, *, answers: bool = True) -> ReadingSplit:
     if name_or_file in SPLITS:
-        return load_split(name_or_file, answers=answers)
+        return as_reading(load_split(name_or_file, answers=answers))
     if not Path(name_or_file).exists():
-        raise QrcdError(f"{name_or_file} is neither a file nor one of the splits {', '.join(SPLITS)}.")
-    return load_gold(name_or_file)
+        names = ", ".join(name for name, files in SPLITS.items() if files.edition in READING.editions)
+        raise QrcdError(f"{name_or_file} is neither a file nor one of the splits {names}.")
+    return as_reading(load_gold(name_or_file))
 
 
 def dev_for(train: str) -> str:
@@ -53,59 +42,27 @@ def dev_for(train: str) -> str:
     return f"{SPLITS[train].edition if train in SPLITS else open_split(train).edition.name}/dev"
 
 
-def training_corpus(name_or_file: str, cap: int | None, seed: int) -> Corpus:
-    split = open_split(name_or_file)
+def hold_out(split: ReadingSplit, every: int) -> ReadingSplit:
+    """The pairs of every n-th question, in the order of their ids. No seed changes them."""
+    questions = sorted({pair.question_id for pair in split})
+    if len(questions) < 2:
+        raise QrcdError(f"{split.name} has only one question, so none can be held out. Leave out --holdout.")
+    held = set(questions[::every])
+    return split.only({pair.pq_id for pair in split if pair.question_id in held})
+
+
+def training_corpus(
+    split: ReadingSplit, cap: int | None = None, seed: int = 1, held: ReadingSplit | None = None
+) -> Corpus:
     if not split.has_answers:
         raise QrcdError(f"{split.name} holds no answers, so there is nothing to learn. Name a gold file.")
-    corpus = _aligned(split.name, split.sha256, split)
+    corpus = corpus_of(split.name, split.sha256, (p for p in split if not held or p.pq_id not in held.pairs))
     if cap is None or cap >= len(corpus.pairs):
         return corpus
     return replace(corpus, pairs=tuple(random.Random(seed).sample(corpus.pairs, cap)))
 
 
-def transfer_corpora(sources: Iterable[str]) -> list[Corpus]:
-    """Every file of every source, once. One that can't be had is an error: a set never shrinks."""
-    paths: list[Path] = []
-    for source in sources:
-        if source in TRANSFER_SETS:
-            paths += [fetch(SOURCES[name]) for name in TRANSFER_SETS[source]]
-        elif Path(source).exists():
-            paths.append(Path(source))
-        else:
-            raise QrcdError(f"{source} is neither a file nor one of the sets {', '.join(TRANSFER_SETS)}.")
-    arabic_only = [fetch(SOURCES[_TYDI_TRAIN])] if "tydi" in sources else []
-    return [read_squad(path, "arabic-" if path in arabic_only else "") for path in dict.fromkeys(paths)]
-
-
-def read_squad(path: Path, id_prefix: str = "") -> Corpus:
-    try:
-        pairs = [pair for pair in _squad_pairs(path) if pair.pq_id.startswith(id_prefix)]
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        problem = (
-            f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
-        )
-        raise QrcdError(
-            f"{path} is not in SQuAD's format: {problem}. It needs data, paragraphs, context, qas, "
-            "question, and answers with text and answer_start."
-        ) from None
-    return _aligned(path.name, hashlib.sha256(read_bytes(path)).hexdigest(), pairs)
-
-
-def _squad_pairs(path: Path) -> Iterator[Pair]:
-    for article in read_json(path)["data"]:
-        for paragraph in article["paragraphs"]:
-            for qa in paragraph["qas"]:
-                answers = tuple(GoldAnswer(_text(a["text"]), int(a["answer_start"])) for a in qa["answers"])
-                yield Pair(str(qa.get("id", "")), _text(paragraph["context"]), _text(qa["question"]), answers)
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError
-    return value
-
-
-def _aligned(name: str, sha256: str, pairs: Iterable[Pair]) -> Corpus:
+def corpus_of(name: str, sha256: str, pairs: Iterable[Pair]) -> Corpus:
     """Move each answer to the nearest place where its text stands. A pair that loses all is left out."""
     kept, skipped = [], 0
     for pair in pairs:
@@ -122,19 +79,3 @@ def _nearest(answer: GoldAnswer, passage: str) -> GoldAnswer | None:
     text = answer.text.strip()
     starts = [match.start() for match in re.finditer(f"(?={re.escape(text)})", passage)] if text else []
     return GoldAnswer(text, min(starts, key=lambda at: abs(at - answer.start_char))) if starts else None
-
-
-def fingerprints(pair: Pair) -> set[str]:
-    """They recognise a pair in another edition or under another id."""
-    passage = skeleton(pair.passage)
-    keys = (f"{label}|{passage}" for label in (pair.pq_id, skeleton(pair.question)) if label)
-    return {hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:12] for key in keys}
-
-
-def leak_warning(trained_on: set[str], split: Split) -> str | None:
-    if seen := sum(bool(fingerprints(pair) & trained_on) for pair in split):
-        return (
-            f"The training data holds {seen} of the {len(split)} pairs of {split.name}, "
-            "so scores on it say little about unseen pairs."
-        )
-    return None

@@ -10,7 +10,7 @@ from typing import Any
 from baselines.corpora import dev_for
 from baselines.settings import Settings
 from qrcd_eval import QrcdError
-from qrcd_eval.toml_table import TomlTable
+from qrcd_eval.kit import TomlTable
 
 FORMAT_VERSION = 1
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}
@@ -23,6 +23,8 @@ class Trial:
     """Its folder. Recipes that use one name share the experiment."""
     settings: Settings
     published: float | None
+    stride_from: str
+    """How the stride was chosen, for the record."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ def _trial(table: TomlTable, shared: dict[str, Any]) -> Trial:
     given = shared | own
     try:
         given["dev"] = given.get("dev") or dev_for(given.get("train", Settings.train))
-        return Trial(name, Settings(**given), published)
+        stride_from = "the recipe" if "stride" in given else "the default of recipes"
+        return Trial(name, Settings.of(**given), published, stride_from)
     except QrcdError as error:
         raise QrcdError(f"{table.where}: {error}") from None
 

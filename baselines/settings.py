@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass
+from typing import Any
 
 from qrcd_eval import QrcdError
-from qrcd_eval.fusion import METHODS
+from qrcd_eval.kit.reading import METHODS
 
 MODELS = {
     "araelectra": "aubmindlab/araelectra-base-discriminator",
@@ -19,7 +19,23 @@ MODELS = {
     "mbert-uncased": "google-bert/bert-base-multilingual-uncased",
     "araelectra-soqal": "Damith/AraELECTRA-discriminator-SOQAL",
     "araelectra-qrcd": "Damith/AraELECTRA-discriminator-QuranQA",
+    "mminilm": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    "xlm-roberta": "FacebookAI/xlm-roberta-base",
 }
+HEAD_DEFAULTS: dict[str, dict[str, Any]] = {
+    "edges": {},
+    "spans": {
+        "model": "mminilm",
+        "epochs": 3,
+        "lr": 1e-4,
+        "freeze_embeddings": True,
+        "dropout": 0.0,
+        "transfer_epochs": 1,
+    },
+}
+"""Where a head's recipe differs from the paper's."""
+SPAN_PARTS = ("length", "verses", "overlap", "roots", "clauses", "inside", "marks")
+"""The parts of the span head that can be left out, to measure what they give."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +60,15 @@ class Settings:
     seed: int = 1
     seeds: int = 1
     fusion: str = "mean"
+    head: str = "edges"
+    without: tuple[str, ...] = ()
+    holdout: int | None = None
+
+    @classmethod
+    def of(cls, **given: Any) -> Settings:
+        """What is `None` or not given takes the default of the chosen head."""
+        chosen = {name: value for name, value in given.items() if value is not None}
+        return cls(**HEAD_DEFAULTS.get(chosen.get("head", cls.head), {}) | chosen)
 
     def __post_init__(self) -> None:
         rules = {
@@ -62,6 +87,15 @@ class Settings:
                 0 <= self.stride <= self.max_length // 2
             ),
             f"fusion must be {', '.join(METHODS)} or best": self.fusion in (*METHODS, "best"),
+            f"head must be {' or '.join(HEAD_DEFAULTS)}": self.head in HEAD_DEFAULTS,
+            "the spans head always averages its probabilities, so fusion must stay mean": (
+                self.head != "spans" or self.fusion == "mean"
+            ),
+            f"without takes {', '.join(SPAN_PARTS)}": set(self.without) <= set(SPAN_PARTS),
+            "without names parts of the spans head, so it needs that head": (
+                self.head == "spans" or not self.without
+            ),
+            "holdout must be at least 2": self.holdout is None or self.holdout >= 2,
         }
         if broken := [rule for rule, holds in rules.items() if not holds]:
             raise QrcdError(f"Bad settings: {'; '.join(broken)}.")
@@ -73,11 +107,6 @@ class Settings:
     @property
     def all_seeds(self) -> range:
         return range(self.seed, self.seed + self.seeds)
-
-
-def expects_segmented_text(model_id: str) -> bool:
-    """AraBERT v1 and v2 were pre-trained on Farasa's output; v0.1 and v0.2 were not."""
-    return bool(re.search(r"arabert(v[12])?$|arabertv[12]\b", model_id, re.IGNORECASE))
 
 
 @dataclass(frozen=True)

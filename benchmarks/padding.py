@@ -10,27 +10,29 @@ import random
 import sys
 import time
 
-from baselines.corpora import training_corpus
+from baselines.corpora import open_split, training_corpus
 from baselines.neural.batches import shuffled_batches
 from baselines.neural.hardware import find_hardware
-from baselines.neural.reader import Reader
+from baselines.neural.reader import Design, Reader
+from baselines.neural.text_form import TextForm
 from baselines.neural.training import Trainer
 from baselines.settings import Runtime, Settings
 
 
 def main(model="distilbert/distilbert-base-multilingual-cased", batches="6"):
     settings, count = Settings(model=model), int(batches)
-    reader = Reader.load(settings.model_id, settings.max_length, settings.stride)
-    trainer = Trainer(reader, settings, Runtime(), find_hardware())
-    pairs = training_corpus(settings.train, None, settings.seed).pairs
+    reader = Reader.load(settings.model_id, Design(settings.max_length, settings.stride, TextForm()))
+    trainer = Trainer(reader.head, settings, Runtime(), find_hardware())
+    pairs = training_corpus(open_split(settings.train)).pairs
     windows = [window for pair in pairs for window in reader.encoder.encode(pair).windows]
     epoch = sorted(
         shuffled_batches(windows, settings.batch_size, "0"), key=lambda b: len(b) * max(map(len, b))
     )
 
     def seconds(batch, pad_to):
+        reader.head.pad_to = pad_to
         start = time.perf_counter()
-        trainer.step(batch, settings.lr, pad_to)
+        trainer.step(batch, settings.lr)
         return time.perf_counter() - start
 
     seconds(epoch[-1], settings.max_length)  # warm up

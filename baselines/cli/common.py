@@ -15,8 +15,7 @@ from typing import Annotated
 import typer
 
 from baselines.monitor import Monitor
-from qrcd_eval import QrcdError
-from qrcd_eval.cli import shell
+from qrcd_eval import QrcdError, terminal
 
 LOG_EVERY_SECONDS = 60
 
@@ -44,7 +43,7 @@ CpuBf16Option = Annotated[
 ]
 MicroBatchOption = Annotated[
     int | None,
-    typer.Option(min=1, help="Windows in memory at once; the batch stays the same.", rich_help_panel=MACHINE),
+    typer.Option(min=1, help="Examples in memory at once; the batch is unchanged.", rich_help_panel=MACHINE),
 ]
 SplitOption = Annotated[str, typer.Option(help="A split, such as 2022/test, or a file of pairs.")]
 RunOption = Annotated[Path, typer.Option("-o", "--out", metavar="RUN", help="The run file to write.")]
@@ -66,19 +65,19 @@ def monitor() -> Monitor:
 
 class TerminalMonitor(Monitor):
     def note(self, message: str) -> None:
-        shell.note(message)
+        terminal.note(message)
 
     def warn(self, message: str) -> None:
-        shell.warn(message)
+        terminal.warn(message)
 
     def scores(self, label: str, scores: Mapping[str, float]) -> None:
-        shell.say(f"{label}: dev " + "  ".join(f"{name} {value:.3f}" for name, value in scores.items()))
+        terminal.say(f"{label}: dev " + "  ".join(f"{name} {value:.3f}" for name, value in scores.items()))
 
     @contextmanager
     def progress(self, label: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
         from rich.progress import MofNCompleteColumn, Progress
 
-        screen = shell.console(stderr=True)
+        screen = terminal.console(stderr=True)
         if not screen.is_terminal:
             yield _log_lines(label, total, done)
             return
@@ -99,6 +98,6 @@ def _log_lines(label: str, total: int, first: int) -> Callable[[], None]:
         if (now := time.monotonic()) - logged >= LOG_EVERY_SECONDS:
             logged = now
             left = timedelta(seconds=round((now - started) / (step - first) * (total - step)))
-            shell.note(f"{label}: step {step} of {total}, {left} left")
+            terminal.note(f"{label}: step {step} of {total}, {left} left")
 
     return advance

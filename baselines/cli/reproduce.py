@@ -11,8 +11,8 @@ from baselines.corpora import open_split
 from baselines.recipe import BUILT_IN, Recipe, load_recipe
 from baselines.settings import Runtime
 from qrcd_eval import score
-from qrcd_eval.cli.tables import Format, Table, show
-from qrcd_eval.files import write_json
+from qrcd_eval.kit import write_json
+from qrcd_eval.terminal import Format, Table, show
 
 
 def reproduce(
@@ -51,7 +51,9 @@ def _run(recipe: Recipe, out: Path, runtime: Runtime) -> None:
     hardware, monitor = find_hardware(runtime.device, runtime.cpu_bf16), common.monitor()
     test = open_split(recipe.test) if recipe.test else None
     # All are set up first, so that missing data or a missing jar shows before hours of training.
-    experiments = [Experiment(t.settings, out / t.name, runtime, hardware, monitor) for t in recipe.trials]
+    experiments = [
+        Experiment(t.settings, t.stride_from, out / t.name, runtime, hardware, monitor) for t in recipe.trials
+    ]
     for trial, experiment in zip(recipe.trials, experiments, strict=True):
         monitor.note(f"Experiment {trial.name}")
         experiment.run()

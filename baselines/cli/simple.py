@@ -8,8 +8,8 @@ import typer
 from baselines.cli import common
 from baselines.corpora import open_split
 from baselines.simple import simple_run
-from qrcd_eval.cli import shell
-from qrcd_eval.files import write_json
+from qrcd_eval import terminal
+from qrcd_eval.kit import write_json
 
 
 class System(StrEnum):
@@ -28,4 +28,4 @@ def simple(
     pairs = open_split(split, answers=False)
     run = simple_run(system, pairs)
     write_json(out, run, inputs=[pairs.path])
-    shell.note(f"Wrote {len(run)} pairs to {out}.")
+    terminal.note(f"Wrote {len(run)} pairs to {out}.")

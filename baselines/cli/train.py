@@ -7,25 +7,38 @@ from typing import Annotated, Any
 import typer
 
 from baselines.cli import common
-from baselines.corpora import TRANSFER_SETS, dev_for
-from baselines.settings import MODELS, Runtime, Settings
-from qrcd_eval.cli import shell
-from qrcd_eval.cli.tables import Format, Table, show
-from qrcd_eval.editions import edition_named
+from baselines.corpora import dev_for
+from baselines.settings import HEAD_DEFAULTS, MODELS, SPAN_PARTS, Runtime, Settings
+from baselines.transfer import TRANSFER_SETS
+from qrcd_eval import terminal
+from qrcd_eval.kit.reading import reading_edition
+from qrcd_eval.terminal import Format, Table, show
 
 DATA, RECIPE, ENSEMBLE = "Data", "Recipe", "Ensemble"
 
 
-def _option(panel: str, text: str, *names: str, **more: Any) -> Any:
+def _option(panel: str | None, text: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, **more)
+
+
+def _by_head(name: str, papers: str | None = None) -> dict[str, str]:
+    return {"show_default": f"{papers or getattr(Settings, name)}; spans: {HEAD_DEFAULTS['spans'][name]}"}
 
 
 def train(
     out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The experiment's folder.")],
-    model: Annotated[str, typer.Option(help=f"A hub id, a folder, or {', '.join(MODELS)}.")] = Settings.model,
+    head: Annotated[
+        str, typer.Option(help="spans scores whole spans, and is the stronger. edges is the paper's head.")
+    ] = Settings.head,
+    model: Annotated[
+        str | None, _option(None, f"A hub id, a folder, or {', '.join(MODELS)}.", **_by_head("model"))
+    ] = None,
     train: Annotated[str, _option(DATA, "A split or a gold file.")] = Settings.train,
     dev: Annotated[
         str | None, _option(DATA, "A split or a gold file.", show_default="goes with --train")
+    ] = None,
+    holdout: Annotated[
+        int | None, _option(DATA, "Don't train on every N-th question, and score those too.", metavar="N")
     ] = None,
     max_train_pairs: Annotated[
         int | None, _option(DATA, "Few-shot: train on this many random pairs.")
@@ -36,13 +49,15 @@ def train(
             DATA, f"Train first on {', '.join(TRANSFER_SETS)} or a SQuAD file. Repeatable.", metavar="SOURCE"
         ),
     ] = None,
-    epochs: Annotated[int, _option(RECIPE, "0 is zero-shot.")] = Settings.epochs,
+    epochs: Annotated[int | None, _option(RECIPE, "0 is zero-shot.", **_by_head("epochs"))] = None,
     transfer_epochs: Annotated[
-        int, _option(RECIPE, "Epochs of the transfer stage.")
-    ] = Settings.transfer_epochs,
-    lr: Annotated[float, _option(RECIPE, "The peak learning rate.")] = Settings.lr,
+        int | None, _option(RECIPE, "Epochs of the transfer stage.", **_by_head("transfer_epochs"))
+    ] = None,
+    lr: Annotated[
+        float | None, _option(RECIPE, "The encoder's peak learning rate.", **_by_head("lr"))
+    ] = None,
     batch_size: Annotated[
-        int, _option(RECIPE, "Windows an update, over all processes.")
+        int, _option(RECIPE, "Windows an update (spans: pairs), over all processes.")
     ] = Settings.batch_size,
     warmup: Annotated[
         float, _option(RECIPE, "The share of steps in which the rate rises.")
@@ -52,13 +67,24 @@ def train(
         int | None, _option(RECIPE, "Tokens that windows overlap.", show_default="a third of --max-length")
     ] = None,
     freeze_embeddings: Annotated[
-        bool, _option(RECIPE, "Don't train word embeddings.", "--freeze-embeddings")
-    ] = False,
+        bool | None,
+        _option(
+            RECIPE,
+            "Whether word embeddings stay as they are.",
+            "--freeze-embeddings/--train-embeddings",
+            show_default="trained; spans: frozen",
+        ),
+    ] = None,
     freeze_layers: Annotated[
         int | None, _option(RECIPE, "Don't train the embeddings and this many lower layers.")
     ] = None,
     dropout: Annotated[
-        float | None, _option(RECIPE, "Every dropout rate; 0 is faster on a CPU.", show_default="the model's")
+        float | None,
+        _option(RECIPE, "Every dropout rate; 0 is faster on a CPU.", **_by_head("dropout", "the model's")),
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        _option(RECIPE, f"Leave out a part of spans: {', '.join(SPAN_PARTS)}. Repeatable.", metavar="PART"),
     ] = None,
     seed: Annotated[int, _option(ENSEMBLE, "The first seed.")] = Settings.seed,
     seeds: Annotated[int, _option(ENSEMBLE, "Train this many models, and fuse them.")] = Settings.seeds,
@@ -73,7 +99,10 @@ def train(
     farasa_jar: common.JarOption = None,
 ) -> None:
     """Train a reader, by default as Premasiri et al. (2022) did. Repeat the command to resume."""
-    settings = Settings(
+    settings = Settings.of(
+        head=head,
+        without=tuple(sorted(set(without or ()))),
+        holdout=holdout,
         model=model,
         train=train,
         dev=dev or dev_for(train),
@@ -99,11 +128,23 @@ def train(
 
     hardware = find_hardware(device, cpu_bf16)
     runtime = Runtime(device, compile, micro_batch, checkpoint_minutes, farasa_jar, cpu_bf16)
-    record = Experiment(settings, out, runtime, hardware, common.monitor()).run()
+    stride_from = "a third of --max-length" if stride is None else "--stride"
+    record = Experiment(settings, stride_from, out, runtime, hardware, common.monitor()).run()
     hardware.close()
     if hardware.is_main:
         show(_summary(record), Format.table)
-        shell.note(f"{out} holds the model, dev.json and record.json.")
+        if holdout:
+            show(_checks(record), Format.table)
+        terminal.note(f"{out} holds the model, dev.json and record.json.")
+
+
+def _checks(record: Mapping[str, Any]) -> Table:
+    edition = reading_edition(record["members"][0]["edition"])
+    metric = edition.headings()[edition.main_metric]
+    return Table(
+        {"check": "", "pairs": "Pairs", "by_pair": f"{metric} by pair", "by_question": "by question"},
+        [{"check": name, **figures} for name, figures in record["checks"].items()],
+    )
 
 
 def _summary(record: Mapping[str, Any]) -> Table:
@@ -114,7 +155,7 @@ def _summary(record: Mapping[str, Any]) -> Table:
         rows[f"ensemble ({fusion['method']})"] = record["scores"]
     headings = {
         "model": record["settings"]["dev"],
-        **edition_named(record["members"][0]["edition"]).headings(),
+        **reading_edition(record["members"][0]["edition"]).headings(),
     }
     return Table(
         headings, [{"model": name, **scores} for name, scores in rows.items()], [record["signature"]]

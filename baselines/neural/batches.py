@@ -1,24 +1,26 @@
-"""Batches of windows of similar length, padded to their longest member."""
+"""Batches of examples of similar length, padded to their longest member."""
 
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from typing import TypeVar
 
 import torch
 
 from baselines.neural.features import Window
 
 BATCHES_A_GROUP = 25
+Example = TypeVar("Example", bound=Sized)
 
 
-def shuffled_batches(windows: Sequence[Window], size: int, seed: str) -> list[list[Window]]:
-    """One epoch. Windows are sorted by length within random groups, so batches differ between epochs."""
+def shuffled_batches(examples: Sequence[Example], size: int, seed: str) -> list[list[Example]]:
+    """One epoch. Examples are sorted by length within random groups, so batches differ between epochs."""
     generator = random.Random(seed)
-    order = generator.sample(list(windows), len(windows))
+    order = generator.sample(list(examples), len(examples))
     step = size * BATCHES_A_GROUP
     grouped = [
-        window for at in range(0, len(order), step) for window in sorted(order[at : at + step], key=len)
+        example for at in range(0, len(order), step) for example in sorted(order[at : at + step], key=len)
     ]
     batches = [grouped[at : at + size] for at in range(0, len(grouped), size)]
     generator.shuffle(batches)
@@ -38,11 +40,7 @@ def collate(
     }
 
 
-def span_loss(logits: torch.Tensor, mask: torch.Tensor, targets: Sequence[Sequence[int]]) -> torch.Tensor:
-    """The cross-entropy, summed over windows. A window's gold answers share its weight equally."""
-    wanted = torch.zeros(logits.shape)
-    for row, tokens in enumerate(targets):
-        for token in tokens:
-            wanted[row, token] += 1 / len(tokens)
-    log_probabilities = logits.float().masked_fill(mask == 0, -1e4).log_softmax(dim=1)
-    return -(wanted.to(logits.device) * log_probabilities).sum()
+def sorted_batches(examples: Sequence[Example], size: int) -> list[list[Example]]:
+    """For prediction, where the order is free."""
+    order = sorted(examples, key=len)
+    return [order[at : at + size] for at in range(0, len(order), size)]

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
-from qrcd_eval import Pair
+import numpy as np
+from numpy.typing import NDArray
 
-Segment = Callable[[list[str]], list[str]]
-_LETTER = r"\w\u0300-\u036f\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed"
-_WORD = re.compile(rf"[{_LETTER}]+|\S")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_PREFIXES = frozenset({"و", "ف", "ب", "ك", "ل", "لل", "ال", "س"})
+from baselines.neural.text_form import WORD, Segment, shown
+from qrcd_eval import Pair, QrcdError, load_segmenter
+from qrcd_eval.kit import printable
+
+MAX_WORDS = 3000
+"""Of a passage. Both heads score every span, so their memory grows with the square of this."""
 
 
 @dataclass(frozen=True)
@@ -40,28 +40,59 @@ class Encoded:
     words: list[tuple[int, int]]
     """The character spans of the passage's words and punctuation marks. Answers are cut at their edges."""
     windows: list[Window]
+    golds: list[tuple[int, int]]
+    """The first and last word of each gold answer."""
+
+    def views(self) -> list[dict[int, tuple[int, int]]]:
+        """By word, the window and place of its first token; then the same for its last token.
+
+        A word in two windows is taken from the one that shows more around it.
+        """
+        views: list[dict[int, tuple[int, int]]] = [{}, {}]
+        context: dict[tuple[int, int], int] = {}
+        for number, window in enumerate(self.windows):
+            for side, tokens in enumerate((window.first_token, window.last_token)):
+                low, high = min(tokens.values(), default=0), max(tokens.values(), default=0)
+                for word, token in tokens.items():
+                    if (around := min(token - low, high - token)) > context.get((side, word), -1):
+                        context[side, word], views[side][word] = around, (number, token)
+        return views
+
+    def texts(self) -> list[str]:
+        return [self.pair.passage[start:end] for start, end in self.words]
+
+    def possible_spans(self) -> NDArray[np.bool_]:
+        """By first and last word: whether the span runs from a word to a word, and holds a term."""
+        texts, segmenter = self.texts(), load_segmenter()
+        may_start, may_end = (
+            np.array([at in view and text[0].isalnum() for at, text in enumerate(texts)], dtype=bool)
+            for view in self.views()
+        )
+        terms_before = np.cumsum([0] + [bool(segmenter.terms(text)) for text in texts])
+        holds_a_term = terms_before[None, 1:] > terms_before[:-1, None]  # also false where last < first
+        possible: NDArray[np.bool_] = holds_a_term & may_start[:, None] & may_end[None, :]
+        return possible
 
 
-def arabert_form(segmented: str) -> str:
-    """`و+ال+كتاب+ين` as AraBERT was shown it: `و+ ال+ كتاب +ين`."""
-    parts = [part for part in segmented.split("+") if part] or [segmented]
-    stem = next((at for at, part in enumerate(parts[:-1]) if part not in _PREFIXES), len(parts) - 1)
-    return " ".join([*(f"{p}+" for p in parts[:stem]), parts[stem], *(f"+{p}" for p in parts[stem + 1 :])])
-
-
+@dataclass(frozen=True)
 class Encoder:
-    def __init__(self, tokenizer: Any, max_length: int, stride: int, segment: Segment | None = None) -> None:
-        self.tokenizer = tokenizer
-        self.max_length = max_length
-        self.stride = stride
-        self.segment = segment
+    tokenizer: Any
+    max_length: int
+    stride: int
+    segment: Segment | None = None
+    strip_marks: bool = False
 
     def encode(self, pair: Pair) -> Encoded:
-        words = [match.span() for match in _WORD.finditer(pair.passage)]
-        shown, word_ends = self._shown(pair.passage)
+        words = [match.span() for match in WORD.finditer(pair.passage)]
+        if len(words) > MAX_WORDS:
+            raise QrcdError(
+                f"The passage of {printable(pair.pq_id)} has {len(words):,} words and punctuation marks, and "
+                f"a reader takes at most {MAX_WORDS:,}. Cut it into shorter passages."
+            )
+        passage, word_ends = shown(pair.passage, self.segment, self.strip_marks)
         tokens = self.tokenizer(
             self._question(pair.question),
-            shown,
+            passage,
             truncation="only_second",
             max_length=self.max_length,
             stride=self.stride,
@@ -70,7 +101,11 @@ class Encoder:
         )
         # Question tokens have offsets too, so only sequence 1 is looked at.
         spans = [
-            {at: span for at, span in enumerate(offsets) if sequence[at] == 1 and shown[slice(*span)].strip()}
+            {
+                at: span
+                for at, span in enumerate(offsets)
+                if sequence[at] == 1 and passage[slice(*span)].strip()
+            }
             for number, offsets in enumerate(tokens["offset_mapping"])
             for sequence in [tokens.sequence_ids(number)]
         ]
@@ -97,24 +132,16 @@ class Encoder:
                     tuple(last[end] for _, end in golds if end in last) or (0,),
                 )
             )
-        return Encoded(pair, words, windows)
-
-    def _shown(self, text: str) -> tuple[str, list[int]]:
-        """The text as the model gets it, and where each word ends in that."""
-        text = _SURROGATE.sub("\ufffd", text)
-        if self.segment is None:
-            return text, [match.end() for match in _WORD.finditer(text)]
-        forms = [arabert_form(word) for word in self.segment(_WORD.findall(text))]
-        return " ".join(forms), [end - 1 for end in accumulate(len(form) + 1 for form in forms)]
+        return Encoded(pair, words, windows, golds)
 
     def _question(self, question: str) -> str:
         """Cut to a quarter of the window: tokenizers panics if the passage's room is within the stride."""
-        shown, _ = self._shown(question)
+        text, _ = shown(question, self.segment, self.strip_marks)
         limit = self.max_length // 4
-        offsets = self.tokenizer(shown, add_special_tokens=False, return_offsets_mapping=True)[
+        offsets = self.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)[
             "offset_mapping"
         ]
-        return shown if len(offsets) <= limit else shown[: offsets[limit][0]]
+        return text if len(offsets) <= limit else text[: offsets[limit][0]]
 
 
 def _gold_words(pair: Pair, words: Sequence[tuple[int, int]], visible: list[int]) -> list[tuple[int, int]]:

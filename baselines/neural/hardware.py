@@ -7,48 +7,45 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
-from accelerate import PartialState
+from accelerate import Accelerator, PartialState
+from accelerate.state import AcceleratorState
 
 from qrcd_eval import QrcdError
+
+_MIXED_PRECISION = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
 
 
 @dataclass(frozen=True)
 class Hardware:
-    device: torch.device
+    group: Any
+    """accelerate's view of this process among the others."""
     dtype: torch.dtype
     """For training. Prediction is always in float32."""
-    rank: int = 0
-    processes: int = 1
 
     @property
     def is_main(self) -> bool:
-        return self.rank == 0
+        return bool(self.group.is_main_process)
+
+    def accelerator(self) -> Any:
+        """One for each model, so that no loss scale is carried from one seed to the next."""
+        return Accelerator(cpu=self.group.device.type == "cpu", mixed_precision=_MIXED_PRECISION[self.dtype])
 
     def wait_for_all(self) -> None:
-        if self.processes > 1:
-            torch.distributed.barrier()
-
-    def mean(self, value: float) -> float:
-        """Over all processes."""
-        if self.processes == 1:
-            return value
-        shared = torch.tensor(value / self.processes, device=self.device)
-        torch.distributed.all_reduce(shared)
-        return float(shared)
+        self.group.wait_for_everyone()
 
     def close(self) -> None:
-        if self.processes > 1:
-            torch.distributed.destroy_process_group()
+        self.group.destroy_process_group()
 
     def describe(self) -> dict[str, object]:
-        on_cuda = self.device.type == "cuda"
+        device = self.group.device
         return {
-            "device": self.device.type,
-            "name": torch.cuda.get_device_name(self.device) if on_cuda else platform.machine(),
+            "device": device.type,
+            "name": torch.cuda.get_device_name(device) if device.type == "cuda" else platform.machine(),
             "precision": str(self.dtype).removeprefix("torch."),
-            "processes": self.processes,
+            "processes": self.group.num_processes,
             "threads": torch.get_num_threads(),
             "system": platform.system(),
         }
@@ -70,18 +67,18 @@ def training_dtype(device: str, cpu_bf16: bool = False) -> torch.dtype:
 
 
 def find_hardware(wanted: str = "auto", cpu_bf16: bool = False) -> Hardware:
-    kind = choose_device(wanted)
+    kind, launched = choose_device(wanted), int(os.environ.get("WORLD_SIZE", "1"))
     if kind == "cuda":  # one seed, one result
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True)
-    launched = int(os.environ.get("WORLD_SIZE", "1"))
-    if launched == 1:
-        return Hardware(torch.device(kind), training_dtype(kind, cpu_bf16))
-    state = PartialState(cpu=kind != "cuda")
-    if state.num_processes != launched:  # each would train alone, and all would write the same files
+    elif launched > 1:  # processes can't share an Apple GPU
+        kind = "cpu"
+    # accelerate keeps the first device and precision that a process asks for.
+    AcceleratorState._reset_state(reset_partial_state=True)
+    group = PartialState(cpu=kind == "cpu")
+    if group.num_processes != launched:  # each would train alone, and all would write the same files
         raise QrcdError(f"{launched} processes were launched, but they did not form a group.")
-    device = state.device if kind == "cuda" else torch.device("cpu")
-    return Hardware(device, training_dtype(device.type, cpu_bf16), state.process_index, launched)
+    return Hardware(group, training_dtype(kind, cpu_bf16))
 
 
 @contextmanager

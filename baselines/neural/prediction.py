@@ -6,20 +6,30 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from baselines import folder
-from baselines.corpora import leak_warning
+from baselines.leaks import Exposure
 from baselines.monitor import Monitor
-from baselines.neural.abstention import as_run
 from baselines.neural.hardware import choose_device, explaining_memory_errors
-from baselines.neural.reader import Reader, start_farasa
+from baselines.neural.predictions import as_run
+from baselines.neural.reader import Design, Reader, start_farasa
+from baselines.neural.text_form import Segment
 from baselines.settings import Runtime
-from qrcd_eval import Pair, QrcdError, Split, fuse
-from qrcd_eval.editions import Edition, edition_named
-from qrcd_eval.runs.writing import RunDict
-from qrcd_eval.selection import Selector
+from qrcd_eval import Pair, QrcdError, fuse
+from qrcd_eval.kit import Selector
+from qrcd_eval.kit.reading import ReadingEdition, ReadingSplit, RunDict, reading_edition
+
+
+def load_together(members: Sequence[Path], segment: Segment | None, device: object) -> Reader:
+    """One trained model, or the members of an ensemble of span readers as one reader."""
+    design = Design.stored(folder.read_versioned(members[0] / folder.READER))
+    first, *others = (Reader.load(str(member), design, segment) for member in members)
+    for other in others:
+        first.head.peers.append(other.head)
+    first.head.to(device)
+    return first
 
 
 class System:
-    """What `baselines train` left in a folder: one model, or several with a fusion rule."""
+    """What `baselines train` left in a folder: one model, or several with a way to combine them."""
 
     def __init__(self, place: Path, runtime: Runtime, monitor: Monitor) -> None:
         self.place = place
@@ -42,30 +52,27 @@ class System:
         self.about = [folder.read_versioned(member / folder.READER) for member in self.members]
         self.segment = start_farasa(str(place), runtime.farasa_jar) if self.about[0]["segmented"] else None
 
-    def predict(self, split: Split) -> RunDict:
-        claims = [
-            path for path in (self.place / folder.CLAIM, self.place.parent / folder.CLAIM) if path.exists()
-        ]
-        if claims and (
-            leak := leak_warning(set(folder.read_versioned(claims[0])["trained_on"].split()), split)
-        ):
-            self.monitor.warn(leak)
-        runs = self._member_runs(list(split), split.edition)
+    def predict(self, split: ReadingSplit) -> RunDict:
+        for warning in Exposure.of_folder(self.place).warnings(split):
+            self.monitor.warn(warning)
+        runs = self._runs(list(split), split.edition)
         return runs[0] if len(runs) == 1 else fuse(runs, self.method, split).run
 
-    def ask(self, question: str, passage: str) -> RunDict:
-        """A run of the one pair `asked`."""
-        edition = edition_named(self.about[0]["edition"])
-        runs = self._member_runs([Pair("asked", passage, question)], edition)
+    def ask(self, pairs: Sequence[Pair]) -> RunDict:
+        """Answer pairs that belong to no split, by the rules of the edition that the model was made for."""
+        edition = reading_edition(self.about[0]["edition"])
+        runs = self._runs(pairs, edition)
         if len(runs) == 1 or not all(runs):
             return runs[0]
         return fuse(runs, self.method, Selector(edition=edition.name)).run
 
-    def _member_runs(self, pairs: Sequence[Pair], edition: Edition) -> list[RunDict]:
-        runs = []
+    def _runs(self, pairs: Sequence[Pair], edition: ReadingEdition) -> list[RunDict]:
+        """Span readers give one run together. Those with the paper's head give one each, to be fused."""
+        together = Design.stored(self.about[0]).head == "spans"
+        groups = [self.members] if together else [[member] for member in self.members]
+        device, runs = choose_device(self.runtime.device), []
         with explaining_memory_errors("Run the command again with --device cpu."):
-            for member, about in zip(self.members, self.about, strict=True):
-                reader = Reader.load(str(member), about["max_length"], about["stride"], self.segment)
-                reader.model.to(choose_device(self.runtime.device))
-                runs.append(as_run(reader.predict(pairs, edition, self.monitor), edition, about["threshold"]))
+            for group, about in zip(groups, self.about, strict=False):
+                predictions = load_together(group, self.segment, device).predict(pairs, edition, self.monitor)
+                runs.append(as_run(predictions, edition, about["threshold"]))
         return runs

@@ -1,24 +1,26 @@
-"""A model with its tokenizer: loading, saving and predicting."""
+"""A model with its head and tokenizer: loading, saving and predicting."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from transformers.utils import cached_file
 
 from baselines.monitor import Monitor
-from baselines.neural.batches import collate
-from baselines.neural.decoding import Logits, Prediction, decode
-from baselines.neural.features import Encoder, Segment
+from baselines.neural.edges.head import EdgeHead
+from baselines.neural.features import Encoder
+from baselines.neural.head import Head
+from baselines.neural.predictions import Prediction
+from baselines.neural.spans.head import TERMS_FILE, SpanHead
+from baselines.neural.text_form import Segment, TextForm
 from qrcd_eval import Pair, QrcdError
-from qrcd_eval.editions import Edition
-from qrcd_eval.text.farasa import Farasa
-
-PREDICTION_BATCH = 8
+from qrcd_eval.kit.reading import Farasa, ReadingEdition
 
 
 def start_farasa(model: str, jar: str | None) -> Segment:
@@ -30,32 +32,43 @@ def start_farasa(model: str, jar: str | None) -> Segment:
         ) from None
 
 
+@dataclass(frozen=True)
+class Design:
+    """What makes a reader of an encoder. It must be the same in training and in prediction."""
+
+    max_length: int
+    stride: int
+    form: TextForm
+    head: str = "edges"
+    without: Collection[str] = ()
+
+    def store(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if key != "form"} | asdict(self.form)
+
+    @classmethod
+    def stored(cls, about: Mapping[str, Any]) -> Design:
+        """From a `reader.json`. Those of version 1 may lack the head, which was then the paper's."""
+        head, without = about.get("head", "edges"), about.get("without", ())
+        return cls(about["max_length"], about["stride"], TextForm.stored(about), head, without)
+
+
 @dataclass
 class Reader:
-    model: Any
+    head: Head
     encoder: Encoder
 
     @classmethod
     def load(
-        cls,
-        name: str,
-        max_length: int,
-        stride: int,
-        segment: Segment | None = None,
-        dropout: float | None = None,
+        cls, name: str, design: Design, segment: Segment | None = None, dropout: float | None = None
     ) -> Reader:
-        """`name` is a hub id or a folder. A model without a span head gets a random one."""
+        """`name` is a hub id or a folder. A model with another head, or none, gets a random one."""
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        # Else a model with only .bin weights starts a thread that asks the hub to convert it.
+        os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
         try:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            if dropout is not None:
-                rates = [k for k, v in config.to_dict().items() if "dropout" in k and isinstance(v, float)]
-                config.update(dict.fromkeys(rates, float(dropout)))
-            model = transformers.AutoModelForQuestionAnswering.from_pretrained(
-                name, config=config, dtype=torch.float32, trust_remote_code=False
-            )
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            head = _load_head(name, design, int(tokenizer.pad_token_id or 0), dropout)
         except Exception as error:  # the hub, the weights and the tokenizer each have errors of their own
             reason = str(error).strip().split("\n")[0][:200]
             raise QrcdError(
@@ -64,35 +77,50 @@ class Reader:
             ) from None
         if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
             raise QrcdError(f"{name} has no tokenizer that gives offsets. Save one beside the model.")
-        limit = min(getattr(model.config, "max_position_embeddings", max_length), tokenizer.model_max_length)
-        if max_length > limit:
-            raise QrcdError(f"{name} reads at most {limit} tokens. Lower --max-length from {max_length}.")
-        return cls(model, Encoder(tokenizer, max_length, stride, segment))
-
-    @property
-    def pad_id(self) -> int:
-        return int(self.encoder.tokenizer.pad_token_id or 0)
+        length = design.max_length
+        limit = min(getattr(head.model.config, "max_position_embeddings", length), tokenizer.model_max_length)
+        if length > limit:
+            raise QrcdError(f"{name} reads at most {limit} tokens. Lower --max-length from {length}.")
+        if design.form.never_split:
+            _keep_whole(tokenizer)
+        return cls(head, Encoder(tokenizer, length, design.stride, segment, design.form.strip_marks))
 
     def save(self, folder: Path) -> None:
         try:
-            self.model.save_pretrained(folder)
+            self.head.save(folder)
             self.encoder.tokenizer.save_pretrained(folder)
         except Exception as error:  # safetensors wraps a full disk in an error of its own
             raise QrcdError(f"Cannot save the model in {folder}: {error}") from None
 
-    def predict(self, pairs: Iterable[Pair], edition: Edition, monitor: Monitor) -> dict[str, Prediction]:
+    def predict(
+        self, pairs: Iterable[Pair], edition: ReadingEdition, monitor: Monitor
+    ) -> dict[str, Prediction]:
         encoded = [self.encoder.encode(pair) for pair in pairs]
-        windows = sorted((window for item in encoded for window in item.windows), key=len)
-        batches = [windows[at : at + PREDICTION_BATCH] for at in range(0, len(windows), PREDICTION_BATCH)]
-        logits: dict[int, Logits] = {}
-        self.model.eval()
-        with torch.no_grad(), monitor.progress("predicting", len(batches)) as advance:
-            for batch in batches:
-                output = self.model(**collate(batch, self.pad_id, self.model.device))
-                rows = torch.stack([output.start_logits, output.end_logits], dim=1).cpu().double().numpy()
-                logits.update(zip(map(id, batch), rows, strict=True))
-                advance()
-        return {
-            item.pair.pq_id: decode(item, [logits[id(window)] for window in item.windows], edition)
-            for item in encoded
-        }
+        self.head.eval()
+        with torch.no_grad(), torch.compiler.set_stance("force_eager"):
+            return self.head.predict(encoded, edition, monitor)
+
+
+def _load_head(name: str, design: Design, pad_id: int, dropout: float | None) -> Head:
+    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    config.num_labels = 2  # start and end, whatever the checkpoint's own head had
+    if dropout is not None:
+        rates = [k for k, v in config.to_dict().items() if "dropout" in k and isinstance(v, float)]
+        config.update(dict.fromkeys(rates, float(dropout)))
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(
+        name, config=config, dtype=torch.float32, trust_remote_code=False
+    )
+    if design.head == "edges":
+        return EdgeHead(model, pad_id)
+    head = SpanHead(model, pad_id, design.without)
+    if getattr(config, "has_span_terms", False):
+        head.load_terms(str(cached_file(name, TERMS_FILE)))
+    model.config.has_span_terms = True
+    return head
+
+
+def _keep_whole(tokenizer: Any) -> None:
+    """transformers 5 ignores `never_split`, and would cut AraBERTv2's `و+` and `+ها` in two."""
+    known = tokenizer.get_vocab()
+    listed = [token for token in tokenizer.init_kwargs.get("never_split") or () if token in known]
+    tokenizer.add_tokens([transformers.AddedToken(t, single_word=True, normalized=False) for t in listed])

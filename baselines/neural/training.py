@@ -11,7 +11,6 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -19,24 +18,15 @@ from typing import Any
 import torch
 
 from baselines.monitor import Monitor
-from baselines.neural.batches import collate, shuffled_batches, span_loss
-from baselines.neural.features import Window
+from baselines.neural import checkpoint
+from baselines.neural.batches import shuffled_batches
+from baselines.neural.checkpoint import Progress
 from baselines.neural.hardware import Hardware
-from baselines.neural.reader import Reader
+from baselines.neural.head import Head
 from baselines.settings import Runtime, Settings
 from qrcd_eval import QrcdError
-from qrcd_eval.files import replacing
 
 MAX_GRADIENT_NORM = 1.0
-
-
-@dataclass
-class Progress:
-    step: int = 0
-    seconds: float = 0.0
-    loss_this_epoch: float = 0.0
-    epochs: list[dict[str, float]] = field(default_factory=list)
-    """The mean loss and the dev scores after each epoch."""
 
 
 def learning_rate(step: int, total: int, settings: Settings) -> float:
@@ -62,119 +52,86 @@ def freeze(model: Any, settings: Settings) -> None:
 
 
 class Trainer:
-    def __init__(self, reader: Reader, settings: Settings, runtime: Runtime, hardware: Hardware) -> None:
-        self.reader = reader
+    def __init__(self, head: Head, settings: Settings, runtime: Runtime, hardware: Hardware) -> None:
+        self.head = head
         self.settings = settings
         self.runtime = runtime
-        self.hardware = hardware
-        device = hardware.device
-        self.model = reader.model.to(device)
-        freeze(self.model, settings)
-        self.weights = [weight for weight in self.model.parameters() if weight.requires_grad]
-        self.optimizer = torch.optim.AdamW(self.weights, weight_decay=0.0, fused=device.type != "mps")
-        self.scaler = torch.amp.GradScaler("cuda", enabled=hardware.dtype == torch.float16)
-        self.shared = None
-        if hardware.processes > 1:
-            devices = [device] if device.type == "cuda" else None
-            self.shared = torch.nn.parallel.DistributedDataParallel(self.model, device_ids=devices)
-        self.forward = self.model if self.shared is None else self.shared
+        self.accelerator = hardware.accelerator()
+        device = self.accelerator.device
+        freeze(head.to(device).model, settings)
         if runtime.compile:
-            self.forward = torch.compile(self.forward, dynamic=True)
+            head.model.compile(dynamic=True)
+        groups = [
+            {"params": [w for w in weights if w.requires_grad], "scale": (peak or settings.lr) / settings.lr}
+            for peak, weights in head.weight_groups()
+        ]
+        optimizer = torch.optim.AdamW(groups, weight_decay=0.0, fused=device.type != "mps")
+        self.loss, self.optimizer = self.accelerator.prepare(head, optimizer)
 
     def fit(
         self,
-        windows: Sequence[Window],
+        examples: Sequence[Any],
         epochs: int,
         seed: int,
-        checkpoint: Path,
+        saved_at: Path,
         label: str,
         monitor: Monitor,
         after_epoch: Callable[[int], dict[str, float]],
     ) -> Progress:
-        size = self.settings.batch_size
-        per_epoch = math.ceil(len(windows) / size)
+        size, rank = self.settings.batch_size, self.accelerator.process_index
+        per_epoch = math.ceil(len(examples) / size)
         total = per_epoch * epochs
-        progress = self._restore(checkpoint) if checkpoint.exists() else Progress()
+        progress = checkpoint.restore(saved_at, self._parts()) if saved_at.exists() else Progress()
         if progress.step:
             monitor.note(f"{label}: resuming at step {progress.step} of {total}.")
         saved = time.monotonic()
-        started = saved - progress.seconds
+        started, cpu_started = saved - progress.seconds, time.process_time() - (progress.cpu_seconds or 0)
         with monitor.progress(label, total, progress.step) as advance:
             while progress.step < total:
                 epoch, done = divmod(progress.step, per_epoch)
-                for batch in shuffled_batches(windows, size, f"{seed}/{epoch}")[done:]:
-                    torch.manual_seed(
-                        random.Random(f"{seed}/{progress.step}/{self.hardware.rank}").getrandbits(63)
-                    )
-                    progress.loss_this_epoch += self.step(
-                        batch, learning_rate(progress.step, total, self.settings)
-                    )
+                for batch in shuffled_batches(examples, size, f"{seed}/{epoch}")[done:]:
+                    torch.manual_seed(random.Random(f"{seed}/{progress.step}/{rank}").getrandbits(63))
+                    rate = learning_rate(progress.step, total, self.settings)
+                    progress.loss_this_epoch += self.step(batch, rate)
                     progress.step += 1
                     advance()
                     if ends_epoch := progress.step % per_epoch == 0:
                         loss, progress.loss_this_epoch = progress.loss_this_epoch / per_epoch, 0.0
                         progress.epochs.append({"epoch": epoch + 1, "loss": loss, **after_epoch(epoch + 1)})
                     progress.seconds = time.monotonic() - started
+                    if progress.cpu_seconds is not None:
+                        progress.cpu_seconds = time.process_time() - cpu_started
                     due = ends_epoch or time.monotonic() - saved >= 60 * self.runtime.checkpoint_minutes
-                    if due and progress.step < total:
-                        self._save(checkpoint, progress)
+                    if due and progress.step < total and self.accelerator.is_main_process:
+                        checkpoint.save(saved_at, progress, self._parts())
                         saved = time.monotonic()
         return progress
 
-    def step(self, batch: Sequence[Window], rate: float, pad_to: int | None = None) -> float:
+    def step(self, batch: Sequence[Any], rate: float) -> float:
         """One update. Processes and micro-batches divide the batch, so the recipe stays the same."""
-        hardware = self.hardware
-        share = batch[hardware.rank :: hardware.processes]
+        accelerator = self.accelerator
+        share = batch[accelerator.process_index :: accelerator.num_processes]
         # A process with no share of the last batch still has to join the exchange of gradients.
-        weight = hardware.processes / len(batch) if share else 0.0
+        weight = accelerator.num_processes / len(batch) if share else 0.0
         share = share or batch[:1]
         size = self.runtime.micro_batch or len(share)
-        total = 0.0
-        self.model.train()
+        total = torch.zeros((), device=accelerator.device)
+        self.head.train()
         for at in range(0, len(share), size):
-            more_follow = at + size < len(share)
-            with self.shared.no_sync() if self.shared is not None and more_follow else nullcontext():
-                loss = self._loss(share[at : at + size], pad_to) * weight
-                self.scaler.scale(loss).backward()
-            total += loss.item()
-        total = hardware.mean(total)
-        if not math.isfinite(total):
+            with accelerator.no_sync(self.loss) if at + size < len(share) else nullcontext():
+                loss = self.loss(share[at : at + size]) * weight
+                accelerator.backward(loss)
+            total += loss.detach()
+        mean = float(accelerator.reduce(total, "sum")) / accelerator.num_processes
+        if not math.isfinite(mean):
             raise QrcdError("Training diverged: the loss is not finite. Try a lower --lr.")
         for group in self.optimizer.param_groups:
-            group["lr"] = rate
-        self.scaler.unscale_(self.optimizer)
-        torch.nn.utils.clip_grad_norm_(self.weights, MAX_GRADIENT_NORM)
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
+            group["lr"] = rate * group["scale"]
+        accelerator.clip_grad_norm_(self.head.parameters(), MAX_GRADIENT_NORM)
+        self.optimizer.step()
         self.optimizer.zero_grad()
-        return total
-
-    def _loss(self, windows: Sequence[Window], pad_to: int | None) -> Any:
-        device, dtype = self.hardware.device, self.hardware.dtype
-        inputs = collate(windows, self.reader.pad_id, device, pad_to)
-        with nullcontext() if dtype == torch.float32 else torch.autocast(device.type, dtype):
-            output = self.forward(**inputs)
-        starts = span_loss(output.start_logits, inputs["attention_mask"], [w.starts for w in windows])
-        ends = span_loss(output.end_logits, inputs["attention_mask"], [w.ends for w in windows])
-        return (starts + ends) / 2
+        return float(mean)
 
     def _parts(self) -> dict[str, Any]:
-        return {"model": self.model, "optimizer": self.optimizer, "scaler": self.scaler}
-
-    def _save(self, checkpoint: Path, progress: Progress) -> None:
-        if self.hardware.is_main:
-            state = {name: part.state_dict() for name, part in self._parts().items()}
-            with replacing(checkpoint) as stream:
-                torch.save({"version": 1, "progress": asdict(progress), **state}, stream)
-
-    def _restore(self, checkpoint: Path) -> Progress:
-        try:
-            state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-        except Exception:  # pickle, zip and torch each have errors of their own
-            raise QrcdError(
-                f"{checkpoint} is damaged. Delete it to train this stage from its start."
-            ) from None
-        for name, part in self._parts().items():
-            if state[name]:
-                part.load_state_dict(state[name])
-        return Progress(**state["progress"])
+        scaler = self.accelerator.scaler
+        return self.head.parts() | {"optimizer": self.optimizer} | ({"scaler": scaler} if scaler else {})

@@ -13,6 +13,7 @@ METHODS = READING.fusion_methods
 
 __all__ = [
     "METHODS",
+    "READING",
     "Answer",
     "Farasa",
     "ReadingEdition",

@@ -3,15 +3,16 @@
 import numpy as np
 import pytest
 
-from baselines.neural.abstention import as_run, choose_threshold
-from baselines.neural.decoding import Prediction, decode
-from baselines.neural.features import Encoder, arabert_form
-from qrcd_eval import GoldAnswer, Pair, load_segmenter, score
-from qrcd_eval.editions import EDITIONS
-from qrcd_eval.runs.model import Answer
+from baselines.neural.edges.abstention import choose_threshold
+from baselines.neural.edges.decoding import decode
+from baselines.neural.features import Encoder
+from baselines.neural.predictions import Prediction, as_run
+from baselines.neural.text_form import arabert_form
+from qrcd_eval import load_segmenter, score
+from qrcd_eval.kit import EDITIONS
+from qrcd_eval.kit.reading import Answer
+from tests.baselines.support import LONG, pair_with
 from tests.support import QADR, SAMPLE
-
-LONG = " ".join(pair.passage for pair in SAMPLE)
 
 
 @pytest.fixture(scope="module")
@@ -27,10 +28,6 @@ def oracle(encoded, edition="2022"):
     for rows, window in zip(logits, encoded.windows, strict=True):
         rows[0, list(window.starts)] = rows[1, list(window.ends)] = 20
     return decode(encoded, logits, EDITIONS[edition])
-
-
-def pair_with(passage, *answers, question="ما هو؟"):
-    return Pair("a_1", passage, question, tuple(GoldAnswer(text, passage.index(text)) for text in answers))
 
 
 @pytest.mark.parametrize("question", ["ما هو؟", LONG], ids=["short question", "endless question"])
@@ -92,10 +89,10 @@ def test_the_threshold_is_the_best_on_dev(gold_2023):
 def test_the_loss_shares_a_window_among_its_answers_and_ignores_padding(tiny):
     import torch
 
-    from baselines.neural.batches import span_loss
+    from baselines.neural.edges.head import edge_loss
 
     logits = torch.tensor([[0.5, 0.25, 0.25, 99.0]]).log()
-    assert span_loss(logits, torch.tensor([[1, 1, 1, 0]]), [[0, 1]]).item() == pytest.approx(1.5 * np.log(2))
+    assert edge_loss(logits, torch.tensor([[1, 1, 1, 0]]), [[0, 1]]).item() == pytest.approx(1.5 * np.log(2))
 
 
 def test_batches_hold_every_window_once_and_need_little_padding(tiny):

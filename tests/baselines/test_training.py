@@ -9,38 +9,19 @@ import sys
 
 import pytest
 
-from qrcd_eval import fuse, score, validate
-from tests.baselines.test_without_torch import squad
+from qrcd_eval import fuse, score
+from tests.baselines.support import (
+    HEADS,
+    arguments,
+    assert_close,
+    assert_sound,
+    kill_at_step,
+    record,
+    squad,
+    train,
+    weights,
+)
 from tests.support import QADR, ROOT, SAMPLE, baselines, write
-
-
-def arguments(model, out, *more):
-    common = "--train sample --epochs 2 --lr 3e-3 --batch-size 4 --device cpu"
-    return ["train", "--model", model, "--out", out, *common.split(), *more]
-
-
-def train(model, out, *more):
-    return baselines(*arguments(model, out, *more))
-
-
-def record(out):
-    return json.loads((out / "record.json").read_bytes())
-
-
-def weights(out):
-    return (out / "model.safetensors").read_bytes()
-
-
-def assert_close(first, second):
-    from safetensors.torch import load
-
-    a, b = load(weights(first)), load(weights(second))
-    # Adam turns rounding noise into steps where the true gradient is 0, as it is for some biases.
-    assert max((a[name] - b[name]).abs().mean() for name in a if a[name].ndim == 2) < 1e-4
-
-
-def assert_sound(run, split=SAMPLE):
-    assert {finding.code for finding in validate(run, split).findings} <= {"file-name"}
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +39,7 @@ def test_what_training_leaves(trained):
     assert_sound(out / "dev.json")
     kept = record(out)
     assert (kept["version"], kept["scores"]) == (1, score(out / "dev.json").totals)
+    assert (kept["settings"]["stride"], kept["stride_from"]) == (128, "a third of --max-length")
     assert kept["data"]["train"]["sha256"] == SAMPLE.sha256 and kept["libraries"]["torch"]
     assert not list(out.glob("*checkpoint*"))
 
@@ -82,17 +64,7 @@ def test_predict_and_ask_agree_with_training(trained, tmp_path):
 
 
 def test_a_killed_job_ends_with_the_weights_of_an_unbroken_one(tiny, trained, tmp_path, monkeypatch):
-    from baselines.neural.training import Trainer
-
-    step, calls = Trainer.step, []
-
-    def dying(self, *more):
-        calls.append(1)
-        if len(calls) == 5:
-            raise KeyboardInterrupt
-        return step(self, *more)
-
-    monkeypatch.setattr(Trainer, "step", dying)
+    calls = kill_at_step(5, monkeypatch)
     assert train(tiny["bert"], tmp_path, "--checkpoint-minutes", 0).code != 0
     assert "Repeat its" in baselines("predict", tmp_path, "--split", "sample", "-o", tmp_path / "r.json").err
     assert "resuming at step 4 of 6" in train(tiny["bert"], tmp_path).err
@@ -138,6 +110,9 @@ def test_an_ensemble_after_transfer(tiny, tmp_path):
 def test_zero_shot_changes_no_weight(trained, tmp_path):
     done = train(trained[0], tmp_path, "--epochs", 0)
     assert weights(tmp_path) == weights(trained[0]) and "training data holds" not in done.err
+    assert "from an experiment that trained on 12 of the 12" in done.err
+    predicted = baselines("predict", tmp_path, "--split", "sample", "-o", tmp_path / "run.json")
+    assert "from an experiment that trained on 12 of the 12" in predicted.err
 
 
 def test_frozen_layers_stay(trained, tmp_path):
@@ -195,8 +170,10 @@ def test_too_little_gpu_memory_gets_one_message(tiny, tmp_path, monkeypatch):
     assert done.code == 1 and "--micro-batch" in done.err.splitlines()[-1]
 
 
-def test_two_processes_and_micro_batches_keep_the_recipe(tiny, tmp_path):
-    options = "--dropout", 0, "--batch-size", 11  # the last batch leaves the second process without a share
+@pytest.mark.parametrize("head", HEADS)
+def test_two_processes_and_micro_batches_keep_the_recipe(tiny, tmp_path, head):
+    # The last batch leaves the second process without a share.
+    options = "--head", head, "--dropout", 0, "--batch-size", 11
     train(tiny["bert"], tmp_path / "one", *options)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -260,10 +237,12 @@ def test_the_choice_of_device_and_precision(tiny, monkeypatch, cuda, mps, bf16, 
     assert f"{device} {training_dtype(device)}" == expected
 
 
-def test_mixed_precision_learns_on_the_cpu_too(tiny, tmp_path):
+@pytest.mark.parametrize("head", HEADS)
+def test_mixed_precision_learns_on_the_cpu_too(tiny, tmp_path, head):
     train(
         tiny["bert"],
         tmp_path,
+        f"--head={head}",
         "--cpu-bf16",
         "--device",
         "cpu",
@@ -279,7 +258,8 @@ def test_mixed_precision_learns_on_the_cpu_too(tiny, tmp_path):
 
 
 @pytest.mark.parametrize("variant", ["default", "fp16", "compiled"])
-def test_on_a_gpu(tiny, tmp_path, monkeypatch, variant):
+@pytest.mark.parametrize("head", HEADS)
+def test_on_a_gpu(tiny, tmp_path, monkeypatch, variant, head):
     import torch
 
     if not torch.cuda.is_available():
@@ -288,7 +268,7 @@ def test_on_a_gpu(tiny, tmp_path, monkeypatch, variant):
         monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda including_emulation: False)
     options = ["--device", "cuda", "--epochs", 20, "--dropout", 0, *["--compile"] * (variant == "compiled")]
     for name in "ab":
-        assert train(tiny["bert"], tmp_path / name, *options).code == 0
+        assert train(tiny["bert"], tmp_path / name, "--head", head, *options).code == 0
     assert record(tmp_path / "a")["hardware"]["precision"] != "float32"
     assert record(tmp_path / "a")["scores"]["exact_match"] >= 0.75
     assert weights(tmp_path / "a") == weights(tmp_path / "b")

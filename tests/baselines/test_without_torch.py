@@ -4,31 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from baselines.corpora import (
-    dev_for,
-    fingerprints,
-    leak_warning,
-    read_squad,
-    training_corpus,
-    transfer_corpora,
-)
+from baselines.corpora import dev_for, hold_out, training_corpus
+from baselines.leaks import Exposure
+from baselines.neural.text_form import TextForm
 from baselines.recipe import BUILT_IN, load_recipe
-from baselines.settings import MODELS, Settings, expects_segmented_text
+from baselines.settings import MODELS, Settings
+from baselines.transfer import read_squad, transfer_corpora
 from qrcd_eval import DataUnavailableError, QrcdError, load_split, score, validate
-from qrcd_eval.data.catalog import SOURCES
+from qrcd_eval.kit import SOURCES
+from tests.baselines.support import squad
 from tests.support import SAMPLE, baselines, data_file, write
-
-
-def squad(context, *qas):
-    listed = [
-        {
-            "id": id,
-            "question": "ما هو؟",
-            "answers": [{"text": text, "answer_start": at} for text, at in answers],
-        }
-        for id, answers in qas
-    ]
-    return {"data": [{"paragraphs": [{"context": context, "qas": listed}]}]}
 
 
 @pytest.mark.parametrize(
@@ -68,8 +53,34 @@ def test_the_defaults_are_the_papers():
         0.1,
         5,
     )
-    assert [name for name, model in MODELS.items() if expects_segmented_text(model)] == ["arabert"]
-    assert not expects_segmented_text("aubmindlab/bert-base-arabertv02")
+    assert Settings.of(model=None, epochs=None) == paper and paper.head == "edges"
+
+
+def test_the_spans_head_has_defaults_of_its_own_which_can_be_overruled():
+    chosen = Settings.of(head="spans", freeze_embeddings=False, lr=None)
+    assert (chosen.model, chosen.lr, chosen.dropout, chosen.freeze_embeddings) == ("mminilm", 1e-4, 0, False)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--head span", "head must be edges or spans"),
+        ("--without verses", "needs that head"),
+        ("--head spans --without verse", "without takes length, verses"),
+        ("--head spans --seeds 2 --fusion expected", "always averages"),
+        ("--holdout 1", "holdout must be at least 2"),
+    ],
+)
+def test_options_that_do_not_fit(tmp_path, options, words):
+    done = baselines("train", "--out", tmp_path / "out", *options.split())
+    assert done.code == 1 and words in done.err and not (tmp_path / "out").exists()
+
+
+def test_each_model_gets_the_text_that_it_was_pre_trained_on():
+    forms = {name: TextForm.of_model(model) for name, model in MODELS.items()}
+    assert [name for name, form in forms.items() if form.segmented] == ["arabert"]
+    assert {name for name, form in forms.items() if form.strip_marks} == {n for n in MODELS if "ara" in n}
+    assert TextForm.of_model("aubmindlab/bert-base-arabertv02") == TextForm(False, True, True)
 
 
 def test_squad_answers_are_realigned_or_skipped_and_counted(tmp_path):
@@ -105,25 +116,62 @@ def test_tydi_is_its_arabic_part_and_records_the_checksum_it_got(no_data, server
 
 
 def test_few_shot_takes_a_seeded_sample():
-    assert len(training_corpus("sample", 3, 1).pairs) == 3
-    assert (
-        training_corpus("sample", 3, 1) == training_corpus("sample", 3, 1) != training_corpus("sample", 3, 2)
-    )
+    assert len(training_corpus(SAMPLE, 3, 1).pairs) == 3
+    assert training_corpus(SAMPLE, 3, 1) == training_corpus(SAMPLE, 3, 1) != training_corpus(SAMPLE, 3, 2)
+
+
+def test_no_held_out_question_is_trained_on(qrcd):
+    train = load_split("2022/train")
+    held = hold_out(train, 5)
+    rest = training_corpus(train, held=held).pairs
+    assert (len(held), len(rest)) == (105, 605)
+    assert {pair.question_id for pair in held}.isdisjoint(pair.question_id for pair in rest)
 
 
 def test_the_2023_train_set_leaks_into_the_2022_test_set(qrcd):
-    trained_on = set().union(*map(fingerprints, load_split("2023/train")))
-    assert "212 of the 238" in leak_warning(trained_on, load_split("2022/test"))
-    assert leak_warning(trained_on, SAMPLE) is None
+    exposure = Exposure.of_training(MODELS["mbert-cased"], load_split("2023/train"))
+    (warning,) = exposure.warnings(load_split("2022/test"))
+    assert "212 of the 238" in warning
+    assert not list(exposure.warnings(SAMPLE))
 
 
-def test_the_built_in_recipes_hold_the_papers_figures():
-    published = {name: [t.published for t in load_recipe(name).trials if t.published] for name in BUILT_IN}
-    assert list(published.values()) == [[0.549], [0.528], [0.528, 0.616], [0.290, 0.408, 0.495], [0.586]]
-    by_name = {}
-    for trial in (trial for name in BUILT_IN for trial in load_recipe(name).trials):
-        assert by_name.setdefault(trial.name, trial.settings) == trial.settings  # they share a folder
-    assert baselines("reproduce").out.count("not run") == 5
+def test_weights_that_were_trained_on_qrcd_are_known_by_their_name():
+    warned = [
+        name for name, model in MODELS.items() if list(Exposure.of_training(model, []).warnings(SAMPLE))
+    ]
+    assert warned == ["araelectra-qrcd"]
+
+
+def test_the_built_in_recipes_are_the_papers_experiments():
+    def published(recipe):
+        return {
+            (t.settings.model, t.settings.transfer, t.settings.seeds): t.published
+            for t in load_recipe(recipe).trials
+            if t.published
+        }
+
+    soqal = ("soqal",)
+    assert published("paper-1-models") == {("camelbert-mix", (), 1): 0.549}
+    assert published("paper-2-ensembles") == {("araelectra", (), 5): 0.528}
+    assert published("paper-3-transfer") == {("araelectra", (), 5): 0.528, ("araelectra", soqal, 5): 0.616}
+    assert published("paper-4-test") == {
+        ("camelbert-mix", (), 5): 0.290,
+        ("camelbert-mix", soqal, 5): 0.408,
+        ("araelectra", soqal, 5): 0.495,
+    }
+    papers = [load_recipe(name) for name in BUILT_IN if name.startswith("paper")]
+    assert [(len(r.trials), r.test) for r in papers] == [(7, None), (7, None), (2, None), (3, "2022/test")]
+    for trial in (trial for recipe in papers for trial in recipe.trials):
+        assert replace(trial.settings, model="araelectra", transfer=(), seeds=1) == Settings()
+
+
+def test_recipes_that_share_a_folder_agree_on_it_and_all_are_listed():
+    by_name, listed = {}, " ".join(baselines("reproduce").out.split())
+    for name in BUILT_IN:
+        recipe = load_recipe(name)
+        assert f"{name} {recipe.title} {recipe.status}" in listed
+        for trial in recipe.trials:
+            assert by_name.setdefault(trial.name, trial.settings) == trial.settings
 
 
 @pytest.mark.parametrize(

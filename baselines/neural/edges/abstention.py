@@ -5,21 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from itertools import groupby
 
-from baselines.neural.decoding import Prediction
-from qrcd_eval import Split, score
-from qrcd_eval.editions import Edition
-from qrcd_eval.runs.writing import RunDict, to_dict
+from baselines.neural.predictions import Prediction, as_run
+from qrcd_eval import score
+from qrcd_eval.kit.reading import ReadingSplit
 
 
-def as_run(predictions: Mapping[str, Prediction], edition: Edition, threshold: float | None) -> RunDict:
-    """Abstain where the doubt reaches the threshold, if the edition allows it."""
-    if not edition.abstains:
-        return to_dict({pq_id: p.answers for pq_id, p in predictions.items() if p.answers})
-    limit = float("inf") if threshold is None else threshold
-    return to_dict({pq_id: [] if p.doubt >= limit else p.answers for pq_id, p in predictions.items()})
-
-
-def choose_threshold(predictions: Mapping[str, Prediction], dev: Split) -> float | None:
+def choose_threshold(predictions: Mapping[str, Prediction], dev: ReadingSplit) -> float | None:
     """The threshold that gives the best dev score; `None` where never abstaining is as good."""
     if not dev.edition.abstains:
         return None

@@ -1,0 +1,63 @@
+"""From the probabilities of all spans to the ranked answers with the highest expected score."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+POOL = 1500
+"""Only this many of the likeliest spans are weighed, both as answers and as the gold."""
+
+
+def likeliest(probabilities: Floats) -> tuple[NDArray[np.int64], Floats]:
+    """The pool, as rows of first and last word, and the probability of each."""
+    flat = probabilities.ravel()
+    order = np.argsort(-flat, kind="stable")[: min(POOL, np.count_nonzero(flat))]
+    return np.stack(np.unravel_index(order, probabilities.shape), axis=1), flat[order]
+
+
+def f1_table(spans: NDArray[np.int64], units: Sequence[Sequence[Hashable]]) -> Floats:
+    """The F1 of each span against each. `units` holds what F1 counts in each word: terms or positions."""
+    numbers = {unit: at for at, unit in enumerate(dict.fromkeys(unit for word in units for unit in word))}
+    before = np.zeros((len(units) + 1, len(numbers)), dtype=np.int32)
+    for word, own in enumerate(units):
+        for unit in own:
+            before[word + 1, numbers[unit]] += 1
+    before = before.cumsum(axis=0)
+    counts = before[spans[:, 1] + 1] - before[spans[:, 0]]
+    # With a column for each repeat of a unit, a product of rows is the size of a multiset intersection.
+    most = counts.max(axis=0)
+    bags = np.hstack([counts[:, most > seen] > seen for seen in range(most.max())]).astype(np.float32)
+    sizes = bags.sum(axis=1)
+    table: Floats = 2 * (bags @ bags.T) / (sizes[:, None] + sizes[None, :])
+    return table
+
+
+def best_ranking(
+    f1: Floats, probabilities: Floats, ranks: int, rounds: int = 2
+) -> tuple[list[int], list[float]]:
+    """Rows of the table, and the score that each is expected to earn.
+
+    The first answer that touches the gold earns its F1 over its rank, and later ones earn nothing. Each
+    rank in turn gets the span that is best given the others. The first round sees no later ranks yet. The
+    second does, and so avoids an answer that grazes a span which a later answer would match well.
+    """
+    misses = (f1 == 0).astype(np.float32)
+    ranks = min(ranks, len(f1))
+    picks: list[int] = []
+    for _ in range(rounds):
+        earlier, picks, earned, open_mass = picks, [], [], probabilities
+        for rank in range(1, ranks + 1):
+            later = np.zeros_like(probabilities)
+            for at in reversed(range(rank, len(earlier))):
+                later = f1[earlier[at]] / (at + 1) + misses[earlier[at]] * later
+            own = f1 @ open_mass / rank
+            value = own + misses @ (open_mass * later)
+            value[picks] = -1
+            picks.append(int(value.argmax()))
+            earned.append(float(own[picks[-1]]))
+            open_mass = open_mass * misses[picks[-1]]
+    return picks, earned

@@ -1,0 +1,152 @@
+"""The reader that scores whole spans, from end to end, with tiny models."""
+
+import json
+
+import pytest
+
+from baselines.monitor import Monitor
+from baselines.settings import SPAN_PARTS
+from qrcd_eval import score
+from tests.baselines.support import LONG, assert_sound, kill_at_step, pair_with, record, squad, weights
+from tests.baselines.support import train as train_any
+from tests.support import QADR, SAMPLE, baselines, gold_record, write, write_gold
+
+
+def train(model, out, *more):
+    done = train_any(model, out, "--head", "spans", *more)
+    assert done.code == 0, done.err
+    return done
+
+
+def predicted(folder, tmp_path, split="sample"):
+    assert (
+        baselines("predict", folder, "--split", split, "-o", tmp_path / "run.json", "--device", "cpu").code
+        == 0
+    )
+    return (tmp_path / "run.json").read_bytes()
+
+
+def terms(folder):
+    from safetensors.torch import load_file
+
+    return load_file(folder / "terms.safetensors")
+
+
+@pytest.fixture(scope="module")
+def trained(tiny, tmp_path_factory):
+    out = tmp_path_factory.mktemp("spans")
+    train(tiny["bert"], out)
+    return out
+
+
+def test_it_learns_and_a_stored_model_answers_alike(tiny, tmp_path):
+    out = tmp_path / "out"
+    train(tiny["electra"], out, "--epochs", 12, "--lr", 1e-2, "--max-length", 128)  # many passages need several windows
+    assert record(out)["scores"]["pRR"] >= 0.85 and record(out)["version"] == 2
+    assert all(weight.any() for weight in terms(out).values())
+    assert_sound(out / "dev.json")
+    assert predicted(out, tmp_path) == (out / "dev.json").read_bytes()
+
+
+def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
+    from baselines.neural.reader import Design, Reader
+    from baselines.neural.text_form import TextForm
+
+    reader = Reader.load(str(trained), Design(64, 16, TextForm(), "spans"))
+    answer = SAMPLE.pairs["2:260-260_9006"].passage
+    encoded = reader.encoder.encode(pair_with(LONG, answer))
+    (passage,) = reader.head.examples(encoded)
+    (target,), (scores,) = passage.targets, reader.head.scores([passage])
+    first, last = divmod(target, len(encoded.words))
+    assert LONG[encoded.words[first][0] : encoded.words[last][1]] == answer.removesuffix(".")
+    assert not any(first in w.first_token and last in w.last_token for w in encoded.windows)
+    likely = scores.softmax(0)[:-1].reshape(len(encoded.words), -1) > 0
+    assert (likely.numpy() == encoded.possible_spans()).all() and likely[first, last] and likely[1, -2]
+    assert reader.head([passage]).item() == pytest.approx(-scores.log_softmax(0)[target].item())
+
+
+def test_an_ensemble_after_transfer_averages_span_probabilities(tiny, tmp_path):
+    import torch
+
+    from baselines.neural.prediction import load_together
+    from baselines.neural.spans.answers import choose_answers
+
+    source = write(tmp_path / "s.json", squad("ليلة القدر خير", ("a", [("خير", 11)]), ("b", [])))
+    out = tmp_path / "out"
+    done = train(tiny["bert"], out, "--seeds", 2, "--epochs", 1, "--transfer", source, "--holdout", 4)
+    assert (
+        predicted(out, tmp_path) == (out / "dev.json").read_bytes() != (out / "seed-1/dev.json").read_bytes()
+    )
+
+    members = [load_together([out / f"seed-{seed}"], None, "cpu") for seed in (1, 2)]
+    encoded = members[0].encoder.encode(SAMPLE.pairs[QADR])
+    with torch.no_grad():
+        own = [m.head.scores(m.head.examples(encoded))[0].softmax(0) for m in members]
+    wanted = choose_answers(encoded, ((own[0] + own[1]) / 2).numpy(), SAMPLE.edition).answers
+    stored = json.loads((out / "dev.json").read_bytes())[QADR]
+    assert [a["score"] for a in stored] == pytest.approx([a.score for a in wanted], rel=1e-3)
+
+    held, kept = json.loads((out / "held-out.json").read_bytes()), record(out)
+    result = score(held, SAMPLE.only(held))
+    assert kept["checks"]["held-out"] == {
+        "pairs": 3,
+        "by_pair": result["pRR"],
+        "by_question": result.question_mean(),
+    }
+    assert kept["data"]["train"]["pairs"] == 9 and "by question" in done.out
+
+
+def test_zero_shot_keeps_the_learned_terms(trained, tmp_path):
+    train(trained, tmp_path, "--epochs", 0)
+    assert (tmp_path / "dev.json").read_bytes() == (trained / "dev.json").read_bytes()
+
+
+def test_a_killed_job_ends_with_the_terms_of_an_unbroken_one(tiny, trained, tmp_path, monkeypatch):
+    kill_at_step(5, monkeypatch)
+    assert train_any(tiny["bert"], tmp_path, "--head", "spans").code != 0
+    assert "resuming at step 3 of 6" in train(tiny["bert"], tmp_path).err
+    assert weights(tmp_path) == weights(trained)
+    assert all(weight.equal(terms(trained)[name]) for name, weight in terms(tmp_path).items())
+
+
+def test_parts_can_be_left_out(tiny, tmp_path):
+    out = tmp_path / "out"
+    train(tiny["bert"], out, "--epochs", 1, *(f"--without={part}" for part in SPAN_PARTS))
+    assert set(terms(out)) == {"tables.none", "vectors.none"}
+    assert predicted(out, tmp_path) == (out / "dev.json").read_bytes()
+
+
+def test_2023_answers_and_abstains(tiny, gold_2023, tmp_path):
+    out = tmp_path / "out"
+    train(tiny["bert"], out, "--train", gold_2023.path, "--dev", gold_2023.path, "--epochs", 15)
+    assert_sound(out / "dev.json", gold_2023)
+    result = score(out / "dev.json", gold_2023)
+    assert result.subsets()["pAP_none"] == 1 and result["pAP"] >= 0.85
+    assert max(map(len, result.answers.values())) > 1
+    assert predicted(out, tmp_path, gold_2023.path) == (out / "dev.json").read_bytes()
+
+
+def test_passages_with_no_word_to_answer_with(trained):
+    from baselines.neural.prediction import load_together
+
+    reader = load_together([trained], None, "cpu")
+    for passage in ("", " ", ".", "من في"):
+        assert reader.predict([pair_with(passage)], SAMPLE.edition, Monitor())["a_1"].answers == []
+
+
+def test_too_long_a_passage_is_refused(trained, tmp_path):
+    gold = write_gold(tmp_path / "long.jsonl", gold_record("a_1", "ليلة " * 3001, "ليلة"))
+    done = baselines("predict", trained, "--split", gold, "-o", tmp_path / "run.json")
+    assert done.code == 1 and "a_1 has 3,001 words" in done.err and "at most 3,000" in done.err
+
+
+def test_the_terms_stay_on_the_device_of_the_encoder(tiny):
+    """The meta device refuses a tensor from the CPU, as a GPU does."""
+    import torch
+
+    from baselines.neural.spans.clues import find_clues
+    from baselines.neural.spans.terms import Terms
+
+    given = (torch.zeros(shape, device="meta") for shape in [(3, 2), (3, 8), (8,)])
+    spans, none = Terms(8, 4).to("meta")(find_clues(["ليلة", ".", "خير"], "ليلة"), *given)
+    assert (spans.shape, spans.device.type, none.shape) == ((3, 3), "meta", (1,))
