@@ -6,10 +6,10 @@ import pytest
 
 from baselines.monitor import Monitor
 from baselines.settings import SPAN_PARTS
-from qrcd_eval import score
+from qrcd_eval import load_gold, score
 from tests.baselines.support import LONG, assert_sound, kill_at_step, pair_with, record, squad, weights
 from tests.baselines.support import train as train_any
-from tests.support import QADR, SAMPLE, baselines, gold_record, write, write_gold
+from tests.support import CAVE, QADR, SAMPLE, baselines, gold_record, spaced, write, write_gold
 
 
 def train(model, out, *more):
@@ -39,13 +39,22 @@ def trained(tiny, tmp_path_factory):
     return out
 
 
+def learn(model, tmp_path, *records):
+    """Train until these pairs are known. A window holds only a few words of their passages."""
+    gold, out = write_gold(tmp_path / "gold.jsonl", *records), tmp_path / "out"
+    options = "--epochs 30 --train-embeddings --max-length 64 --batch-size 1"
+    train(model, out, "--train", gold, "--dev", gold, *options.split())
+    assert predicted(out, tmp_path, gold) == (out / "dev.json").read_bytes()
+    assert_sound(out / "dev.json", load_gold(gold))
+    return score(out / "dev.json", load_gold(gold))
+
+
 def test_it_learns_and_a_stored_model_answers_alike(tiny, tmp_path):
-    out = tmp_path / "out"
-    train(tiny["electra"], out, "--epochs", 12, "--lr", 1e-2, "--max-length", 128)  # many passages need several windows
-    assert record(out)["scores"]["pRR"] >= 0.85 and record(out)["version"] == 2
-    assert all(weight.any() for weight in terms(out).values())
-    assert_sound(out / "dev.json")
-    assert predicted(out, tmp_path) == (out / "dev.json").read_bytes()
+    pairs = [SAMPLE.pairs[QADR], SAMPLE.pairs[CAVE]]
+    records = [gold_record(p.pq_id, p.passage, p.answers[0].text, question=p.question) for p in pairs]
+    assert learn(tiny["electra"], tmp_path, *records)["exact_match"] == 1
+    assert all(weight.any() for weight in terms(tmp_path / "out").values())
+    assert record(tmp_path / "out")["version"] == 2
 
 
 def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
@@ -116,14 +125,10 @@ def test_parts_can_be_left_out(tiny, tmp_path):
     assert predicted(out, tmp_path) == (out / "dev.json").read_bytes()
 
 
-def test_2023_answers_and_abstains(tiny, gold_2023, tmp_path):
-    out = tmp_path / "out"
-    train(tiny["bert"], out, "--train", gold_2023.path, "--dev", gold_2023.path, "--epochs", 15)
-    assert_sound(out / "dev.json", gold_2023)
-    result = score(out / "dev.json", gold_2023)
-    assert result.subsets()["pAP_none"] == 1 and result["pAP"] >= 0.85
-    assert max(map(len, result.answers.values())) > 1
-    assert predicted(out, tmp_path, gold_2023.path) == (out / "dev.json").read_bytes()
+def test_2023_finds_several_answers_and_abstains(tiny, tmp_path):
+    two = gold_record(QADR, spaced(QADR), "ألف شهر", "مطلع الفجر")
+    result = learn(tiny["bert"], tmp_path, two, gold_record(CAVE, spaced(CAVE)))
+    assert (result["pAP"], list(result.answers[CAVE])) == (1, [])
 
 
 def test_passages_with_no_word_to_answer_with(trained):
