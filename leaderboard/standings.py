@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 from leaderboard.boards import Board
 from leaderboard.gaps import Gap, against_best
@@ -70,10 +71,11 @@ class Standings:
     entered: Sequence[Row] = field(default=())
     """Until the reveal, in place of `rows`: who has entered, without any score."""
 
-    @property
+    @cached_property
     def best(self) -> Row | None:
-        """The rescored row that the gaps are measured from."""
-        return next((row for row in self.rows if row.gap and row.gap.like_best), None)
+        """The rescored row that the gaps are measured from. Of tied rows, only its gap has no spread."""
+        near = [(row.gap.interval != (0, 0), row) for row in self.rows if row.gap and row.gap.like_best]
+        return min(near, key=lambda candidate: candidate[0])[1] if near else None
 
 
 def sealed(
