@@ -11,8 +11,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qrcd_eval.data.catalog import SOURCES
-from qrcd_eval.data.store import fetch
+from qrcd_eval.kit import SOURCES, fetch
 
 SUBMISSIONS = 300
 

@@ -58,12 +58,13 @@ def _on(board: Board, entries: list[Submission]) -> list[Submission]:
 
 def _shown(entry: Submission, register: Register, now: datetime) -> Submission:
     boards = register.config.boards
+    revealed = {name: run for name, run in entry.runs.items() if not boards[name].is_sealed(now)}
+    return replace(_dated(entry, register), runs=revealed)
+
+
+def _dated(entry: Submission, register: Register) -> Submission:
     times = [time for board in entry.runs if (time := register.entered(entry, board))]
-    return replace(
-        entry,
-        date=max(times).date() if times else entry.date,
-        runs={name: run for name, run in entry.runs.items() if not boards[name].is_sealed(now)},
-    )
+    return replace(entry, date=max(times).date()) if times else entry
 
 
 def _validate(outcome: Outcome, board: Board, register: Register) -> None:
@@ -73,7 +74,8 @@ def _validate(outcome: Outcome, board: Board, register: Register) -> None:
     outcome.problems += problems
     late = phases.late(board, entries, register, outcome.now)
     copies = phases.copies(board, entries, register, fingerprints)
-    outcome.standings.append(sealed(board, entries, late=late, copies=copies))
+    dated = [_dated(entry, register) for entry in entries]
+    outcome.standings.append(sealed(board, dated, late=late, copies=copies))
     reason = "its gold is secret, so its stored scores were not checked"
     if board.reveal and board.is_sealed(outcome.now):
         reason = f"scores are revealed at {clock.shown(board.reveal)}"

@@ -125,9 +125,11 @@ def test_the_submit_page_leads_somewhere(repo):
 def test_a_sealed_board_shows_who_entered_and_nothing_else(repo):
     repo.add(example(), "Copier", "copy", "--date", "2999-01-01")
     repo.edit("leaderboard.toml", '"sample"', '"sample"\nreveal = 2999-06-01T12:00:00+03:00')
+    repo.call("accept", "--now", "2030-01-01T00:00:00Z")
     repo.build()
     page = text(repo, "index.html")
     assert "hidden until 1 June 2999, 12:00 UTC+03:00" in page and "identical to example of Beta" in page
+    assert "2030-01-01" in page and "2999-01-01" not in page
     assert not re.search(r"0\.\d{3}", page)
     assert not {"runs", "systems", "explorer"} & {path.name for path in repo.site.iterdir()}
     (board,) = json.loads((repo.site / "standings.json").read_bytes())["boards"]
