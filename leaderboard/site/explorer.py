@@ -21,7 +21,9 @@ NEWEST_SHOWN = 2
 
 _NOT_HERE = "the run is kept elsewhere, and was not at hand when this site was built"
 _NOT_NAMED = "the board's settings name the systems to show"
-_TOO_MANY = f"a large board shows {SELECTED}: the {NEWEST_SHOWN} newest, the best baseline, and the best others"
+_TOO_MANY = (
+    f"a large board shows {SELECTED}: the {NEWEST_SHOWN} newest, the best baseline, and the best others"
+)
 
 
 class Page(NamedTuple):

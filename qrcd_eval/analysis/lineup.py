@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -43,6 +43,10 @@ class Panel:
     def unit(self) -> str:
         """What was resampled, in the task's own word."""
         return "question" if self.comparison.unit == "question" else self.split.task.item
+
+    def leading(self, figures: Container[str]) -> str | None:
+        """The metric that stands for a row: the tested one, or else the first that its source gives."""
+        return next((key for key in self.headings if key in figures), None)
 
     def letter(self, result: int) -> str:
         return letter(self.rows[result])

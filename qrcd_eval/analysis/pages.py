@@ -112,6 +112,7 @@ def _points(lineup: Lineup, panel: Panel) -> list[Point]:
         for row, result, interval in zip(panel.rows, compared.results, compared.intervals, strict=True)
     ]
     for row, (figures, _) in panel.published.items():
-        if (value := figures.get(compared.metric)) is not None:
-            points.append(Point(f"{names[row]} (published)", value, (value, value)))
+        if key := panel.leading(figures):
+            label = f"{names[row]} (published {panel.headings[key]})"
+            points.append(Point(label, figures[key], (figures[key], figures[key])))
     return sorted(points, key=lambda point: -point.value)

@@ -56,7 +56,7 @@ def runs_table(panel: Panel, names: Sequence[str]) -> Table:
         | {"beats": "not tested" if row in panel.published else cells["beats"] or "–"}
         for row, cells in _cells(panel).items()
     ]
-    rows.sort(key=lambda row: -value if isinstance(value := row.get(panel.comparison.metric), float) else 1)
+    rows.sort(key=lambda row: -value if isinstance(value := row.get(panel.leading(row) or ""), float) else 1)
     notes = [f"Beats: the runs that it outscores with p < {ALPHA}."]
     notes += [f"Not tested: {_UNTESTED}"] * bool(panel.published)
     notes += [] if panel.comparison.differences else [method(panel), panel.split.signature]
@@ -94,8 +94,7 @@ def _marked(panel: Panel, cells: dict[int, dict[str, object]], key: str, rows: i
         if not isinstance(value, float):
             yield value
             continue
-        leads = key == next(metric for metric in panel.headings if metric in cells[row])
-        mark = str(cells[row].get("beats", "†")).replace(" ", ",") * leads
+        mark = str(cells[row].get("beats", "†")).replace(" ", ",") * (key == panel.leading(cells[row]))
         text = value.text if isinstance(value, Figure) else f"{value:.3f}"
         yield Figure(value, text, bold=round(value, 3) == best, mark=mark)
 

@@ -52,7 +52,7 @@ def test_the_table_for_a_paper(site, tmp_path):
     )
     assert SAMPLE.signature.replace("|", r"\textbar{}") in latex.partition(r"\end{tabular}")[0]
     assert latex.isascii() and SAMPLE.signature.replace("|", r"\|") in markdown
-    assert "Old (published)" in [node.text for node in ElementTree.parse(tmp_path / "plot.svg").iter()]
+    assert "Old (published pRR)" in [node.text for node in ElementTree.parse(tmp_path / "plot.svg").iter()]
 
 
 def test_a_boards_systems_alone(site):
