@@ -6,9 +6,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -74,10 +72,3 @@ def read_sources(path: Path) -> dict[str, Source]:
     return {
         name: Source(name, entry["sha256"], tuple(entry["urls"]), entry["credit"]) for name, entry in entries
     }
-
-
-def __getattr__(name: str) -> Any:
-    """A former path, kept until its users import `qrcd_eval.kit`."""
-    if name not in ("SOURCES", "SPLITS"):
-        raise AttributeError(name)
-    return getattr(import_module("qrcd_eval.tasks"), name)

@@ -1,1 +1,0 @@
-"""A former path, kept until its users import `qrcd_eval.kit` or `qrcd_eval.terminal`."""

@@ -1,6 +1,0 @@
-"""A former path, kept until its users import `qrcd_eval.kit` or `qrcd_eval.terminal`."""
-
-from qrcd_eval.kit import Run
-from qrcd_eval.kit.reading import Answer
-
-__all__ = ["Answer", "Run"]
