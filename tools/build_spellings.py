@@ -26,7 +26,7 @@ def word_pairs(simple: Path, uthmani: Path) -> Iterator[tuple[str, str]]:
     )
     for plain, written in zip(*texts, strict=True):
         joined = JOINED_IN_UTHMANI.sub(lambda words: words[0].replace(" ", ""), without_marks(plain))
-        yield from zip(WORD.findall(written), WORD.findall(joined), strict=True)
+        yield from zip(WORD.findall(written), map(letters_of, WORD.findall(joined)), strict=True)
 
 
 def as_copied(word: str) -> Iterator[str]:

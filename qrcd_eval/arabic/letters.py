@@ -74,4 +74,6 @@ def letters_of(word: str) -> str:
     if _HAS_LETTER_MARK.search(word):
         for pattern, replacement in _LETTER_MARKS:
             word = pattern.sub(replacement, word)
-    return _UNWRITTEN_ALEF.sub("", word.translate(_LETTERS))
+    word = _UNWRITTEN_ALEF.sub("", word.translate(_LETTERS))
+    # At the end, a madda only lengthens the alef. One word has it for a hamza.
+    return f"{word[:-1]}ا" if word.endswith("آ") and word != "تبوآ" else word

@@ -26,6 +26,8 @@ _ALSO_WRITTEN = {
     "ياحسرتى": "ياحسرتا",
     "لدا": "لدى",
     "قواريرا": "قوارير",
+    "بن": "ابن",
+    "يابن": "ياابن",
     "باسم": "بسم",
     "بسم": "باسم",
     "مئة": "مائة",
@@ -40,14 +42,17 @@ _ALSO_WRITTEN = {
     "أمن": "أممن",
 }
 """Everyday spellings, and what some verse has in their place, without the space between two words."""
-_FREE_LETTERS = (("وا\n", "و\n"), ("ت\n", "ة\n"), ("إ\n", "أ\n"), ("ى", "ي"), ("أئ", "أإ"), ("آء", "اء"))
-_HAMZAS = re.compile("[ءأإآؤئ]ا(?=.)|[ءأإآؤئ]|^ا", re.MULTILINE)
-_LONG_ALEF = re.compile("آ(?=[ءؤئ]|$)", re.MULTILINE)
+_FREE_LETTERS = (
+    *(("ءا", "آ"), ("آء", "اء"), ("آؤ", "اؤ"), ("آئ", "ائ"), ("أئ", "أإ"), ("ى", "ي")),
+    *(("وا\n", "و\n"), ("ت\n", "ة\n"), ("إ\n", "أ\n")),
+)
+_HAMZAS = re.compile("[أإؤئ]|^ا", re.MULTILINE)
 _SLIPS = [
     (re.compile(written), meant)
-    for written, meant in (("ى$", "ا"), ("[اآ]$", "ى"), ("ؤ(?!و)", "ؤو"), ("ئ$", "يء"))
+    for written, meant in (("ى$", "ا"), ("ا$", "ى"), ("ؤ(?!و)", "ؤو"), ("ئ$", "يء"), ("[ىي]ء$", "ئ"))
 ]
-"""As in الزنى, الأقصا, جاؤا and شئ."""
+"""As in الزنى, الأقصا, جاؤا, شئ and امرىء."""
+_PRONOUN = re.compile("(?:ه|[هكت]م)$")
 _LESS_MARKED = {"اأ", "اإ", "اآ", "أآ", "وؤ", "يئ", "ىئ", "هة"}
 """A letter as it is typed in haste, and the letter that is meant."""
 
@@ -80,17 +85,18 @@ def spelling_of(word: str) -> Spelling:
     folded = fold(letters)
     variants = regular_variants(letters)
     uthmani = frozenset(_uthmani().get(folded, ()))
+    signs = "ٱ" in word or "ءا" in letters[:-1]
     if _as_carefully_written(letters):
         alike = frozenset(_words_by(fold).get(folded, ())) - variants
         hasty = {other for other in alike if _is_less_marked(letters, other)}
-        return Spelling(letters, folded, variants, alike - hasty, frozenset(hasty), uthmani - variants)
+        return Spelling(letters, folded, variants, alike - hasty, frozenset(hasty), uthmani - variants, signs)
     if not (variants or uthmani):  # the Qur'an may have the word only after one of these
         variants = frozenset(
             found[1:]
             for prefix in "وفب"
             for found in regular_variants(prefix + letters).union(_uthmani().get(prefix + folded, ()))
         )
-    return Spelling(letters, folded, variants | uthmani, only_uthmani=bool(uthmani) or "ٱ" in word)
+    return Spelling(letters, folded, variants | uthmani, only_uthmani=signs or bool(uthmani))
 
 
 @lru_cache(maxsize=2**16)
@@ -102,14 +108,22 @@ def likeliest(word: str) -> str:
 
 def regular_variants(letters: str) -> frozenset[str]:
     """The words that these letters spell by rule. The table of Uthmani spellings holds the rest."""
-    found = set(_as_carefully_written(letters))
+    found = set(_as_carefully_written(letters)) or _with_other_seats(letters)
     if not found:
-        for form in {letters, f"{letters}ا", *(written.sub(meant, letters) for written, meant in _SLIPS)}:
-            found.update(_words_by(fold).get(fold(form), ()))
-            found.update(_words_by(_without_seats).get(_without_seats(form), ()))
+        for form in {with_final_alef(letters), *(written.sub(meant, letters) for written, meant in _SLIPS)}:
+            found |= _with_other_seats(form)
     if letters in _ALSO_WRITTEN:
         found.add(_ALSO_WRITTEN[letters])
     return frozenset(found)
+
+
+def with_final_alef(letters: str) -> str:
+    """With the alef that may be missing. After `فيه` or `عليهم`, one would make another pronoun."""
+    return letters if _PRONOUN.search(letters) else f"{letters}ا"
+
+
+def _with_other_seats(letters: str) -> set[str]:
+    return {word for key in (fold, _without_seats) for word in _words_by(key).get(key(letters), ())}
 
 
 def _as_carefully_written(letters: str) -> tuple[str, ...]:
@@ -125,7 +139,7 @@ def _with_free_letters(words: str) -> str:
 
 
 def _without_seats(words: str) -> str:
-    return _HAMZAS.sub("ء", _with_free_letters(_LONG_ALEF.sub("ا", words)))
+    return _HAMZAS.sub("ء", _with_free_letters(words).replace("آ", "ءا"))
 
 
 def _is_less_marked(written: str, meant: str) -> bool:

@@ -1,4 +1,4 @@
-"""Replies as language models write them. These were written for the tests, and come from no real model."""
+"""Replies as language models write them. These were written for the tests."""
 
 import json
 
@@ -71,6 +71,10 @@ def test_forms_of_a_reply(reply):
         (f"الإجابة هي {NIGHT}.", [NIGHT]),
         (f"بناء على النص، الإجابة الصحيحة هي {MONTHS}", [MONTHS]),
         (f"The answer is {NIGHT}.", [NIGHT]),
+        (
+            f"The passage is:\n\n{SAMPLE.pairs[QADR].passage}\n\nThe answer to the question is: {NIGHT}.",
+            [NIGHT],
+        ),
         (f"الآية التي تجيب هي: {MONTHS}", [MONTHS]),
         (f"نعم، الإجابة موجودة في النص: «{MONTHS}»", [MONTHS]),
         (f"1. {INVENTED}\n2. {NIGHT}", [INVENTED, NIGHT]),

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from qrcd_eval.arabic.letters import WORD, letters_of
-from qrcd_eval.arabic.spellings import likeliest
+from qrcd_eval.arabic.spellings import likeliest, with_final_alef
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.quotes.nearest import Difference, nearest
 from qrcd_eval.reading.quotes.passage import Passage, Stretch, prepared
@@ -16,8 +15,8 @@ from qrcd_eval.reading.quotes.words import ELLIPSIS, sought, without_formulas, w
 from qrcd_eval.reading.tokens import CharSpan, TokenSpan
 
 How = Literal["exact", "respelt", "misquoted", "not_in_passage"]
-_NO_PRONOUN = re.compile(r".{4,}(?<!ه)(?<![هكت]م)")
-"""An alef after such a word is a case ending, where after `فيه` or `عليهم` it makes another pronoun."""
+_MIN_WORD_WITHOUT_ALEF = 4
+"""A quote may stop short of its last case ending, as in `غفورا رحيم`. But `قال` is not `قالا`."""
 
 
 class Place(NamedTuple):
@@ -96,8 +95,8 @@ def _find(words: Sequence[str], passage: Passage) -> list[Stretch]:
     if whole := list(filter(passage.is_whole, passage.literally("".join(map(likeliest, words))))):
         return whole  # most quotes end here, which spares the search below
     wanted = sought(words, passage)
-    if len(words) > 1 and _NO_PRONOUN.fullmatch(last := letters_of(words[-1])):
-        wanted[-1] = wanted[-1]._replace(variants=wanted[-1].variants | {f"{last}ا"})
+    if len(words) > 1 and len(last := letters_of(words[-1])) >= _MIN_WORD_WITHOUT_ALEF:
+        wanted[-1] = wanted[-1]._replace(variants=wanted[-1].variants | {with_final_alef(last)})
     fits = {
         stretch: (cut == 2, stretch not in literal, cut)
         for stretch in passage.respelt(wanted)

@@ -31,8 +31,9 @@ _LABELS = {
     "final": r"(?:ال[إا]جاب(?:ة|ات)|الجواب) النهائية?(?: هي| هو)?|(?:the )?final answers?(?: is| are)?",
     "answer": rf"(?:ال)?(?:[إا]جاب(?:ة|ات)|جواب|أجوبة|اقتباس){_ORDINAL}"
     r"|(?:the )?(?:answer|quote|span)s?(?: is| are| \d+)?",
-    "aside": "(?:ال)?(?:شرح|تفسير|توضيح|سبب|تعليل|تحليل|تفكير|معنى|ترجمة|ملاحظة|سؤال|مصدر|مرجع|فقرة)"
-    "|explanation|reason(?:ing)?|analysis|thought|note|translation|meaning|question|passage|source|reference",
+    "aside": "(?:ال)?(?:شرح|تفسير|توضيح|سبب|تعليل|تحليل|تفكير|معنى|ترجمة|ملاحظة|مصدر|مرجع)"
+    "|explanation|reason(?:ing)?|analysis|thought|note|translation|meaning|source|reference",
+    "echo": "(?:ال)?(?:سؤال|فقرة)|(?:the )?(?:question|passage)(?: is)?",
 }
 _LABEL = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _LABELS.items()), re.I)
 _QUOTED = re.compile(
@@ -110,11 +111,12 @@ def lines_of(reply: str) -> list[Line]:
             lines.clear()
         if label and not rest.strip():
             section = kind
-        elif label and kind != "aside":
+        elif label and kind not in ("aside", "echo"):
             section = None
             lines.append(Line(rest.strip(), True, True))
         elif not label and section != "aside":
-            lines.append(Line(text, bool(bullet["item"] or section), bool(section)))
+            if section != "echo":  # which is one line long, where an explanation goes on
+                lines.append(Line(text, bool(bullet["item"] or section), bool(section)))
             section = None
     return lines
 

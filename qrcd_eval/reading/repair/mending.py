@@ -88,7 +88,8 @@ def _fix_replies(task: AnyTask, document: Document, selector: Selector, options:
     # The quotes are placed by now; what is left is the cut-off, and stop words if that was asked for.
     mender = mender_for(split.edition, split, split.segmenter, FixOptions(drop_wasted=options.drop_wasted))
     drafts = []
-    for pq_id, response in responses.items():
+    order = {pq_id: number for number, pq_id in enumerate(split.pairs)}  # replies arrive in any order
+    for pq_id, response in sorted(responses.items(), key=lambda item: order.get(item[0], len(order))):
         answers = placing.answers(pq_id, response)
         entries = [Entry(*entry) for entry in enumerate(to_dict({pq_id: answers or []})[pq_id], 1)]
         drafts.append(Draft(pq_id, split.pairs.get(pq_id), entries, left_out=answers is None))
