@@ -1,0 +1,1 @@
+"""A baseline that asks a language model behind an OpenAI-compatible server."""

@@ -1,0 +1,203 @@
+"""`baselines prompt`, against a server of the tests' own on loopback."""
+
+import json
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from baselines.prompt.messages import Prompt, example_pool
+from qrcd_eval import fix, load_split, score
+from tests.support import CAVE, QADR, SAMPLE, baselines, write
+
+IDS = list(SAMPLE.pairs)
+KEY = "sk-test-0123456789"
+
+
+def completion(content, finish_reason="stop"):
+    choice = {"message": {"role": "assistant", "content": content}, "finish_reason": finish_reason}
+    return {"model": "served", "choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 7}}
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """It gives the gold answer, after what `script[pq_id]` lists: a status, a body or a function."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            pair = next(
+                (p for p in SAMPLE if p.question in request["messages"][-1]["content"]), SAMPLE.pairs[QADR]
+            )
+            served.requests.append(request | {"pq_id": pair.pq_id, "key": self.headers["Authorization"]})
+            reply = (served.script.get(pair.pq_id) or [completion(f"1. «{pair.answers[0].text}»")]).pop(0)
+            reply = reply() if callable(reply) else reply
+            status = reply if isinstance(reply, int) else 200
+            reply = reply if status == 200 else {"error": {"message": f"No: {self.headers['Authorization']}"}}
+            body = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("retry-after-ms", "1")
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *arguments):
+            pass
+
+    served = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    served.script, served.requests = {}, []
+    threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    yield served
+    served.shutdown()
+    served.server_close()
+
+
+@pytest.fixture
+def ask(model, tmp_path):
+    def call(*options, split="sample", address="127.0.0.1"):
+        model.requests.clear()
+        url = f"http://{address}:{model.server_port}/v1"
+        return baselines(
+            "prompt",
+            "--base-url",
+            url,
+            "--model",
+            "m",
+            "--split",
+            split,
+            "-o",
+            tmp_path / "run.json",
+            *options,
+        )
+
+    return call
+
+
+def stored(folder, name="run.json"):
+    return json.loads((folder / name).read_bytes())
+
+
+def asked(model):
+    return Counter(request["pq_id"] for request in model.requests)
+
+
+def test_a_run_its_replies_and_its_record(ask, model, tmp_path):
+    done = ask()
+    assert done.code == 0 and score(tmp_path / "run.json")["pRR"] == 1
+    assert done.err.splitlines()[-1].startswith("12 quotes: 12 exact")
+    assert fix(tmp_path / "run.replies.jsonl").run == stored(tmp_path)
+    record = stored(tmp_path, "run.record.json")
+    assert "{passage}" in record["settings"]["prompt"] and record["quotes"]["misquote_rate"] == 0
+    assert (record["usage"]["prompt_tokens"], record["usage"]["completion_tokens"]) == (1200, 84)
+    request = model.requests[0]
+    assert (request["key"], request["temperature"], request["max_tokens"]) == (f"Bearer {KEY}", 0, 1024)
+    assert "at most 5 answers" in request["messages"][0]["content"]
+
+
+def test_requests_run_at_the_same_time(ask, model, tmp_path):
+    together = threading.Barrier(3, timeout=20)
+    model.script = {pq_id: [lambda: (together.wait(), completion("no answer"))[1]] for pq_id in IDS[:3]}
+    ask("--concurrency", 3, "--retries", 0)
+    assert stored(tmp_path, "run.record.json")["quotes"]["abstained"] == 3
+
+
+def test_faults_are_retried_or_left_out_and_never_abstain(ask, model, gold_2023, tmp_path):
+    model.script = {
+        IDS[0]: [429, 500],
+        IDS[1]: [500, 500, 500],
+        IDS[2]: [completion("")],
+        IDS[3]: [completion("لا توجد إجابة", "length")],
+        IDS[4]: [completion(None)],
+        IDS[5]: [{"choices": []}],
+        IDS[6]: [b"<html>"],
+        IDS[7]: [400],
+        IDS[8]: [completion("لا توجد إجابة")],
+    }
+    done, run = ask("--retries", 2, split=gold_2023.path), stored(tmp_path)
+    assert done.code == 0 and "failed for 4 pairs" in done.err and "cut off for 1 pair" in done.err
+    assert list(run) == [IDS[0], *IDS[8:]] and run[IDS[8]] == [] and "strt_token_indx" in run[IDS[0]][0]
+    assert asked(model) == dict.fromkeys(IDS, 1) | {IDS[0]: 3, IDS[1]: 3}
+    assert stored(tmp_path, "run.record.json")["quotes"]["failed"] == 7
+    assert KEY not in done.err + "".join(path.read_text("utf-8") for path in tmp_path.iterdir())
+
+    ask(split=gold_2023.path)
+    assert asked(model).keys() == {IDS[1], *IDS[5:8]}
+    ask("--max-tokens", 2000, split=gold_2023.path)
+    assert asked(model).keys() == {IDS[3]}
+    assert fix(tmp_path / "run.replies.jsonl", gold_2023).run == stored(tmp_path)
+
+
+def test_a_reply_is_stored_before_the_next_is_asked_for(ask, model, tmp_path):
+    seen = []
+    model.script[CAVE] = [
+        lambda: seen.extend((tmp_path / "run.replies.jsonl").read_bytes().splitlines()) or 401
+    ]
+    done = ask("--concurrency", 1)
+    assert len(seen) == 2 and len(model.requests) == 3
+    assert done.code == 1 and "Set OPENAI_API_KEY" in done.err and KEY not in done.err
+
+
+def test_a_killed_job_repeats_no_reply(ask, model, tmp_path):
+    ask("--limit", 5, "--concurrency", 1)
+    replies = tmp_path / "run.replies.jsonl"
+    whole = replies.read_bytes()
+    replies.write_bytes(whole[: whole.rindex("«".encode()) + 1])  # within a character of the fifth
+    assert ask().code == 0 and asked(model) == dict.fromkeys(IDS[4:], 1)
+    assert score(tmp_path / "run.json")["pRR"] == 1
+
+
+def test_replies_to_other_settings_are_not_mixed_in(ask, model, tmp_path):
+    ask("--limit", 1)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    done = ask("--temperature", 1)
+    assert done.code == 1 and "differs in: temperature" in done.err and not model.requests
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_server_that_keeps_failing_stops_the_job(ask, model, tmp_path):
+    model.script = {pq_id: [500] for pq_id in IDS}
+    done = ask("--retries", 0)
+    assert (
+        done.code == 1 and "10 requests in a row failed" in done.err and not (tmp_path / "run.json").exists()
+    )
+
+
+@pytest.mark.parametrize("split", ["2022/dev", "2023/dev", "2023/train"])
+def test_examples_come_from_train_and_never_share_the_question(qrcd, ask, model, tmp_path, split):
+    model.script[QADR] = [completion("الله")]
+    ask("--shots", 3, "--limit", 1, split=split)
+    train, pair = load_split(f"{split[:4]}/train"), next(iter(load_split(split)))
+    turns = [message["content"] for message in model.requests[0]["messages"][1:]]
+    examples = [train.pairs[pq_id] for pq_id in stored(tmp_path, "run.record.json")["settings"]["examples"]]
+    assert len(turns) == 7 and [pair.question in turn for turn in turns] == [False] * 6 + [True]
+    assert examples[0].passage in turns[0] and examples[0].answers[0].text in turns[1]
+    assert (turns[5] == "لا توجد إجابة") == split.startswith("2023")
+
+
+def test_an_example_is_replaced_for_its_own_question():
+    pool = example_pool(SAMPLE, 2, seed=0)
+    assert Prompt("", SAMPLE, pool, 2).examples(pool[0]) == list(pool[1:3])
+
+
+def test_ones_own_prompt_and_request_fields(ask, model, tmp_path):
+    own = write(tmp_path / "prompt.txt", '{question}\r\n{passage}\r\nAs {"answers": []}'.encode("utf-8-sig"))
+    ask("--limit", 1, "--prompt", own, "--extra", '{"max_tokens": null, "top_p": 0.5}')
+    pair, request = SAMPLE.pairs[QADR], model.requests[0]
+    assert request["messages"] == [
+        {"role": "user", "content": f'{pair.question}\n{pair.passage}\nAs {{"answers": []}}'}
+    ]
+    assert request["top_p"] == 0.5 and "max_tokens" not in request
+
+
+def test_mistakes_are_named_before_anything_is_sent(ask, model, tmp_path):
+    assert "has no {question}" in ask("--prompt", write(tmp_path / "prompt.txt", "{passage}")).err
+    assert ask("--extra", "[1]").code == 2
+    done = ask(address="me:secret@127.0.0.1")
+    assert "no password" in done.err and "secret" not in done.err
+    theirs = write(tmp_path / "run.replies.jsonl", '{"mine": 1}')
+    assert "was not written by" in ask().err and theirs.read_text() == '{"mine": 1}'
+    assert not model.requests
