@@ -64,9 +64,7 @@ def _program(package):
             pytest.raises(SystemExit) as stop,
         ):
             import_module(f"{package}.cli.app").main()
-        return Outcome(
-            stop.value.code or 0, *(stream.buffer.getvalue().decode() for stream in streams)
-        )
+        return Outcome(stop.value.code or 0, *(stream.buffer.getvalue().decode() for stream in streams))
 
     return call
 
