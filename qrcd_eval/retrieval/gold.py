@@ -16,8 +16,16 @@ from qrcd_eval.core.limits import MAX_ANSWERS
 
 NO_ANSWER = "-1"
 """In place of a passage's id, it says that no passage answers the question."""
+MOST_FIELDS = 16
+"""A line is split no further, however long it is."""
 _QRELS_LINE = "A line of a qrels file is: question id, 0, passage id, 1."
 _RELEVANCE = re.compile(r"-?[0-9]{1,9}")
+
+
+def split_fields(line: str, separator: str | None = None) -> list[str]:
+    """Of a line of a run or of qrels, without the quotation marks that R and spreadsheets add."""
+    cells = (cell.strip().strip('"') for cell in line.split(separator, MOST_FIELDS))
+    return list(filter(None, cells))
 
 
 def holds_texts(text: str) -> bool:
@@ -36,7 +44,7 @@ def read_qrels(file: TextFile) -> dict[str, tuple[str, ...]]:
     """Each question's relevant passages. A question without an answer has none."""
     judged: dict[str, dict[str, bool]] = {}
     for number, line in enumerate(_lines(file), 1):
-        if not (fields := line.split(maxsplit=6)):
+        if not (fields := split_fields(line)):
             continue
         place = f"{file.path}, line {number}"
         if len(fields) == 6 and fields[1] == "Q0":

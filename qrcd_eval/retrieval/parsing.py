@@ -17,12 +17,12 @@ from qrcd_eval.core.findings import Finding, kept
 from qrcd_eval.core.limits import MAX_ANSWERS
 from qrcd_eval.core.run_file import RunFile
 from qrcd_eval.retrieval import shapes
+from qrcd_eval.retrieval.gold import MOST_FIELDS, split_fields
 from qrcd_eval.retrieval.recognition import is_json
 from qrcd_eval.retrieval.rules import finding
 from qrcd_eval.retrieval.runs import DEFAULT_TAG, Hit, Listing
 
 _FIELDS = 6
-_MOST_FIELDS = 16
 _PLAIN_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 
@@ -59,7 +59,7 @@ def _read_lines(file: RunFile, text: str) -> Listing:
     if len(texts) > MAX_ANSWERS:
         raise _too_large(file)
     separator = shapes.field_separator(text)
-    lines = [_Line(number, line, _fields(line, separator)) for number, line in enumerate(texts, 1)]
+    lines = [_Line(number, line, split_fields(line, separator)) for number, line in enumerate(texts, 1)]
     findings = list(kept(_blank(line) for line in lines if not line.fields))
     lines = [line for line in lines if line.fields]
     if len(lines) > 1 and _is_header(lines[0]):
@@ -82,11 +82,6 @@ def _read_lines(file: RunFile, text: str) -> Listing:
     return Listing(hits, findings, tag or DEFAULT_TAG)
 
 
-def _fields(line: str, separator: str | None) -> list[str]:
-    cells = (cell.strip().strip('"') for cell in line.split(separator, _MOST_FIELDS))
-    return list(filter(None, cells))
-
-
 def _is_header(line: _Line) -> bool:
     """It names the columns, or numbers them as pandas does."""
     has_values = any(_NUMBER.fullmatch(field) or shapes.PASSAGE_ID.fullmatch(field) for field in line.fields)
@@ -106,6 +101,8 @@ def _columns(file: RunFile, rows: Sequence[Sequence[str]]) -> shapes.Columns:
         raise file.refusal("gold-as-run", "It is a qrels file: it holds judgments, and no scores.")
     if all(row[2:3] == ["Q0"] for row in rows):
         raise _not_a_run(file, "It has a column before the question's id; in pandas, pass index=False.")
+    if all(row[0].endswith(".0") for row in rows):
+        raise _not_a_run(file, f"Its question ids are written as decimals, such as {quote(rows[0][0])}.")
     return shapes.columns_of(rows)
 
 
@@ -128,7 +125,7 @@ def _is_readable(line: _Line) -> bool:
     fields = line.fields
     if len(fields) == _FIELDS:
         return not shapes.PASSAGE_ID.fullmatch(fields[1])
-    return _FIELDS - 1 <= len(fields) <= _MOST_FIELDS and fields[1] == "Q0" and "Q0" not in fields[2:]
+    return _FIELDS - 1 <= len(fields) <= MOST_FIELDS and fields[1] == "Q0" and "Q0" not in fields[2:]
 
 
 def _collect(
@@ -139,7 +136,7 @@ def _collect(
         if not (columns.shape or _is_readable(line)):
             found = "The fields of a line are out of order."
             if len(line.fields) != _FIELDS:
-                many = f"over {_MOST_FIELDS} fields" if len(line.fields) > _MOST_FIELDS else ""
+                many = f"over {MOST_FIELDS} fields" if len(line.fields) > MOST_FIELDS else ""
                 found = f"A line has {many or counted(len(line.fields), 'field')}, not six."
             yield line.finding("bad-line", found)
             continue

@@ -136,6 +136,11 @@ def test_faulty_gold_is_refused_with_its_cause(saved, text, cause):
         score({"1": {A: 1}}, load_gold(saved(text, "faulty.gold")))
 
 
+def test_qrels_may_be_in_quotation_marks(gold, saved):
+    quoted = "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in QRELS.splitlines())
+    assert load_gold(saved(quoted, "quoted.gold")).signature == gold.signature
+
+
 def test_a_passage_judged_0_is_not_relevant(saved):
     assert score(saved(lines()), load_gold(saved(QRELS + f"1 0 {C} 0\n", "own.gold")))["MAP"] == MAP
 

@@ -93,6 +93,7 @@ def test_another_shape_is_named_and_converted(gold, saved, shape, content):
         ("table of texts", "question\tpassage\nما هو؟\tإياك نعبد وإياك نستعين.\n"),
         ("swapped", QRELS),
         ("index=False", lines(layout="7\t{0}\tQ0\t{1}\t{2}\t{3}\ttag\n")),
+        ("as decimals", lines(layout="{0}.0\tQ0\t{1}\t{2}\t{3}\ttag\n")),
         ("3 fields", CLEAN + f"2\t{D}\t0.1\n"),
         ("11 fields", CLEAN.replace("\n", "", 1)),
         ("cut off", CLEAN[:-6]),
