@@ -1,10 +1,18 @@
 """The `baselines` program."""
 
-from baselines.cli import ask, predict, prompt, reproduce, simple, train
+from baselines.cli import ask, predict, prompt, reproduce, retrieve, simple, train
 from qrcd_eval.terminal import make_app, run_app
 
 app = make_app("Reference systems for Qur'an QA that write valid QRCD runs.")
-for command in (simple.simple, train.train, predict.predict, prompt.prompt, ask.ask, reproduce.reproduce):
+for command in (
+    simple.simple,
+    train.train,
+    predict.predict,
+    prompt.prompt,
+    retrieve.retrieve,
+    ask.ask,
+    reproduce.reproduce,
+):
     app.command()(command)
 
 

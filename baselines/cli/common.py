@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from enum import StrEnum
@@ -50,11 +50,13 @@ RunOption = Annotated[Path, typer.Option("-o", "--out", metavar="RUN", help="The
 FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The --out of `baselines train`.")]
 
 
-def require_extra() -> None:
-    if missing := [name for name in ("torch", "transformers", "accelerate") if find_spec(name) is None]:
+def require_extra(
+    extra: str = "baselines", modules: Sequence[str] = ("torch", "transformers", "accelerate")
+) -> None:
+    if missing := [name for name in modules if find_spec(name) is None]:
         raise QrcdError(
-            f"This command needs {', '.join(missing)}: the extra `baselines`. "
-            "In a clone of qrcd-eval, run: pip install '.[baselines]'"
+            f"This command needs {', '.join(missing)}: the extra `{extra}`. "
+            f"In a clone of qrcd-eval, run: pip install '.[{extra}]'"
         )
 
 

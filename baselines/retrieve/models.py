@@ -13,34 +13,33 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+import platformdirs
 
 from baselines.monitor import Monitor
+from baselines.retrieve.learning import Matrix
 from qrcd_eval import QrcdError
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 MAX_TOKENS = 384
 BATCH = 16
+_WORTH_A_NOTE = 10
 
 Input = TypeVar("Input", str, tuple[str, str])
-Matrix = NDArray[np.floating[Any]]
 
 
 @dataclass
 class Models:
     """Each model is loaded only when the cache lacks one of its outputs."""
 
-    cache: Path
+    cache: Path | None
     monitor: Monitor
-    encoder: str = ENCODER
-    reranker: str = RERANKER
     device: str | None = None
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """One vector of length 1 for each text."""
         return self._outputs(
-            self.encoder,
+            ENCODER,
             texts,
             lambda batch: self._encoder.encode(batch, normalize_embeddings=True, show_progress_bar=False),
         )
@@ -48,7 +47,7 @@ class Models:
     def rerank(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
         """The cross-encoder's logit for each question and passage."""
         return self._outputs(
-            self.reranker,
+            RERANKER,
             pairs,
             lambda batch: self._reranker.predict(batch, activation_fn=lambda x: x, show_progress_bar=False),
         )[:, 0]
@@ -57,13 +56,13 @@ class Models:
     def _encoder(self) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        return self._load(SentenceTransformer, self.encoder)
+        return self._load(SentenceTransformer, ENCODER)
 
     @cached_property
     def _reranker(self) -> Any:
         from sentence_transformers import CrossEncoder
 
-        return self._load(CrossEncoder, self.reranker, max_length=MAX_TOKENS)
+        return self._load(CrossEncoder, RERANKER, max_length=MAX_TOKENS)
 
     def _load(self, kind: Any, name: str, **options: object) -> Any:
         try:
@@ -73,9 +72,10 @@ class Models:
 
     def _outputs(self, model: str, inputs: Sequence[Input], compute: Callable[[list[Input]], Any]) -> Matrix:
         keys = {given: _key(model, given) for given in inputs}
+        cache = self.cache or platformdirs.user_cache_path("qrcd-eval") / "retrieval.sqlite"
         try:
-            self.cache.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.cache)) as store:
+            cache.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(cache)) as store:
                 store.execute("CREATE TABLE IF NOT EXISTS outputs_v1 (key BLOB PRIMARY KEY, value BLOB)")
 
                 def stored(given: Input) -> Any:
@@ -85,6 +85,10 @@ class Models:
                 # Inputs of like length share a batch, so that little of it is padding.
                 lacking = sorted((given for given in keys if not stored(given)), key=lambda x: len(str(x)))
                 batches = [lacking[at : at + BATCH] for at in range(0, len(lacking), BATCH)]
+                if len(batches) > _WORTH_A_NOTE:
+                    self.monitor.note(
+                        f"Running {model} on {len(lacking):,} inputs; {cache} keeps the results."
+                    )
                 with self.monitor.progress(model, len(batches)) as advance:
                     for batch in batches:
                         values = [row.tobytes() for row in np.asarray(compute(batch), "<f4")]
@@ -97,7 +101,7 @@ class Models:
                 return np.array([np.frombuffer(stored(given)[0], "<f4") for given in inputs])
         except (sqlite3.Error, OSError) as error:
             raise QrcdError(
-                f"Cannot use the cache {self.cache}: {error}. Delete it, or name another with --cache."
+                f"Cannot use the cache {cache}: {error}. Delete it, or name another with --cache."
             ) from None
 
 

@@ -21,7 +21,7 @@ from qrcd_eval.core.files import (
 from qrcd_eval.core.json_lines import read_json_lines
 from qrcd_eval.core.toml_table import TomlTable
 from qrcd_eval.data.catalog import Source
-from qrcd_eval.data.store import at_hand, fetch
+from qrcd_eval.data.store import at_hand, fetch, location
 from qrcd_eval.model.checks import check
 from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.results import total
@@ -48,6 +48,7 @@ __all__ = [
     "edition_named",
     "evaluate",
     "fetch",
+    "location",
     "may_be_running",
     "options_as_keys",
     "printable",
