@@ -108,6 +108,7 @@ def test_an_ellipsis_needs_its_parts_in_order():
         (NIGHT.passage, "هرت", None),
         (NIGHT.passage, "الروح فيها", "الروح فيها"),
         (NIGHT.passage, "تنزل الملائ", "تنزل الملائ"),
+        (NIGHT.passage, "زلناه فى ليلة الق", "زلناه في ليلة الق"),
         ("ذلك كتاب مبين", "تاب", None),
         ("قالوا سلاما", "قال", None),
         ("إن الإنسان خلق هلوعا", "إن خلق هلوعا", None),

@@ -55,6 +55,8 @@ def read(reply):
         f"السؤال: في أي ليلة أنزل القرآن؟\nالجواب:\n> {NIGHT}\n> {MONTHS}",
         f"لا توجد إجابة صريحة، لكن أقرب نص هو «{NIGHT}» و«{MONTHS}».",
         f"1. لَيْلَةِ ٱلْقَدْرِ\n2. خَيْرٌ ... شَهْرٍ\n3. {NIGHT}",
+        f'1. **"{NIGHT}"**\n   - هذا المقطع يحدد وقت النزول.\n2. **"{MONTHS}"**',
+        f"وفقا لسورة «القدر» نزل القرآن في **{NIGHT}** وهي **{MONTHS}** كما ورد.",
         f"| # | النص |\n|---|---|\n| 1 | {NIGHT} |\n| 2 | {MONTHS} |",
     ],
 )
@@ -67,6 +69,7 @@ def test_forms_of_a_reply(reply):
     [
         (f"﴿{MONTHS} ۝٣\n{ANGELS}﴾", [f"{MONTHS}. {ANGELS}"]),
         (f"{MONTHS} ﴿٣﴾ {ANGELS}", [f"{MONTHS}. {ANGELS}"]),
+        (f'"{MONTHS}.\n{ANGELS}"', [f"{MONTHS}. {ANGELS}"]),
         (f"{ANGELS}، {NIGHT}", [ANGELS, NIGHT]),
         (f"الإجابة هي {NIGHT}.", [NIGHT]),
         (f"بناء على النص، الإجابة الصحيحة هي {MONTHS}", [MONTHS]),

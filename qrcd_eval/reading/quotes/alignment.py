@@ -10,7 +10,7 @@ from qrcd_eval.arabic.letters import WORD, letters_of
 from qrcd_eval.arabic.spellings import likeliest, with_final_alef
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.quotes.nearest import Difference, nearest
-from qrcd_eval.reading.quotes.passage import Passage, Stretch, prepared
+from qrcd_eval.reading.quotes.passage import Passage, Stretch, is_whole_word, prepared
 from qrcd_eval.reading.quotes.words import ELLIPSIS, sought, without_formulas, words_of
 from qrcd_eval.reading.tokens import CharSpan, TokenSpan
 
@@ -100,10 +100,17 @@ def _find(words: Sequence[str], passage: Passage) -> list[Stretch]:
     fits = {
         stretch: (cut == 2, stretch not in literal, cut)
         for stretch in passage.respelt(wanted)
-        if (cut := passage.cut(stretch)) is not None and (cut < 2 or stretch in literal)
+        if (cut := passage.cut(stretch)) is not None
+        and (cut < 2 or stretch in literal or _breaks_off(words, stretch, passage))
     }
     best = min(fits.values(), default=None)
     return [stretch for stretch, fit in fits.items() if fit == best]
+
+
+def _breaks_off(words: Sequence[str], stretch: Stretch, passage: Passage) -> bool:
+    """Whether the quote's own words are fragments where it cuts the passage's: `إن` is not in `الإنسان`."""
+    ends = zip((words[0], words[-1]), stretch, strict=True)
+    return not any(at not in passage.bounds and is_whole_word(letters_of(word)) for word, at in ends)
 
 
 def _find_in_order(parts: Sequence[Sequence[str]], passage: Passage) -> list[Stretch]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -23,6 +24,9 @@ _ANSWER_KEY = re.compile("answer|quote|span|text|extract|result|response|جاب|
 _OTHER_KEY = re.compile("question|passage|context|reason|expla|translat|سؤال|شرح|تفسير|سبب", re.I)
 
 _EMPHASIS = re.compile(rf"\*\*|__|`|[{INVISIBLE}]")
+_BOLD_IN_PROSE = re.compile(r"(?<=[^\W\d] )\*\*([^*:\n«\"“﴿]+)\*\*")
+_SURA_IN_MARKS = re.compile('سورة [«"“][^»"”]{1,20}[»"”]')
+_STRAIGHT_QUOTES = re.compile('"[^"]*"')
 _BULLET = re.compile(
     r"\s*(?:[>#]+\s*)*(?P<item>[-–—*•●▪◦+]\s|[(\[]?\d{1,2}\s?[.)\]:\-–]|[(]?[أبجد]\s?[)-])?\s*"
 )
@@ -93,13 +97,20 @@ def _answers_in(value: object) -> list[str] | None:
 
 def lines_of(reply: str) -> list[Line]:
     """The lines that may hold an answer: none of an explanation, and none before a final answer."""
-    reply = _QUOTED.sub(lambda quote: quote[0].replace("\n", " "), _TAG.sub("\n", _EMPHASIS.sub("", reply)))
+    reply = _TAG.sub("\n", _EMPHASIS.sub("", _BOLD_IN_PROSE.sub(r"‘\1’", _SURA_IN_MARKS.sub("", reply))))
+    for marks in (_QUOTED, _STRAIGHT_QUOTES) if reply.count('"') % 2 == 0 else (_QUOTED,):
+        reply = marks.sub(lambda quote: quote[0].replace("\n", " "), reply)
     lines: list[Line] = []
     section = None
+    margin = math.inf  # the bullets of a list within the list are comments
     for text in filter(str.strip, reply.splitlines()):
         bullet = _BULLET.match(text)
         assert bullet
+        indent = len(text) - len(text.lstrip())
+        item = bool(bullet["item"]) and indent < margin + 2
         text = text[bullet.end() :].strip()
+        if item and not text.endswith(":"):
+            margin = min(margin, indent)
         head, colon, rest = text.replace("：", ":").partition(":")
         label = (
             _LABEL.fullmatch(without_marks(head).strip())
@@ -116,7 +127,7 @@ def lines_of(reply: str) -> list[Line]:
             lines.append(Line(rest.strip(), True, True))
         elif not label and section != "aside":
             if section != "echo":  # which is one line long, where an explanation goes on
-                lines.append(Line(text, bool(bullet["item"] or section), bool(section)))
+                lines.append(Line(text, item or bool(section), bool(section)))
             section = None
     return lines
 

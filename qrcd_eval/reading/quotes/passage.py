@@ -111,7 +111,12 @@ class Passage:
             return 2
         if not broken:
             return 1
-        return None if end - start < _MIN_FRAGMENT or any(map(is_quranic, broken)) else 2
+        return None if end - start < _MIN_FRAGMENT or any(map(is_whole_word, broken)) else 2
+
+
+def is_whole_word(fragment: str) -> bool:
+    """A lone letter is taken for a fragment, although some suras open with one."""
+    return len(fragment) > 1 and is_quranic(fragment)
 
 
 def _is_prefix(head: str, rest: str, alone: bool) -> bool:

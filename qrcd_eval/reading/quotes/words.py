@@ -11,16 +11,17 @@ from qrcd_eval.reading.quotes.passage import Passage, Sought
 
 ELLIPSIS = re.compile(r"…|\.\s?\.")
 
-_NAME = rf"[^\W\d_](?:[^\W\d_]|[{MARKS}'-])*"
-_VERSES = r"\d+(?:\s*[-–:،,/]\s*\d+)*"
-_VERSE_WORD = r"(?:(?:من\s+)?(?:ال)?[آا]ي(?:ة|ات|تان|تين)(?:\s+رقم)?|[Vv]erses?|[Aa]yah?)"
-_SURA = rf"(?:(?:سورة|[Ss]urah?|[Ss]urat)\s+)(?:آل\s+)?{_NAME}"
-_NUMBERED = rf"[\s:：،,/-]*(?:{_VERSE_WORD}[\s:]*)?{_VERSES}"
+# Every repeat is bounded, so that a model's endless run of one character takes linear time.
+_NAME = rf"(?:آل )?[^\W\d_](?:[^\W\d_]|[{MARKS}'-]){{0,30}}+"
+_VERSES = r"\d{1,3}(?: ?[-–:،,/] ?\d{1,3}){0,9}"
+_VERSE_WORD = r"(?:(?:من )?(?:ال)?[آا]ي(?:ة|ات|تان|تين)(?: رقم)?|[Vv]erses?|[Aa]yah?)"
+_SURA = rf"(?:سورة|[Ss]ura[ht]?) {_NAME}"
+_GAP = r"[\s:：،,/(-]{0,5}+"
+_NUMBERED = rf"{_GAP}(?:{_VERSE_WORD}{_GAP})?{_VERSES}"
 REFERENCE = re.compile(
-    rf"[(\[]\s*(?:{_SURA}(?:{_NUMBERED})?|(?:آل\s+)?{_NAME}{_NUMBERED}|{_VERSE_WORD}{_NUMBERED})"
-    rf"(?:\s+من\s+{_SURA})?\s*[)\]]"
-    rf"|\b{_SURA}[\s:،,/(-]*(?:{_VERSE_WORD}[\s:(]*)?{_VERSES}\)?"
-    rf"|(?<![\w{MARKS}])(?:آل\s+)?{_NAME}\s?:\s?{_VERSES}[\s.]*$"
+    rf"[(\[] ?(?:{_SURA}(?:{_NUMBERED})?|(?:{_NAME}|{_VERSE_WORD}){_NUMBERED})(?: من {_SURA})? ?[)\]]"
+    rf"|\b{_SURA}{_NUMBERED}\)?"
+    rf"|(?<![\w{MARKS}]){_NAME} ?: ?{_VERSES}[\s.]{{0,5}}$"
 )
 """Such as `[الزمر: 10]`, `(سورة البقرة، الآية 255)`, or `البقرة: 255` at the end."""
 
