@@ -101,9 +101,11 @@ def spelling_of(word: str) -> Spelling:
 
 @lru_cache(maxsize=2**16)
 def likeliest(word: str) -> str:
-    """The letters of the one word that it can be, or else its own."""
-    spelling = spelling_of(word)
-    return next(iter(spelling.variants)) if len(spelling.variants) == 1 else spelling.letters
+    """Its letters if they are a word, or else those of the one word that it can be."""
+    if is_quranic(letters := letters_of(word)):
+        return letters
+    variants = spelling_of(word).variants
+    return next(iter(variants)) if len(variants) == 1 else letters
 
 
 def regular_variants(letters: str) -> frozenset[str]:
@@ -126,6 +128,7 @@ def _with_other_seats(letters: str) -> set[str]:
     return {word for key in (fold, _without_seats) for word in _words_by(key).get(key(letters), ())}
 
 
+@lru_cache(maxsize=1)  # it is asked twice in a row
 def _as_carefully_written(letters: str) -> tuple[str, ...]:
     return _words_by(_with_free_letters).get(_with_free_letters(letters), ())
 

@@ -80,13 +80,13 @@ def _best_chain(candidates: Iterator[_Match]) -> list[_Match]:
     links: list[int | None] = []
     for match in candidates:
         best, link = 0.0, None
-        for index in reversed(range(len(matches))):
-            before = matches[index]
-            skipped, passed = match.word - before.word - 1, match.start - before.end
-            if skipped > _REACH:
+        word, start = match.word - 1, match.start
+        for index in range(len(matches) - 1, -1, -1):
+            before, _, end, _, _ = matches[index]
+            if word - before > _REACH:
                 break
-            if skipped >= 0 and passed >= 0:
-                value = values[index] - _GAP_COST * max(skipped, passed)
+            if values[index] > best and before <= word and end <= start:
+                value = values[index] - _GAP_COST * max(word - before, start - end)
                 if value > best:
                     best, link = value, index
         matches.append(match)
@@ -104,10 +104,17 @@ def _matches(sought: Sequence[Sought], passage: Passage) -> Iterator[_Match]:
     alike = _by_consonants(passage)
     for number, word in enumerate(sought):
         same = {
-            passage.word_at(stretch.start): passage.word_at(stretch.end)
-            for stretch in passage.respelt([word], inside_words=number == 0)
-            if passage.is_whole(stretch) or (number == 0 and passage.cut(stretch) == 1)
+            start: start + 1
+            for variant in word.variants & passage.vocabulary
+            for start in alike[_consonants(variant)]
+            if passage.words[start] == variant
         }
+        if not same or number == 0:  # it may be several words, or follow a prefix
+            same = {
+                passage.word_at(stretch.start): passage.word_at(stretch.end)
+                for stretch in passage.respelt([word], inside_words=number == 0)
+                if passage.is_whole(stretch) or (number == 0 and passage.cut(stretch) == 1)
+            }
         yield from (_Match(number, start, end, len(word.folded), True) for start, end in same.items())
         for start in alike.get(_consonants(word.folded), ()):
             if start not in same:
