@@ -1,0 +1,19 @@
+# Trains and predicts with the readers. See "In a container" in docs/training.md.
+FROM python:3.11-slim
+
+# For an NVIDIA GPU, build with --build-arg TORCH_INDEX=https://pypi.org/simple
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN pip install --no-cache-dir --index-url "$TORCH_INDEX" torch==2.13.0
+
+COPY pyproject.toml README.md LICENSE /src/
+COPY qrcd_eval /src/qrcd_eval
+COPY baselines /src/baselines
+COPY leaderboard /src/leaderboard
+RUN pip install --no-cache-dir '/src[baselines]'
+
+# Data, models and experiments all go to the folder that is mounted here, so they outlive the container.
+WORKDIR /data
+# PyTorch asks for a user name, and an id given with --user has none.
+ENV QRCD_DATA_DIR=/data/qrcd HF_HOME=/data/huggingface USER=qrcd
+ENTRYPOINT ["baselines"]
+CMD ["--help"]
