@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -77,11 +76,7 @@ def prompt(
     ] = False,
 ) -> None:
     """Ask a language model on an OpenAI-compatible server. Any key is read from OPENAI_API_KEY."""
-    if find_spec("openai") is None:
-        raise QrcdError(
-            "This command needs openai: the extra `prompt`. "
-            "In a clone of qrcd-eval, run: pip install '.[prompt]'"
-        )
+    common.require_extra("prompt", ["openai"])
     from baselines.prompt.server import Server
 
     fields = _json_object(extra)

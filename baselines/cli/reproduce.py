@@ -71,10 +71,9 @@ def _run(recipe: Recipe, out: Path, runtime: Runtime) -> None:
         )
     split = test or experiments[0].dev
     headings = split.edition.headings()
-    published = f"Published {headings[split.edition.main_metric]}"
+    if any(trial.published is not None for trial in recipe.trials):
+        headings["published"] = f"Published {headings[split.edition.main_metric]}"
     show(
-        Table(
-            {"name": split.name, **headings, "published": published}, rows, [recipe.title, split.signature]
-        ),
+        Table({"name": split.name, **headings}, rows, [recipe.title, split.signature]),
         Format.table,
     )
