@@ -12,7 +12,7 @@ from baselines.retrieve import learning, matching
 from baselines.retrieve.learning import Matrix
 from baselines.retrieve.signals import Example, Signals
 from qrcd_eval import load_split
-from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER, Hit, as_retrieval, falling, judge
+from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER, Hit, RunDict, as_retrieval, falling, judge
 
 SYSTEMS = {
     "bm25": ("stems",),
@@ -26,8 +26,6 @@ _BLOCK = 8
 """Questions with neighbouring ids are often near twins, so a fold takes them in blocks of this size."""
 _AT_ONCE = 256
 _ANALYSERS = {"stems": matching.stems, "terms": matching.terms, "grams": matching.grams}
-
-RunDict = dict[str, dict[str, float]]
 
 
 class _Evidence(NamedTuple):

@@ -6,13 +6,14 @@ from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.metrics import judge
 from qrcd_eval.retrieval.runs import Hit
 from qrcd_eval.retrieval.splits import RetrievalSplit, as_retrieval, load_passages
-from qrcd_eval.retrieval.writing import as_text, falling
+from qrcd_eval.retrieval.writing import RunDict, as_text, falling
 
 __all__ = [
     "EDITION",
     "NO_ANSWER",
     "Hit",
     "RetrievalSplit",
+    "RunDict",
     "as_retrieval",
     "as_text",
     "falling",
