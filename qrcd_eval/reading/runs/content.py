@@ -53,9 +53,10 @@ def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: 
 
 
 def _not_in_passage(pq_id: str, position: int, text: str, pair: Pair, effect: str) -> Finding:
-    from qrcd_eval.reading.quotes.alignment import align  # most runs need none of its tables
+    from qrcd_eval.reading.quotes.alignment import Alignment, align  # most runs never need its tables
 
-    found = align(pair, text)
+    # No spelling makes a quote this much longer than its passage, and aligning costs more than scoring.
+    found = align(pair, text) if len(text) <= 10 * len(pair.passage) + 1000 else Alignment("not_in_passage")
     cause = _cause(text, pair, found.how)
     message = f"The answer is not in its passage, so {effect}. Cause: {cause}."
     if found.nearest:
