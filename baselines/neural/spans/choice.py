@@ -36,9 +36,7 @@ def f1_table(spans: NDArray[np.int64], units: Sequence[Sequence[Hashable]]) -> F
     return table
 
 
-def best_ranking(
-    f1: Floats, probabilities: Floats, ranks: int, rounds: int = 2
-) -> tuple[list[int], list[float]]:
+def best_ranking(f1: Floats, probabilities: Floats, ranks: int) -> tuple[list[int], list[float]]:
     """Rows of the table, and the score that each is expected to earn.
 
     The first answer that touches the gold earns its F1 over its rank, and later ones earn nothing. Each
@@ -48,7 +46,7 @@ def best_ranking(
     misses = (f1 == 0).astype(np.float32)
     ranks = min(ranks, len(f1))
     picks: list[int] = []
-    for _ in range(rounds):
+    for _round in range(2):
         earlier, picks, earned, open_mass = picks, [], [], probabilities
         for rank in range(1, ranks + 1):
             later = np.zeros_like(probabilities)
