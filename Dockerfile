@@ -1,4 +1,4 @@
-# Trains and predicts with the readers. See "In a container" in docs/training.md.
+# Trains and predicts with the readers. See "In a container" in docs/systems/training.md.
 FROM python:3.11-slim
 
 # For an NVIDIA GPU, build with --build-arg TORCH_INDEX=https://pypi.org/simple

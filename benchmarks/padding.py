@@ -10,13 +10,13 @@ import random
 import sys
 import time
 
-from baselines.corpora import open_split, training_corpus
-from baselines.neural.batches import shuffled_batches
-from baselines.neural.hardware import find_hardware
-from baselines.neural.reader import Design, Reader
-from baselines.neural.text_form import TextForm
-from baselines.neural.training import Trainer
-from baselines.settings import Runtime, Settings
+from baselines.reader.corpora import open_split, training_corpus
+from baselines.reader.model import Design, Reader
+from baselines.reader.settings import Runtime, Settings
+from baselines.reader.text_form import TextForm
+from baselines.training.batches import shuffled_batches
+from baselines.training.hardware import find_hardware
+from baselines.training.loop import Trainer
 
 
 def main(model="distilbert/distilbert-base-multilingual-cased", batches="6"):

@@ -9,10 +9,10 @@ import sys
 from pathlib import Path
 from statistics import fmean
 
-from baselines.monitor import Monitor
-from baselines.retrieve.models import Models
-from baselines.retrieve.retriever import SYSTEMS, Retriever, folds, load_examples
-from baselines.retrieve.signals import Signals
+from baselines.retriever.models import Models
+from baselines.retriever.retriever import SYSTEMS, Retriever, folds, load_examples
+from baselines.retriever.signals import Signals
+from baselines.training.monitor import Monitor
 from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER, judge, load_passages
 
 LEXICAL = SYSTEMS["lexical"]

@@ -1,6 +1,6 @@
 """Exact scoring and validation of Qur'an QA (QRCD) runs.
 
-The names in `__all__` are the public API; docs/python.md describes them.
+The names in `__all__` are the public API; docs/scoring/python.md describes them.
 """
 
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""The examples of docs/python.md run as they are printed."""
+"""The examples of docs/scoring/python.md run as they are printed."""
 
 import re
 
@@ -8,7 +8,7 @@ from qrcd_eval import score
 from tests.baselines.conftest import tiny  # noqa: F401
 from tests.support import ROOT
 
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL)
+EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/scoring/python.md").read_text("utf-8"), re.DOTALL)
 
 
 def test_the_first_example(capsys):

@@ -43,14 +43,14 @@ def test_scoring_in_python_needs_only_jsonlines():
 
 
 def test_every_public_name_exists_and_is_documented():
-    manual = (ROOT / "docs/python.md").read_text("utf-8")
+    manual = (ROOT / "docs/scoring/python.md").read_text("utf-8")
     for name in qrcd_eval.__all__:
         assert getattr(qrcd_eval, name).__name__ == name
         assert re.search(rf"`{name}\b", manual), name
 
 
 def test_every_finding_is_documented():
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").rglob("*.md"))
     assert [code for code in RULES if f"`{code}`" not in manual] == []
 
 
@@ -62,6 +62,6 @@ def test_the_readme_shows_the_real_output(monkeypatch):
 
 
 def test_links_between_the_docs_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page, target)

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from baselines.cli import common, retrieve
-from baselines.retrieve.verses import quotation, spaced
-from baselines.settings import Runtime
+from baselines.reader.settings import Runtime
+from baselines.retriever.verses import quotation, spaced
 from qrcd_eval import Pair, terminal
 from qrcd_eval.kit.reading import reading_edition
 from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER
 
 if TYPE_CHECKING:
-    from baselines.neural.prediction import System
-    from baselines.retrieve.signals import Signals
+    from baselines.reader.prediction import System
+    from baselines.retriever.signals import Signals
 
 _SEARCH = "Without a passage"
 
@@ -51,7 +51,7 @@ def ask(
         raise typer.BadParameter("the question and the passage must not be empty.")
     common.require_extra()
     signals = retrieve.open_signals(retriever, device, cache) if passage is None else None
-    from baselines.neural.prediction import System
+    from baselines.reader.prediction import System
 
     system = System(folder, Runtime(device, farasa_jar=farasa_jar), common.monitor())
     if signals is None:
@@ -74,7 +74,7 @@ def _read_given(system: System, question: str, passage: str) -> None:
 
 def _search(name: str, signals: Signals, question: str, count: int, always: bool) -> dict[str, str]:
     """The texts of the best passages, by id."""
-    from baselines.retrieve.retriever import SYSTEMS, Retriever, load_examples
+    from baselines.retriever.retriever import SYSTEMS, Retriever, load_examples
 
     retriever = Retriever(SYSTEMS[name], signals, load_examples("train") + load_examples("dev"))
     ranking = list(retriever.retrieve({"asked": question}, abstain=not always)["asked"])

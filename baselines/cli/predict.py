@@ -3,8 +3,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from baselines.cli import common
-from baselines.corpora import open_split
-from baselines.settings import Runtime
+from baselines.reader.corpora import open_split
+from baselines.reader.settings import Runtime
 from qrcd_eval import terminal
 from qrcd_eval.kit import check_output, write_json
 
@@ -20,7 +20,7 @@ def predict(
     common.require_extra()
     pairs = open_split(split, answers=False)
     check_output(out, [pairs.path, *_own_files(folder)])
-    from baselines.neural.prediction import System
+    from baselines.reader.prediction import System
 
     run = System(folder, Runtime(device, farasa_jar=farasa_jar), common.monitor()).predict(pairs)
     write_json(out, run)

@@ -9,10 +9,10 @@ import typer
 
 import qrcd_eval
 from baselines.cli import common
-from baselines.corpora import open_split
 from baselines.prompt.job import ask_all, usage
 from baselines.prompt.messages import DEFAULT_PROMPT, Prompt, example_pool, read_prompt
 from baselines.prompt.store import Reply, Store
+from baselines.reader.corpora import open_split
 from qrcd_eval import QrcdError, terminal
 from qrcd_eval.kit import check_output, counted
 

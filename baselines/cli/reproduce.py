@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from baselines.cli import common
-from baselines.corpora import open_split
-from baselines.recipe import BUILT_IN, Recipe, load_recipe
-from baselines.settings import Runtime
+from baselines.reader.corpora import open_split
+from baselines.reader.recipe import BUILT_IN, Recipe, load_recipe
+from baselines.reader.settings import Runtime
 from qrcd_eval import score
 from qrcd_eval.kit import write_json
 from qrcd_eval.terminal import Format, Table, show
@@ -44,9 +44,9 @@ def reproduce(
 
 
 def _run(recipe: Recipe, out: Path, runtime: Runtime) -> None:
-    from baselines.neural.experiment import Experiment
-    from baselines.neural.hardware import find_hardware
-    from baselines.neural.prediction import System
+    from baselines.reader.experiment import Experiment
+    from baselines.reader.prediction import System
+    from baselines.training.hardware import find_hardware
 
     hardware, monitor = find_hardware(runtime.device, runtime.cpu_bf16), common.monitor()
     test = open_split(recipe.test) if recipe.test else None

@@ -12,7 +12,7 @@ from qrcd_eval.kit import SPLITS, check_output, counted, location, write_file
 from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER, as_retrieval, as_text, load_passages
 
 if TYPE_CHECKING:
-    from baselines.retrieve.signals import Signals
+    from baselines.retriever.signals import Signals
 
 
 class System(StrEnum):
@@ -63,7 +63,7 @@ def retrieve(
         raise QrcdError(f"{split} lacks the text of a question. Each line needs an id, a tab and a question.")
     else:
         signals = open_signals(system, device, cache)
-        from baselines.retrieve.retriever import SYSTEMS, predict
+        from baselines.retriever.retriever import SYSTEMS, predict
 
         run = predict(SYSTEMS[system], signals, given.questions, abstain=not always_answer)
     write_file(out, as_text(run, system))
@@ -74,8 +74,8 @@ def retrieve(
 def open_signals(system: str, device: common.Device, cache: Path | None) -> Signals:
     neural = ["sentence_transformers"] if system == System.reranked else []
     common.require_extra("retrieve", ["bm25s", "Stemmer", *neural])
-    from baselines.retrieve.models import Models
-    from baselines.retrieve.signals import Signals
+    from baselines.retriever.models import Models
+    from baselines.retriever.signals import Signals
 
     models = Models(cache, common.monitor(), None if device == common.Device.auto else device.value)
     return Signals(load_passages(), models)

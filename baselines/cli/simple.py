@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from baselines.cli import common
-from baselines.corpora import open_split
-from baselines.simple import simple_run
+from baselines.reader.corpora import open_split
+from baselines.reader.simple import simple_run
 from qrcd_eval import terminal
 from qrcd_eval.kit import write_json
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from baselines.cli import common
-from baselines.corpora import dev_for
-from baselines.settings import HEAD_DEFAULTS, MODELS, SPAN_PARTS, Runtime, Settings
-from baselines.transfer import TRANSFER_SETS
+from baselines.reader.corpora import dev_for
+from baselines.reader.settings import HEAD_DEFAULTS, MODELS, SPAN_PARTS, Runtime, Settings
+from baselines.reader.transfer import TRANSFER_SETS
 from qrcd_eval import terminal
 from qrcd_eval.kit.reading import reading_edition
 from qrcd_eval.terminal import Format, Table, show
@@ -123,8 +123,8 @@ def train(
         fusion=fusion,
     )
     common.require_extra()
-    from baselines.neural.experiment import Experiment
-    from baselines.neural.hardware import find_hardware
+    from baselines.reader.experiment import Experiment
+    from baselines.training.hardware import find_hardware
 
     hardware = find_hardware(device, cpu_bf16)
     runtime = Runtime(device, compile, micro_batch, checkpoint_minutes, farasa_jar, cpu_bf16)

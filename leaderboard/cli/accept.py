@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from leaderboard import clock, history
 from leaderboard.cli import common
-from leaderboard.config import read_config
-from leaderboard.register import Register
-from leaderboard.submissions import read_submissions
+from leaderboard.contest import history
+from leaderboard.contest.register import Register
+from leaderboard.entries import clock
+from leaderboard.entries.config import read_config
+from leaderboard.entries.submissions import read_submissions
 from qrcd_eval import QrcdError, terminal
 
 
@@ -34,7 +35,7 @@ def accept(
     settings = read_config(config)
     register = Register.read(settings)
     if github:
-        from leaderboard.github import pull_request_of
+        from leaderboard.contest.github import pull_request_of
 
         history.replay(register, pull_request_of)
     else:

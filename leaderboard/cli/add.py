@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from leaderboard import clock, intake
 from leaderboard.cli import common
-from leaderboard.config import read_config
+from leaderboard.entries import clock, intake
+from leaderboard.entries.config import read_config
 from qrcd_eval import QrcdError, terminal, validate
 from qrcd_eval.kit import read_bytes
 

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from leaderboard import clock
 from leaderboard.cli import common
-from leaderboard.config import read_config
-from leaderboard.names import web_address
-from leaderboard.pipeline import assess
-from leaderboard.record import format_record
+from leaderboard.entries import clock
+from leaderboard.entries.config import read_config
+from leaderboard.entries.names import web_address
+from leaderboard.scores.pipeline import assess
+from leaderboard.scores.record import format_record
 from leaderboard.site.output import write_site
 from leaderboard.site.render import Site
 from leaderboard.site.terminal import table as printed

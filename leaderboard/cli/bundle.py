@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from leaderboard import clock
 from leaderboard.cli import common
-from leaderboard.config import read_config
+from leaderboard.entries import clock
+from leaderboard.entries.config import read_config
 from qrcd_eval import terminal
 from qrcd_eval.kit import write_file
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from leaderboard import clock
 from leaderboard.cli import common
-from leaderboard.config import read_config
-from leaderboard.pipeline import assess
-from leaderboard.review import review
+from leaderboard.contest.review import review
+from leaderboard.entries import clock
+from leaderboard.entries.config import read_config
+from leaderboard.scores.pipeline import assess
 from qrcd_eval import terminal
 from qrcd_eval.kit import counted
 

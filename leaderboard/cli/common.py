@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from leaderboard import clock
+from leaderboard.entries import clock
 from qrcd_eval import terminal
 
 ConfigOption = Annotated[Path, typer.Option("--config", metavar="FILE", help="The leaderboard's settings.")]

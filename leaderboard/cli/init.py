@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from leaderboard import clock
 from leaderboard.cli import common
-from leaderboard.names import web_address
+from leaderboard.entries import clock
+from leaderboard.entries.names import web_address
 from qrcd_eval import terminal
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import yaml
 
-from leaderboard import secrecy
-from leaderboard.archives import installed, zipped
-from leaderboard.boards import Board
-from leaderboard.config import Config
+from leaderboard.codabench.archives import installed, zipped
+from leaderboard.entries.boards import Board
+from leaderboard.entries.config import Config
+from leaderboard.scores import secrecy
 from qrcd_eval import QrcdError
 from qrcd_eval.kit import SPLITS, Source, TextFile, fetch, read_bytes
 

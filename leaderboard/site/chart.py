@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from leaderboard.boards import Board
-from leaderboard.standings import Entrant, Row, Standings
+from leaderboard.entries.boards import Board
+from leaderboard.scores.standings import Entrant, Row, Standings
 
 
 class Lane(NamedTuple):

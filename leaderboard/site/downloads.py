@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from leaderboard.boards import Board
-from leaderboard.submissions import Submission
+from leaderboard.entries.boards import Board
+from leaderboard.entries.submissions import Submission
 from qrcd_eval.kit import read_bytes
 
 _RECORD = "record.json"

@@ -8,9 +8,9 @@ from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
-from leaderboard.names import slug
-from leaderboard.standings import Entrant, Row, Standings
-from leaderboard.submissions import Submission
+from leaderboard.entries.names import slug
+from leaderboard.entries.submissions import Submission
+from leaderboard.scores.standings import Entrant, Row, Standings
 from qrcd_eval import QrcdError, explain_pair, score
 from qrcd_eval.kit.pages import ItemView
 

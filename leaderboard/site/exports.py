@@ -1,4 +1,4 @@
-"""The standings as JSON and CSV. docs/site.md says what each key means."""
+"""The standings as JSON and CSV. docs/organising/site.md says what each key means."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import io
 import json
 from collections.abc import Sequence
 
+from leaderboard.scores.standings import Row, Standings
 from leaderboard.site.downloads import run_address
-from leaderboard.standings import Row, Standings
 from qrcd_eval.kit import spreadsheet_text
 
 FORMAT_VERSION = 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from leaderboard.boards import Board
+from leaderboard.entries.boards import Board
 
 
 class Places(NamedTuple):

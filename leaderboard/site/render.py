@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from leaderboard.boards import Board
-from leaderboard.config import Config
+from leaderboard.entries.boards import Board
+from leaderboard.entries.config import Config
+from leaderboard.entries.submissions import Submission
+from leaderboard.scores.standings import Entrant, Standings
 from leaderboard.site import chart, downloads, exports
 from leaderboard.site.explorer import Explorer, explore
 from leaderboard.site.places import places, query
-from leaderboard.standings import Entrant, Standings
-from leaderboard.submissions import Submission
 from qrcd_eval.kit import counted, pages, task_of
 
 _HERE = Path(__file__).parent

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaderboard.standings import Standings
+from leaderboard.scores.standings import Standings
 from qrcd_eval.terminal import Figure, Table
 
 

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import tomli_w
 
-from leaderboard import clock, config, register, submissions
-from leaderboard.archives import own_wheel
-from leaderboard.record import format_record
+from leaderboard.codabench.archives import own_wheel
+from leaderboard.contest import register
+from leaderboard.entries import clock, config, submissions
+from leaderboard.scores.record import format_record
 from qrcd_eval import Pair, QrcdError, load_split
 from qrcd_eval.kit import read_bytes, write_file
 

@@ -77,6 +77,15 @@ def read_json(path: PathLike) -> Any:
         raise FileError(path, f"it is not valid JSON ({error})") from None
 
 
+def check_version(path: PathLike, version: object, latest: int) -> int:
+    """The version that a stored file gives for its format, if this release can read it."""
+    if type(version) is not int or version < 1:
+        raise QrcdError(f"{path} gives no version of its format, so qrcd-eval did not write it as it is now.")
+    if version > latest:
+        raise QrcdError(f"{path} has format version {version}, from a later release. Upgrade qrcd-eval.")
+    return version
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
     """Refuse an output that is a folder, a device or one of the inputs."""
     path = Path(path)

@@ -1,4 +1,4 @@
-"""How large an input may be. docs/runs.md states these limits for users."""
+"""How large an input may be. docs/scoring/runs.md states these limits for users."""
 
 MAX_BYTES = 256 * 2**20
 """Of a file, a download, or a run once it is unpacked."""

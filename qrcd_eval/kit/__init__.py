@@ -10,6 +10,7 @@ from qrcd_eval.core.display import counted, printable, spreadsheet_text
 from qrcd_eval.core.files import (
     TextFile,
     check_output,
+    check_version,
     may_be_running,
     read_bytes,
     read_json,
@@ -44,6 +45,7 @@ __all__ = [
     "at_hand",
     "check",
     "check_output",
+    "check_version",
     "counted",
     "edition_named",
     "evaluate",

@@ -1,4 +1,4 @@
-"""The metrics, as pure functions. docs/metrics.md has their definitions."""
+"""The metrics, as pure functions. docs/scoring/metrics.md has their definitions."""
 
 
 def f1(shared: int, predicted: int, gold: int) -> float:

@@ -56,7 +56,7 @@ def assert_sound(run, split=SAMPLE):
 
 def kill_at_step(number, monkeypatch):
     """Once only. Returns a list that grows by one with each step that is begun."""
-    from baselines.neural.training import Trainer
+    from baselines.training.loop import Trainer
 
     step, calls = Trainer.step, []
 

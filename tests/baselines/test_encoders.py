@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from baselines.neural.text_form import TextForm
+from baselines.reader.text_form import TextForm
 from qrcd_eval import load_segmenter
 from tests.baselines.support import HEADS, pair_with, record, train
 from tests.support import baselines
@@ -15,7 +15,7 @@ MARKED = "قَالَ ًّ الـــملك: لَيْلَةُ الْقَدْرِ 
 
 
 def load(folder, segment=None):
-    from baselines.neural.reader import Design, Reader
+    from baselines.reader.model import Design, Reader
 
     return Reader.load(str(folder), Design(128, 16, TextForm.of_model(str(folder))), segment)
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from baselines.neural.edges.abstention import choose_threshold
-from baselines.neural.edges.decoding import decode
-from baselines.neural.features import Encoder
-from baselines.neural.predictions import Prediction, as_run
-from baselines.neural.text_form import arabert_form
+from baselines.reader.edges.abstention import choose_threshold
+from baselines.reader.edges.decoding import decode
+from baselines.reader.features import Encoder
+from baselines.reader.predictions import Prediction, as_run
+from baselines.reader.text_form import arabert_form
 from qrcd_eval import load_segmenter, score
 from qrcd_eval.kit import EDITIONS
 from qrcd_eval.kit.reading import Answer
@@ -89,14 +89,14 @@ def test_the_threshold_is_the_best_on_dev(gold_2023):
 def test_the_loss_shares_a_window_among_its_answers_and_ignores_padding(tiny):
     import torch
 
-    from baselines.neural.edges.head import edge_loss
+    from baselines.reader.edges.head import edge_loss
 
     logits = torch.tensor([[0.5, 0.25, 0.25, 99.0]]).log()
     assert edge_loss(logits, torch.tensor([[1, 1, 1, 0]]), [[0, 1]]).item() == pytest.approx(1.5 * np.log(2))
 
 
 def test_batches_hold_every_window_once_and_need_little_padding(tiny):
-    from baselines.neural.batches import shuffled_batches
+    from baselines.training.batches import shuffled_batches
 
     windows = ["x" * length for length in range(1, 401)]
     batches = shuffled_batches(windows, 8, "seed")
@@ -105,7 +105,7 @@ def test_batches_hold_every_window_once_and_need_little_padding(tiny):
 
 
 def test_the_learning_rate_rises_then_falls(tiny):
-    from baselines.neural.training import learning_rate
-    from baselines.settings import Settings
+    from baselines.reader.settings import Settings
+    from baselines.training.loop import learning_rate
 
     assert [learning_rate(step, 20, Settings(lr=18)) for step in (0, 1, 2, 3, 19)] == [9, 18, 18, 17, 1]

@@ -3,9 +3,9 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from baselines.monitor import Monitor
-from baselines.retrieve import learning, models
-from baselines.retrieve.verses import quotation, spaced
+from baselines.retriever import learning, models
+from baselines.retriever.verses import quotation, spaced
+from baselines.training.monitor import Monitor
 from qrcd_eval import QrcdError, load_split, score, validate
 from tests.support import QADR, SAMPLE, baselines, data_file, spans, unavailable, write
 
@@ -22,14 +22,14 @@ def extra():
 
 @pytest.fixture
 def signals(extra, tmp_path):
-    from baselines.retrieve.signals import Signals
+    from baselines.retriever.signals import Signals
 
     return Signals(PASSAGES, models.Models(tmp_path / "cache.sqlite", Monitor(), "cpu"))
 
 
 @pytest.fixture
 def examples(extra):
-    from baselines.retrieve.signals import Example
+    from baselines.retriever.signals import Example
 
     judged = [Example(pair.question_id, pair.question, (pair.pq_id.partition("_")[0],)) for pair in SAMPLE]
     return [*judged, *(Example(str(n), f"هل الحاسوب {n} أسرع من الهاتف؟", ()) for n in range(4))]
@@ -79,7 +79,7 @@ def test_what_cannot_be_predicted_is_refused(qrcd, tmp_path):
 
 @pytest.mark.parametrize(("part", "sizes"), [("train", {159, 160}), ("dev", {174}), ("test", {199})])
 def test_no_question_is_predicted_by_what_learned_from_it(qrcd, extra, monkeypatch, part, sizes):
-    from baselines.retrieve import retriever
+    from baselines.retriever import retriever
 
     class Spy:
         def __init__(self, names, signals, examples):
@@ -109,7 +109,7 @@ def test_fitting_recovers_the_weights_that_made_the_data():
 
 
 def test_the_models_run_once_and_then_come_from_the_cache(tiny, signals, examples, monkeypatch):
-    from baselines.retrieve.retriever import SYSTEMS, Retriever
+    from baselines.retriever.retriever import SYSTEMS, Retriever
 
     for name in "ENCODER", "RERANKER":
         monkeypatch.setattr(models, name, str(tiny["bert"]))

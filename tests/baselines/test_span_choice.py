@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from baselines.neural.features import Encoded, Window
-from baselines.neural.predictions import as_run
-from baselines.neural.spans.answers import choose_answers
-from baselines.neural.spans.choice import f1_table
-from baselines.neural.spans.clues import find_clues
-from baselines.neural.text_form import WORD
+from baselines.reader.features import Encoded, Window
+from baselines.reader.predictions import as_run
+from baselines.reader.spans.answers import choose_answers
+from baselines.reader.spans.choice import f1_table
+from baselines.reader.spans.clues import find_clues
+from baselines.reader.text_form import WORD
 from qrcd_eval import load_gold, load_segmenter, score
 from qrcd_eval.kit import EDITIONS
 from tests.baselines.support import pair_with

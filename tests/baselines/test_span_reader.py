@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from baselines.monitor import Monitor
-from baselines.settings import SPAN_PARTS
+from baselines.reader.settings import SPAN_PARTS
+from baselines.training.monitor import Monitor
 from qrcd_eval import load_gold, score
 from tests.baselines.support import LONG, assert_sound, kill_at_step, pair_with, record, squad, weights
 from tests.baselines.support import train as train_any
@@ -58,8 +58,8 @@ def test_it_learns_and_a_stored_model_answers_alike(tiny, tmp_path):
 
 
 def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
-    from baselines.neural.reader import Design, Reader
-    from baselines.neural.text_form import TextForm
+    from baselines.reader.model import Design, Reader
+    from baselines.reader.text_form import TextForm
 
     reader = Reader.load(str(trained), Design(64, 16, TextForm(), "spans"))
     answer = SAMPLE.pairs["2:260-260_9006"].passage
@@ -77,8 +77,8 @@ def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
 def test_an_ensemble_after_transfer_averages_span_probabilities(tiny, tmp_path):
     import torch
 
-    from baselines.neural.prediction import load_together
-    from baselines.neural.spans.answers import choose_answers
+    from baselines.reader.prediction import load_together
+    from baselines.reader.spans.answers import choose_answers
 
     source = write(tmp_path / "s.json", squad("ليلة القدر خير", ("a", [("خير", 11)]), ("b", [])))
     out = tmp_path / "out"
@@ -132,7 +132,7 @@ def test_2023_finds_several_answers_and_abstains(tiny, tmp_path):
 
 
 def test_passages_with_no_word_to_answer_with(trained):
-    from baselines.neural.prediction import load_together
+    from baselines.reader.prediction import load_together
 
     reader = load_together([trained], None, "cpu")
     for passage in ("", " ", ".", "من في"):
@@ -149,8 +149,8 @@ def test_the_terms_stay_on_the_device_of_the_encoder(tiny):
     """The meta device refuses a tensor from the CPU, as a GPU does."""
     import torch
 
-    from baselines.neural.spans.clues import find_clues
-    from baselines.neural.spans.terms import Terms
+    from baselines.reader.spans.clues import find_clues
+    from baselines.reader.spans.terms import Terms
 
     given = (torch.zeros(shape, device="meta") for shape in [(3, 2), (3, 8), (8,)])
     spans, none = Terms(8, 4).to("meta")(find_clues(["ليلة", ".", "خير"], "ليلة"), *given)

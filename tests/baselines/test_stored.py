@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from baselines.recipe import load_recipe
+from baselines.reader.recipe import load_recipe
 from tests.baselines.support import assert_close, record
 from tests.support import ROOT, baselines
 
@@ -48,7 +48,7 @@ def test_a_checkpoint_resumes(stored):
 
 
 def test_a_checkpoint_from_an_apple_gpu_does_not_switch_off_the_fused_optimizer(stored, monkeypatch):
-    from baselines.neural.training import Trainer
+    from baselines.training.loop import Trainer
 
     def spying(self, *more):
         fused.extend(group["fused"] for group in self.optimizer.param_groups)

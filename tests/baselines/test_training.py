@@ -165,7 +165,7 @@ def test_too_little_gpu_memory_gets_one_message(tiny, tmp_path, monkeypatch):
     def exhausted(*arguments):
         raise torch.OutOfMemoryError("CUDA out of memory")
 
-    monkeypatch.setattr("baselines.neural.training.Trainer.step", exhausted)
+    monkeypatch.setattr("baselines.training.loop.Trainer.step", exhausted)
     done = train(tiny["bert"], tmp_path)
     assert done.code == 1 and "--micro-batch" in done.err.splitlines()[-1]
 
@@ -212,7 +212,7 @@ def test_a_recipe(tiny, tmp_path):
 
 
 def test_stored_records_still_open():
-    from baselines.folder import read_versioned
+    from baselines.reader.folder import read_versioned
 
     records = list((ROOT / "submissions").glob("*/record.json"))
     assert records and all(read_versioned(path)["members"] for path in records)
@@ -228,7 +228,7 @@ def test_stored_records_still_open():
     ],
 )
 def test_the_choice_of_device_and_precision(tiny, monkeypatch, cuda, mps, bf16, expected):
-    from baselines.neural.hardware import choose_device, training_dtype
+    from baselines.training.hardware import choose_device, training_dtype
 
     monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from baselines.corpora import dev_for, hold_out, training_corpus
-from baselines.leaks import Exposure
-from baselines.neural.text_form import TextForm
-from baselines.recipe import BUILT_IN, load_recipe
-from baselines.settings import MODELS, Settings
-from baselines.transfer import read_squad, transfer_corpora
+from baselines.reader.corpora import dev_for, hold_out, training_corpus
+from baselines.reader.leaks import Exposure
+from baselines.reader.recipe import BUILT_IN, load_recipe
+from baselines.reader.settings import MODELS, Settings
+from baselines.reader.text_form import TextForm
+from baselines.reader.transfer import read_squad, transfer_corpora
 from qrcd_eval import DataUnavailableError, QrcdError, load_split, score, validate
 from qrcd_eval.kit import SOURCES
 from tests.baselines.support import squad

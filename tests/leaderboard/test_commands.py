@@ -213,7 +213,7 @@ def test_published_rows_of_no_board_are_mentioned(repo):
 
 
 def test_a_killed_first_add_leaves_nothing_in_the_way(repo):
-    dies = "import os, leaderboard.intake as i; i.read_submission = lambda *_: os._exit(9)"
+    dies = "import os, leaderboard.entries.intake as i; i.read_submission = lambda *_: os._exit(9)"
     dies += "; import leaderboard.__main__"
     arguments = ["add", EXAMPLE, "--team", "New", "--system", "one", "--config", repo.config]
     assert subprocess.run([sys.executable, "-c", dies, *arguments], cwd=ROOT, check=False).returncode == 9

@@ -10,13 +10,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from leaderboard import clock
-from leaderboard.config import read_config
-from leaderboard.pipeline import assess
-from leaderboard.reported import Reported
+from leaderboard.entries import clock
+from leaderboard.entries.config import read_config
+from leaderboard.entries.reported import Reported
+from leaderboard.scores.pipeline import assess
+from leaderboard.scores.standings import rank
 from leaderboard.site import explorer
 from leaderboard.site.render import Site
-from leaderboard.standings import rank
 from qrcd_eval import validate
 from tests.leaderboard.conftest import CONFIG, PUBLISHED
 from tests.support import QADR, ROOT, SAMPLE, data_file, example, leaderboard, ranked, write, write_gold_2023

@@ -1,4 +1,4 @@
-"""Each rule of the 2023 metric. The expected values are worked out by hand from docs/metrics.md."""
+"""Each rule of the 2023 metric. The expected values are worked out by hand from docs/scoring/metrics.md."""
 
 import pytest
 

@@ -1,7 +1,7 @@
 """The 2023 cutting rules: a prediction that covers several gold answers is cut into pieces.
 
 Several of them are accidents of the organisers' script. Published numbers depend on them, so they
-are kept. The numbered rules are those of docs/metrics.md, which works through an example.
+are kept. The numbered rules are those of docs/scoring/metrics.md, which works through an example.
 """
 
 from __future__ import annotations

@@ -178,5 +178,5 @@ def test_the_guides_example_lacks_only_the_other_questions(qrcd, saved):
 
 
 def test_every_finding_is_documented():
-    manual = (ROOT / "docs/retrieval.md").read_text("utf-8")
+    manual = (ROOT / "docs/scoring/retrieval.md").read_text("utf-8")
     assert [code for code in RULES if f"`{code}`" not in manual] == []

@@ -1,1 +1,0 @@
-"""The transformer reader. Only this package needs the `baselines` extra."""

@@ -1,0 +1,1 @@
+"""Readers, which find the answers in a given passage."""

@@ -1,0 +1,153 @@
+"""From pairs to token windows, keeping the way back from tokens to the passage's words."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baselines.reader.text_form import WORD, Segment, shown
+from qrcd_eval import Pair, QrcdError, load_segmenter
+from qrcd_eval.kit import printable
+
+MAX_WORDS = 3000
+"""Of a passage. Both heads score every span, so their memory grows with the square of this."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """The question with one stretch of the passage."""
+
+    inputs: dict[str, list[int]]
+    first_token: dict[int, int]
+    """By word, for the words that start in this window."""
+    last_token: dict[int, int]
+    starts: tuple[int, ...]
+    """The tokens where gold answers start; the first token, `[CLS]`, if none starts here."""
+    ends: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return len(self.inputs["input_ids"])
+
+
+@dataclass(frozen=True)
+class Encoded:
+    pair: Pair
+    words: list[tuple[int, int]]
+    """The character spans of the passage's words and punctuation marks. Answers are cut at their edges."""
+    windows: list[Window]
+    golds: list[tuple[int, int]]
+    """The first and last word of each gold answer."""
+
+    def views(self) -> list[dict[int, tuple[int, int]]]:
+        """By word, the window and place of its first token; then the same for its last token.
+
+        A word in two windows is taken from the one that shows more around it.
+        """
+        views: list[dict[int, tuple[int, int]]] = [{}, {}]
+        context: dict[tuple[int, int], int] = {}
+        for number, window in enumerate(self.windows):
+            for side, tokens in enumerate((window.first_token, window.last_token)):
+                low, high = min(tokens.values(), default=0), max(tokens.values(), default=0)
+                for word, token in tokens.items():
+                    if (around := min(token - low, high - token)) > context.get((side, word), -1):
+                        context[side, word], views[side][word] = around, (number, token)
+        return views
+
+    def texts(self) -> list[str]:
+        return [self.pair.passage[start:end] for start, end in self.words]
+
+    def possible_spans(self) -> NDArray[np.bool_]:
+        """By first and last word: whether the span runs from a word to a word, and holds a term."""
+        texts, segmenter = self.texts(), load_segmenter()
+        may_start, may_end = (
+            np.array([at in view and text[0].isalnum() for at, text in enumerate(texts)], dtype=bool)
+            for view in self.views()
+        )
+        terms_before = np.cumsum([0] + [bool(segmenter.terms(text)) for text in texts])
+        holds_a_term = terms_before[None, 1:] > terms_before[:-1, None]  # also false where last < first
+        possible: NDArray[np.bool_] = holds_a_term & may_start[:, None] & may_end[None, :]
+        return possible
+
+
+@dataclass(frozen=True)
+class Encoder:
+    tokenizer: Any
+    max_length: int
+    stride: int
+    segment: Segment | None = None
+    strip_marks: bool = False
+
+    def encode(self, pair: Pair) -> Encoded:
+        words = [match.span() for match in WORD.finditer(pair.passage)]
+        if len(words) > MAX_WORDS:
+            raise QrcdError(
+                f"The passage of {printable(pair.pq_id)} has {len(words):,} words and punctuation marks, and "
+                f"a reader takes at most {MAX_WORDS:,}. Cut it into shorter passages."
+            )
+        passage, word_ends = shown(pair.passage, self.segment, self.strip_marks)
+        tokens = self.tokenizer(
+            self._question(pair.question),
+            passage,
+            truncation="only_second",
+            max_length=self.max_length,
+            stride=self.stride,
+            return_overflowing_tokens=True,
+            return_offsets_mapping=True,
+        )
+        # Question tokens have offsets too, so only sequence 1 is looked at.
+        spans = [
+            {
+                at: span
+                for at, span in enumerate(offsets)
+                if sequence[at] == 1 and passage[slice(*span)].strip()
+            }
+            for number, offsets in enumerate(tokens["offset_mapping"])
+            for sequence in [tokens.sequence_ids(number)]
+        ]
+        extent: dict[int, tuple[int, int]] = {}  # a window's edge can fall inside a word
+        for start, end in sorted({span for window in spans for span in window.values()}):
+            word = bisect_left(word_ends, end)
+            extent[word] = extent.get(word, (start, end))[0], end
+        golds = _gold_words(pair, words, sorted(extent))
+        windows = []
+        for number, window in enumerate(spans):
+            owner = {at: bisect_left(word_ends, end) for at, (_, end) in window.items()}
+            first = {w: at for at, w in reversed(owner.items()) if window[at][0] == extent[w][0]}
+            last = {w: at for at, w in owner.items() if window[at][1] == extent[w][1]}
+            windows.append(
+                Window(
+                    {
+                        name: tokens[name][number]
+                        for name in self.tokenizer.model_input_names
+                        if name in tokens
+                    },
+                    first,
+                    last,
+                    tuple(first[start] for start, _ in golds if start in first) or (0,),
+                    tuple(last[end] for _, end in golds if end in last) or (0,),
+                )
+            )
+        return Encoded(pair, words, windows, golds)
+
+    def _question(self, question: str) -> str:
+        """Cut to a quarter of the window: tokenizers panics if the passage's room is within the stride."""
+        text, _ = shown(question, self.segment, self.strip_marks)
+        limit = self.max_length // 4
+        offsets = self.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)[
+            "offset_mapping"
+        ]
+        return text if len(offsets) <= limit else text[: offsets[limit][0]]
+
+
+def _gold_words(pair: Pair, words: Sequence[tuple[int, int]], visible: list[int]) -> list[tuple[int, int]]:
+    """Each answer's first and last word, among those that have tokens. It may start inside a word."""
+    starts, ends = [words[w][0] for w in visible], [words[w][1] for w in visible]
+    bounds = [
+        (bisect_right(ends, a), bisect_left(starts, b) - 1) for a, b in (g.characters for g in pair.answers)
+    ]
+    return [(visible[first], visible[last]) for first, last in bounds if first <= last]

@@ -1,0 +1,81 @@
+"""An experiment's folder, and the versioned JSON files in it.
+
+experiment.json   settings and data checksums; written first, it claims the folder
+transfer/         the model after the transfer stage
+seed-N/           one member of an ensemble; a single model lies in the folder itself
+…/reader.json     how to run that model, and how its training went; written last, it marks it finished
+dev.json          the dev run; held-out.json is that of the held-out questions
+record.json       the account of the whole experiment
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from baselines.reader.settings import Settings
+from qrcd_eval import QrcdError
+from qrcd_eval.kit import read_json, write_json
+
+FORMAT_VERSION = 2
+"""Version 2 marks what a release that knows only version 1 would run wrongly: the spans head, text
+without its marks, or held-out questions. All else is still written as version 1, with further keys."""
+CLAIM, READER, RECORD, CHECKPOINT = "experiment.json", "reader.json", "record.json", "checkpoint.pt"
+DEV, HELD_OUT = "dev", "held-out"
+_KEYS = {
+    CLAIM: {"settings", "data", "trained_on"},
+    READER: {"max_length", "stride", "segmented", "edition", "threshold"},
+    RECORD: {"settings", "members", "fusion", "scores"},
+}
+
+
+def write_versioned(path: Path, version: int, content: Mapping[str, object]) -> None:
+    write_json(path, {"version": version, **content})
+
+
+def refuse_later_version(path: Path, version: object, latest: int) -> None:
+    if isinstance(version, int) and version > latest:
+        raise QrcdError(f"{path} has format version {version}, from a later release. Upgrade qrcd-eval.")
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    content = read_json(path)
+    version = content.get("version") if isinstance(content, dict) else None
+    refuse_later_version(path, version, FORMAT_VERSION)
+    if version not in range(1, FORMAT_VERSION + 1) or not _KEYS[path.name] <= content.keys():
+        raise QrcdError(f"{path} was not written by `baselines train`, or was changed since.")
+    return dict(content)
+
+
+def run_file(place: Path, check: str) -> Path:
+    return place / f"{check}.json"
+
+
+def member_folder(out: Path, seed: int, seeds: int) -> Path:
+    return out if seeds == 1 else out / f"seed-{seed}"
+
+
+def check_claim(out: Path, claim: Mapping[str, Any]) -> None:
+    """Refuse a folder that holds anything but this very experiment."""
+    if not (out / CLAIM).is_file():
+        if out.exists() and not (out.is_dir() and all(f.suffix == ".partial" for f in out.iterdir())):
+            raise QrcdError(f"{out} is not empty and holds no experiment. Choose another --out.")
+        return
+    stored = read_versioned(out / CLAIM)
+    wanted, defaults = json.loads(json.dumps([claim, asdict(Settings())]))
+    settings = defaults | stored["settings"]  # an older release had fewer
+    differences = [
+        f"{key.replace('_', '-')} is {settings[key]} there, not {value}"
+        for key, value in wanted["settings"].items()
+        if settings[key] != value
+    ]
+    if not differences and stored["data"] != wanted["data"]:
+        differences.append("its data had other checksums")
+    if differences:
+        raise QrcdError(
+            f"{out} holds another experiment: {'; '.join(differences)}. "
+            "Choose another --out, or repeat the first command to resume it."
+        )

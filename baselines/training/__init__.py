@@ -1,0 +1,1 @@
+"""One training loop with its hardware and checkpoints, for readers and rerankers alike."""

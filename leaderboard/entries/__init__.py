@@ -1,0 +1,1 @@
+"""What a leaderboard holds: its settings, its boards, the submissions and the published results."""

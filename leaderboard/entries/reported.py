@@ -1,0 +1,95 @@
+"""Published results, for which there is a figure but no run."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from leaderboard.entries.boards import Board
+from leaderboard.entries.names import web_address
+from qrcd_eval import QrcdError
+from qrcd_eval.kit import read_text
+
+_COLUMNS = ("edition", "split", "team", "run", "status", "source")
+
+
+@dataclass(frozen=True)
+class Reported:
+    team: str
+    run: str
+    approach: str
+    figures: Mapping[str, str]
+    """As printed in the source, so that no digit is added."""
+    status: str
+    source: str
+    slack: float
+    """How far rounding may have moved the totals that its board keeps."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.team}/{self.run}"
+
+    @property
+    def official(self) -> bool:
+        """Whether it took part in the task: its status starts with that word."""
+        return self.status.casefold().startswith("official")
+
+    @property
+    def baseline(self) -> bool:
+        return self.team.casefold() == "baseline" or self.status.casefold().startswith("baseline")
+
+    def agrees_with(self, totals: Mapping[str, float]) -> bool:
+        return all(
+            abs(float(figure) - totals[metric]) <= 0.5001 * 10 ** -len(figure.partition(".")[2]) + self.slack
+            for metric, figure in self.figures.items()
+        )
+
+
+def read_reported(path: Path | None, board: Board) -> list[Reported]:
+    found: dict[str, Reported] = {}
+    for where, row in _rows(path):
+        if _belongs(row, board.name):
+            result = _reported(row, board, where)
+            if found.setdefault(result.key, result) is not result:
+                raise QrcdError(f"{where}: {result.key} is listed twice. Remove one, or rename its run.")
+    return list(found.values())
+
+
+def strays(path: Path | None, boards: Collection[str]) -> list[str]:
+    """The places of the rows that belong to no board."""
+    return [where for where, row in _rows(path) if not any(_belongs(row, board) for board in boards)]
+
+
+def _belongs(row: Mapping[str, str], board: str) -> bool:
+    return board in (f"{row['edition']}/{row['split']}", row["split"])
+
+
+def _rows(path: Path | None) -> Iterator[tuple[str, dict[str, str]]]:
+    if path is None:
+        return
+    lines = csv.reader(io.StringIO(read_text(path), newline=None), delimiter="\t")
+    try:
+        header = [name.strip().lower() for name in next(lines, [])]
+        if missing := [name for name in _COLUMNS if name not in header]:
+            raise QrcdError(f"{path} lacks the column {missing[0]}. It is tab-separated, header first.")
+        for cells in filter(any, ([cell.strip() for cell in line] for line in lines)):
+            yield f"{path}, line {lines.line_num}", dict(zip_longest(header, cells, fillvalue=""))
+    except csv.Error as error:
+        raise QrcdError(f"{path}, line {lines.line_num}: {error}. Check its quotation marks.") from None
+
+
+def _reported(row: Mapping[str, str], board: Board, where: str) -> Reported:
+    figures = {metric: row[metric.lower()] for metric in board.edition.metrics if row.get(metric.lower())}
+    # A source may give only the organisers' form of the ranking metric: MAP for MAP_all_questions.
+    main = board.edition.main_metric
+    for metric in (next((key for key in figures if main.startswith(key)), main), *figures):
+        if not re.fullmatch(r"0(\.[0-9]+)?|1(\.0+)?", figures.get(metric, "")):
+            raise QrcdError(f"{where}: {metric} is {figures.get(metric, 'missing')}. Give it like 0.567.")
+    source = web_address(row["source"], where)
+    approach, slack = row.get("team_approach", ""), 0.5 * 10**-board.decimals if board.secret else 0
+    return Reported(row["team"], row["run"], approach, figures, row["status"], source, slack)

@@ -1,0 +1,167 @@
+"""`submission.toml`: one system's metadata and runs. Everything in it is a stranger's input."""
+
+from __future__ import annotations
+
+import datetime
+import hashlib
+import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from leaderboard.entries.boards import Board
+from leaderboard.entries.names import SAFE_NAME, web_address
+from qrcd_eval import QrcdError
+from qrcd_eval.kit import Source, TomlTable, at_hand, fetch, read_bytes, run_source
+
+FORMAT_VERSION = 1
+METADATA = "submission.toml"
+KINDS = ("participant", "baseline")
+_LONGEST_NAME = 100
+
+
+@dataclass(frozen=True)
+class RunFile:
+    sha256: str
+    suffix: str
+    """That of its task's runs."""
+    path: Path | None = None
+    url: str | None = None
+    reported_as: str | None = None
+    """`TEAM/RUN` of the published result that this run is."""
+
+    @property
+    def _source(self) -> Source:
+        return run_source(str(self.url), self.sha256, self.suffix)
+
+    @property
+    def at_hand(self) -> bool:
+        return self.path is not None or at_hand(self._source)
+
+    def fetch(self) -> Path:
+        return self.path or fetch(self._source)
+
+    def check_address(self) -> None:
+        """A copy in the data folder proves nothing about an address, unless it came from that address."""
+        if self.url:
+            key = hashlib.sha256(f"{self.url} {self.sha256}".encode()).hexdigest()
+            fetch(Source(f"runs/{key}", self.sha256, (self.url,)))
+
+
+@dataclass(frozen=True)
+class Submission:
+    folder: Path
+    team: str
+    system: str
+    kind: str
+    date: datetime.date
+    description: str
+    command: str
+    extra_data: tuple[str, ...]
+    links: Mapping[str, str]
+    runs: Mapping[str, RunFile]
+    """By board."""
+
+    @property
+    def slug(self) -> str:
+        return self.folder.name
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.team.casefold(), self.system.casefold()
+
+
+def read_submissions(root: Path, boards: Mapping[str, Board]) -> tuple[list[Submission], list[str]]:
+    """The good entries, and what is wrong with each of the others."""
+    found: dict[tuple[str, str], Submission] = {}
+    problems = []
+    listed = sorted(root.iterdir()) if root.is_dir() else []
+    folders = [f for f in listed if is_entry(f)]
+    with ThreadPoolExecutor(4) as pool:  # most of the time goes into checksums
+        readings = {folder: pool.submit(read_submission, folder, boards) for folder in folders}
+    for folder, reading in readings.items():
+        try:
+            entry = reading.result()
+        except QrcdError as error:
+            problems.append(str(error))
+            continue
+        if (twin := found.setdefault(entry.identity, entry)) is not entry:
+            problems.append(f"{folder}: {twin.folder} has the same team and system. Give it another name.")
+    return list(found.values()), problems
+
+
+def is_entry(path: Path) -> bool:
+    """Not a hidden file, a note, or a folder with nothing visible in it."""
+    if path.name.startswith("."):
+        return False
+    if path.is_dir() and not path.is_symlink():
+        return any(not inner.name.startswith(".") for inner in path.iterdir())
+    return not (path.is_file() and path.suffix == ".md")
+
+
+def read_submission(folder: Path, boards: Mapping[str, Board]) -> Submission:
+    if folder.is_symlink() or not folder.is_dir() or not SAFE_NAME.fullmatch(folder.name):
+        raise QrcdError(
+            f"{folder}: a submission is a real folder, named with Latin letters, digits and . - _ "
+            "`leaderboard add` writes one."
+        )
+    if not _inside(folder, METADATA).exists():
+        raise QrcdError(f"{folder} has no {METADATA}. Run `leaderboard add` for it again, or remove it.")
+    table = TomlTable.read(_inside(folder, METADATA), FORMAT_VERSION)
+    links, runs = table.table("links"), table.table("runs")
+    if not runs.names():
+        raise table.error('it has no run; add a table such as [runs."2022/test"]')
+    if unknown := [name for name in runs.names() if name not in boards]:
+        raise table.error(f"there is no board {unknown[0]}; the boards are {', '.join(boards)}")
+    entry = Submission(
+        folder=folder,
+        team=_name(table, "team"),
+        system=_name(table, "system"),
+        kind=table.take("kind", str, KINDS[0]),
+        date=table.take("date", datetime.date),
+        description=table.take("description", str, ""),
+        command=table.take("command", str, ""),
+        extra_data=table.strings("extra_data"),
+        links={name: web_address(links.take(name, str), links.where) for name in links.names()},
+        runs={name: _run_file(runs.table(name), folder, boards[name].task.suffix) for name in runs.names()},
+    )
+    table.finish()
+    if entry.kind not in KINDS:
+        raise table.error(f"kind must be {' or '.join(KINDS)}")
+    return entry
+
+
+def _name(table: TomlTable, key: str) -> str:
+    name: str = table.take(key, str).strip()
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise table.error(f"{key} must have 1 to {_LONGEST_NAME} characters")
+    return name
+
+
+def _run_file(table: TomlTable, folder: Path, suffix: str) -> RunFile:
+    file, url, sha256, reported_as = (
+        table.take(key, str, None) for key in ("file", "url", "sha256", "reported_as")
+    )
+    table.finish()
+    if file and not (url or sha256):
+        path = _inside(folder, file)
+        # The site serves the file under this name, so it must not be able to pass for a page.
+        if not SAFE_NAME.fullmatch(path.name) or path.suffix not in (suffix, ".zip"):
+            raise table.error(
+                f"file must end in {suffix} or .zip, and have only Latin letters, digits and . - _"
+            )
+        return RunFile(hashlib.sha256(read_bytes(path)).hexdigest(), suffix, path, None, reported_as)
+    if file or not url or not re.fullmatch("[0-9a-fA-F]{64}", sha256 or ""):
+        raise table.error("give either file, or url with the 64 hexadecimal digits of sha256")
+    return RunFile(sha256.lower(), suffix, None, web_address(url, table.where), reported_as)
+
+
+def _inside(folder: Path, name: str) -> Path:
+    path = folder / name
+    try:
+        if path.resolve().is_relative_to(folder.resolve()) and not Path(name).is_absolute():
+            return path
+    except (OSError, RuntimeError, ValueError):  # a loop of links, or a name that no file can have
+        pass
+    raise QrcdError(f"{folder}: the path {name} leaves the submission's folder. Put the file itself there.")

@@ -1,0 +1,1 @@
+"""From runs to standings: scoring, the record of scores, and what a secret board may show."""

@@ -1,0 +1,67 @@
+"""What a secret board may keep of its scores. Every further digit tells something about the gold."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, replace
+from typing import Any
+
+from leaderboard.entries.boards import Board
+from leaderboard.scores.gaps import against_best
+from leaderboard.scores.record import BoardRecord, Score
+
+
+def conceal(record: BoardRecord, decimals: int) -> BoardRecord:
+    """Without anything by question, and with every figure rounded."""
+    if record.questions:
+        sums = {key: score.question_sums or () for key, score in record.runs.items()}
+        gaps = against_best(sums, list(record.questions.values()))
+        runs = {
+            key: replace(
+                s, question_sums=None, like_best=gaps[key].like_best, gap_interval=gaps[key].interval
+            )
+            for key, s in record.runs.items()
+        }
+        record = replace(record, questions=None, field=field_of(runs), runs=runs)
+    rounded = {key: _rounded(score, decimals) for key, score in record.runs.items()}
+    return replace(record, runs=rounded, decimals=decimals)
+
+
+def field_of(checksums: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(sorted(checksums)).encode()).hexdigest()
+
+
+def _rounded(score: Score, decimals: int) -> Score:
+    def ends(interval: tuple[float, float]) -> tuple[float, float]:
+        return round(interval[0], decimals) + 0.0, round(interval[1], decimals) + 0.0  # never -0.0
+
+    return replace(
+        score,
+        totals={metric: round(value, decimals) for metric, value in score.totals.items()},
+        interval=ends(score.interval),
+        question_mean=round(score.question_mean, decimals),
+        gap_interval=score.gap_interval and ends(score.gap_interval),
+    )
+
+
+def input_faults(board: Board) -> Iterator[str]:
+    """The input file is public, so it must hold the gold's questions and none of its answers."""
+    if not (board.secret and board.input_file):
+        return
+    remedy = "Write it again with `qrcd-eval data input GOLD -o FILE`."
+    if board.passages.has_answers:
+        yield (
+            f"{board.name}: its input file {board.input_file} holds answers, which are to be secret. "
+            f"{remedy} If it was ever pushed, those answers are public."
+        )
+    elif board.gold_at_hand:
+        given = board.passages.items
+        if unlike := [key for key, item in board.gold.items.items() if not _poses(given.get(key), item)]:
+            yield f"{board.name}: {unlike[0]} is not in {board.input_file} as it is in the gold. {remedy}"
+
+
+def _poses(given: Any, judged: Any) -> bool:
+    """Whether an item of the input says all that the gold's item says, apart from the answers."""
+    said = {field.name: getattr(judged, field.name) for field in fields(judged) if field.name != "answers"}
+    return given is not None and all(getattr(given, name) == value for name, value in said.items() if value)
