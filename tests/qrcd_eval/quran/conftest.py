@@ -1,0 +1,10 @@
+import pytest
+
+from qrcd_eval.quran.text import COLLECTION, load_quran
+from tests.support import data_file
+
+
+@pytest.fixture
+def quran():
+    data_file(COLLECTION.name)
+    return load_quran()
