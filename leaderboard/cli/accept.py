@@ -9,7 +9,7 @@ import typer
 from leaderboard.cli import common
 from leaderboard.contest import history
 from leaderboard.contest.register import Register
-from leaderboard.entries import clock
+from leaderboard.entries import values
 from leaderboard.entries.config import read_config
 from leaderboard.entries.submissions import read_submissions
 from qrcd_eval import QrcdError, terminal
@@ -39,7 +39,7 @@ def accept(
 
         history.replay(register, pull_request_of)
     else:
-        _by_hand(register, [folder.name for folder in folders or ()], author, now or clock.present())
+        _by_hand(register, [folder.name for folder in folders or ()], author, now or values.present())
     if register == Register.read(settings):
         terminal.say(f"{settings.register} is up to date.")
     else:

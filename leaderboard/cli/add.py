@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from leaderboard.cli import common
-from leaderboard.entries import clock, intake
+from leaderboard.entries import intake, values
 from leaderboard.entries.config import read_config
 from qrcd_eval import QrcdError, terminal, validate
 from qrcd_eval.kit import read_bytes
@@ -33,6 +33,13 @@ def add(
     extra_data: Annotated[
         list[str] | None, typer.Option(help="Training data beyond the task's. Repeatable.")
     ] = None,
+    outside_text: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A text beyond the Qur'an that the system reads. Repeatable."),
+    ] = None,
+    after_task: Annotated[
+        bool, typer.Option("--after-task", help="The system was made after the shared task.")
+    ] = False,
     kind: Annotated[Kind | None, typer.Option(show_default="participant")] = None,
     date: Annotated[
         datetime.datetime | None, typer.Option(formats=["%Y-%m-%d"], show_default="today")
@@ -65,15 +72,15 @@ def add(
         board = intake.board_for(run, settings, split)
         if board.name in entries:
             raise QrcdError(f"{run} is a second run for {board.name}. Add it as a system of its own.")
-        report = validate(run, board.passages)
+        report = validate(run, board.input)
         terminal.show_findings(run, (finding for finding in report.findings if finding.code != "file-name"))
         if not report.passes():
             raise QrcdError(f"{run} is not valid for {board.name}, so nothing was written.")
-        if board.opens and clock.present() < board.opens:
-            terminal.warn(f"{board.name} takes no pull request before {clock.shown(board.opens)}.")
-        if board.closes and board.is_closed(clock.present()):
+        if board.opens and values.present() < board.opens:
+            terminal.warn(f"{board.name} takes no pull request before {values.shown_time(board.opens)}.")
+        if board.closes and board.is_closed(values.present()):
             terminal.warn(
-                f"{board.name} closed at {clock.shown(board.closes)}, so {run} will be a late entry."
+                f"{board.name} closed at {values.shown_time(board.closes)}, so {run} will be a late entry."
             )
         if reported_as:
             intake.check_claim(run, board, settings, reported_as)
@@ -88,6 +95,8 @@ def add(
         "description": description,
         "command": command,
         "extra_data": extra_data or None,
+        "outside_text": outside_text or None,
+        "after_task": after_task or None,
         "links": dict(item.split("=", 1) for item in link) if link else None,
     }
     place = intake.folder_for(settings, team, system, folder)

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from leaderboard.cli import common
-from leaderboard.entries import clock
+from leaderboard.entries import values
 from leaderboard.entries.config import read_config
-from leaderboard.entries.names import web_address
+from leaderboard.entries.values import web_address
 from leaderboard.scores.pipeline import assess
 from leaderboard.scores.record import format_record
 from leaderboard.site.output import write_site
@@ -39,7 +39,7 @@ def build(
     common.report(outcome.problems, outcome.notes)
     site = Site(settings, outcome.shown, outcome.standings, outcome.now)
     record = format_record({table.board.name: table.record for table in outcome.standings if table.record})
-    if any(table.record and table.board.is_sealed(clock.present()) for table in outcome.standings):
+    if any(table.record and table.board.is_sealed(values.present()) for table in outcome.standings):
         terminal.warn(
             f"The reveal is still to come, so don't publish this site. {settings.scores} is left as it is."
         )

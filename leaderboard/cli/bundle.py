@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from leaderboard.cli import common
-from leaderboard.entries import clock
+from leaderboard.entries import values
 from leaderboard.entries.config import read_config
 from qrcd_eval import terminal
 from qrcd_eval.kit import write_file
@@ -31,7 +31,7 @@ def bundle(
     if out.resolve().is_relative_to(settings.submissions.resolve()):
         raise typer.BadParameter("it may not lie among the submissions.", param_hint="--out")
     chosen = settings.board(board or next(iter(settings.boards)))
-    write_file(out, codabench.bundle(settings, chosen, now or clock.present()))
+    write_file(out, codabench.bundle(settings, chosen, now or values.present()))
     terminal.say(f"Wrote {out} for {chosen.name}. Upload it to Codabench as a new benchmark.")
     if chosen.secret:
         terminal.warn(f"{out} holds the secret gold, so don't commit or share it.")

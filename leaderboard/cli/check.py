@@ -8,7 +8,7 @@ import typer
 
 from leaderboard.cli import common
 from leaderboard.contest.review import review
-from leaderboard.entries import clock
+from leaderboard.entries import values
 from leaderboard.entries.config import read_config
 from leaderboard.scores.pipeline import assess
 from qrcd_eval import terminal
@@ -27,7 +27,7 @@ def check(
     config: common.ConfigOption = common.DEFAULT_CONFIG,
 ) -> None:
     """Validate and rescore every submission, for CI. It writes no score and runs nothing of a submitter's."""
-    now = now or clock.present()
+    now = now or values.present()
     if base:
         _review(base / config.name, config, author, now)
     elif author:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from leaderboard.entries import clock
+from leaderboard.entries import values
 from qrcd_eval import terminal
 
 ConfigOption = Annotated[Path, typer.Option("--config", metavar="FILE", help="The leaderboard's settings.")]
@@ -20,8 +20,8 @@ def _time(text: str) -> datetime:
     try:
         time = datetime.fromisoformat(text)
     except ValueError:
-        raise typer.BadParameter(f"give a time such as {clock.EXAMPLE}.") from None
-    if problem := clock.fault(time):
+        raise typer.BadParameter(f"give a time such as {values.EXAMPLE_TIME}.") from None
+    if problem := values.time_fault(time):
         raise typer.BadParameter(f"it {problem}.")
     return time
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from leaderboard.cli import common
-from leaderboard.entries import clock
-from leaderboard.entries.names import web_address
+from leaderboard.entries import values
+from leaderboard.entries.values import web_address
 from qrcd_eval import terminal
 
 
@@ -37,7 +37,7 @@ def init(
     if not title.strip():
         raise typer.BadParameter("it may not be empty.", param_hint="--title")
     address = repository and web_address(repository, "--repository")
-    files = starter.repository_files(title, maintainer or (), address, install, now or clock.present())
+    files = starter.repository_files(title, maintainer or (), address, install, now or values.present())
     starter.write_repository(folder, files)
     terminal.say(f"Wrote a contest with example data in {folder.resolve()}. In that folder:")
     terminal.say("  1. Run `leaderboard build`, and open site/index.html to see it.")

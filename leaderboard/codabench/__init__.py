@@ -126,7 +126,7 @@ def _public(board: Board) -> dict[str, bytes]:
     own = board.input_file or board.gold_file
     if own is None:
         return _fetched(SPLITS[board.name].input, *SPLITS[board.name].others)
-    if board.passages.has_answers:
+    if board.input.has_answers:
         return {f"input{own.suffix}": board.task.input_of(TextFile.read(own))[0].encode()}
     return {f"input{own.suffix}": read_bytes(own)}
 

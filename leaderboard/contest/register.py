@@ -8,9 +8,9 @@ from datetime import datetime
 
 import tomli_w
 
-from leaderboard.entries.clock import take_time
 from leaderboard.entries.config import Config
 from leaderboard.entries.submissions import Submission
+from leaderboard.entries.values import take_time
 from qrcd_eval.kit import TomlTable, write_file
 
 FORMAT_VERSION = 1

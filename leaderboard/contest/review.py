@@ -8,11 +8,11 @@ from pathlib import Path
 
 from leaderboard.contest import changes
 from leaderboard.contest.register import Register
-from leaderboard.entries import clock
+from leaderboard.entries import values
 from leaderboard.entries.config import Config, read_config
-from leaderboard.entries.names import outline
 from leaderboard.entries.reported import read_reported
 from leaderboard.entries.submissions import RunFile, Submission, read_submissions
+from leaderboard.entries.values import outline
 from qrcd_eval import QrcdError
 
 _JOINER = "\u200c"  # Persian and Urdu spell with it
@@ -110,7 +110,7 @@ class _Review:
     def _run(self, name: str, run: RunFile) -> Iterator[str]:
         board = self.accepted.boards[name]
         if board.opens and self.now < board.opens:
-            yield f"{name} opens at {clock.shown(board.opens)}. Enter the run after that."
+            yield f"{name} opens at {values.shown_time(board.opens)}. Enter the run after that."
         if run.reported_as:
             yield f"reported_as claims the published result {run.reported_as}. {_ASK}"
         if run.url and (board.secret or board.reveal):  # by taking it away, a team could stop every build

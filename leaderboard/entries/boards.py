@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from leaderboard.entries.names import slug
+from leaderboard.entries.values import slug
 from qrcd_eval import DataUnavailableError, QrcdError, Split, load_gold, load_split
 from qrcd_eval.kit import SPLITS, AnyTask, Edition, at_hand, task_of
 
@@ -72,8 +72,8 @@ class Board:
         return gold
 
     @cached_property
-    def passages(self) -> Split:
-        """The input, which runs are validated against: never a secret file."""
+    def input(self) -> Split:
+        """What teams predict on, and runs are validated against: never a secret file."""
         if self.input_file:
             return self._load(self.input_file)
         if self.gold_file or self.gold_at_hand:

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from leaderboard.entries.boards import Board
-from leaderboard.entries.clock import take_time
-from leaderboard.entries.names import slug, web_address
+from leaderboard.entries.values import slug, take_time, web_address
 from qrcd_eval import QrcdError
 from qrcd_eval.kit import EDITIONS, SPLITS, TomlTable
 

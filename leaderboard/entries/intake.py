@@ -16,9 +16,9 @@ import tomli_w
 
 from leaderboard.entries.boards import Board
 from leaderboard.entries.config import Config
-from leaderboard.entries.names import SAFE_NAME, slug
 from leaderboard.entries.reported import read_reported
 from leaderboard.entries.submissions import FORMAT_VERSION, METADATA, read_submission, read_submissions
+from leaderboard.entries.values import SAFE_NAME, slug
 from qrcd_eval import QrcdError, score
 from qrcd_eval.kit import Selector, may_be_running, read_bytes, read_run, read_text, write_file
 
@@ -29,7 +29,7 @@ def board_for(run: str, config: Config, name: str | None) -> Board:
         parsed = read_run(run)
         own = [b for b in config.boards.values() if b.gold_file and (b.input_file or b.gold_at_hand)]
         covered = {
-            b.name: len(parsed.answers.keys() & b.passages.items.keys()) / len(b.passages)
+            b.name: len(parsed.answers.keys() & b.input.items.keys()) / len(b.input)
             for b in own
             if b.task == parsed.task
         }

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leaderboard.entries.boards import Board
-from leaderboard.entries.names import SAFE_NAME, web_address
+from leaderboard.entries.values import SAFE_NAME, web_address
 from qrcd_eval import QrcdError
 from qrcd_eval.kit import Source, TomlTable, at_hand, fetch, read_bytes, run_source
 
@@ -62,6 +62,10 @@ class Submission:
     links: Mapping[str, str]
     runs: Mapping[str, RunFile]
     """By board."""
+    outside_text: tuple[str, ...] = ()
+    """The texts beyond the Qur'an that the system reads, such as commentaries."""
+    after_task: bool = False
+    """The entry says that it was made after the shared task. Otherwise nothing is known."""
 
     @property
     def slug(self) -> str:
@@ -125,6 +129,8 @@ def read_submission(folder: Path, boards: Mapping[str, Board]) -> Submission:
         extra_data=table.strings("extra_data"),
         links={name: web_address(links.take(name, str), links.where) for name in links.names()},
         runs={name: _run_file(runs.table(name), folder, boards[name].task.suffix) for name in runs.names()},
+        outside_text=table.strings("outside_text"),
+        after_task=table.take("after_task", bool, False),
     )
     table.finish()
     if entry.kind not in KINDS:

@@ -8,7 +8,7 @@ from functools import partial
 
 from leaderboard.contest import phases
 from leaderboard.contest.register import Register
-from leaderboard.entries import clock
+from leaderboard.entries import values
 from leaderboard.entries.boards import Board
 from leaderboard.entries.config import Config
 from leaderboard.entries.reported import read_reported, strays
@@ -33,7 +33,7 @@ class Outcome:
 
 def assess(config: Config, *, rescore: bool, now: datetime | None = None) -> Outcome:
     """With `rescore`, no stored score is trusted: each is computed again and compared."""
-    outcome = Outcome(now or clock.present(), *read_submissions(config.submissions, config.boards))
+    outcome = Outcome(now or values.present(), *read_submissions(config.submissions, config.boards))
     record, register = read_record(config.scores), Register.read(config)
     outcome.shown = [s for entry in outcome.submissions if (s := _shown(entry, register, outcome.now)).runs]
     if unused := strays(config.reported, config.boards):
@@ -72,7 +72,7 @@ def _dated(entry: Submission, register: Register) -> Submission:
 def _validate(outcome: Outcome, board: Board, register: Register) -> None:
     """Nothing is scored, so no score can reach the record, the site or a log."""
     entries = _on(board, outcome.submissions)
-    fingerprints, problems = runs.examine(board, entries, partial(runs.validated, board.passages))
+    fingerprints, problems = runs.examine(board, entries, partial(runs.validated, board.input))
     outcome.problems += problems
     late = phases.late(board, entries, register, outcome.now)
     copies = phases.copies(board, entries, register, fingerprints)
@@ -80,7 +80,7 @@ def _validate(outcome: Outcome, board: Board, register: Register) -> None:
     outcome.standings.append(sealed(board, dated, late=late, copies=copies))
     reason = "its gold is secret, so its stored scores were not checked"
     if board.reveal and board.is_sealed(outcome.now):
-        reason = f"scores are revealed at {clock.shown(board.reveal)}"
+        reason = f"scores are revealed at {values.shown_time(board.reveal)}"
     outcome.notes.append(f"{board.name}: {counted(len(entries), 'run')} only validated; {reason}.")
 
 

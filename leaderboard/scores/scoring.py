@@ -44,7 +44,7 @@ def update(
     gold = board.gold
     questions = Counter(item.question_id for item in gold)
     unknown = [entry for entry in entries if entry.runs[board.name].sha256 not in known]
-    fresh, problems = runs.examine(board, unknown, partial(runs.scored, gold, board.passages))
+    fresh, problems = runs.examine(board, unknown, partial(runs.scored, gold, board.input))
     if fresh:
         sums = [score.question_sums or () for score in fresh.values()]
         intervals = statistics.intervals(sums, list(questions.values()))

@@ -50,13 +50,13 @@ def input_faults(board: Board) -> Iterator[str]:
     if not (board.secret and board.input_file):
         return
     remedy = "Write it again with `qrcd-eval data input GOLD -o FILE`."
-    if board.passages.has_answers:
+    if board.input.has_answers:
         yield (
             f"{board.name}: its input file {board.input_file} holds answers, which are to be secret. "
             f"{remedy} If it was ever pushed, those answers are public."
         )
     elif board.gold_at_hand:
-        given = board.passages.items
+        given = board.input.items
         if unlike := [key for key, item in board.gold.items.items() if not _poses(given.get(key), item)]:
             yield f"{board.name}: {unlike[0]} is not in {board.input_file} as it is in the gold. {remedy}"
 

@@ -13,7 +13,7 @@ import tomli_w
 
 from leaderboard.codabench.archives import own_wheel
 from leaderboard.contest import register
-from leaderboard.entries import clock, config, submissions
+from leaderboard.entries import config, submissions, values
 from leaderboard.scores.record import format_record
 from qrcd_eval import Pair, QrcdError, load_split
 from qrcd_eval.kit import read_bytes, write_file
@@ -40,7 +40,9 @@ def repository_files(
     head = {key: value for key, value in head.items() if value} | {"maintainers": list(maintainers)}
     closes = now + timedelta(weeks=_WEEKS_OPEN)
     times = {"opens": now, "closes": closes, "reveal": closes + timedelta(days=2)}
-    boards = _template("boards.toml").format_map({key: clock.shown(time) for key, time in times.items()})
+    boards = _template("boards.toml").format_map(
+        {key: values.shown_time(time) for key, time in times.items()}
+    )
     return files | {
         ".gitignore": _template("gitignore"),
         ".gitattributes": _template("gitattributes"),

@@ -8,6 +8,8 @@ from datetime import date
 
 import pytest
 
+from leaderboard.entries.config import read_config
+from leaderboard.entries.submissions import read_submission
 from qrcd_eval import score
 from tests.leaderboard.conftest import CONFIG
 from tests.support import (
@@ -204,6 +206,14 @@ def test_replacing_a_run_renews_the_date_and_keeps_the_other_metadata(repo):
     kept = tomllib.loads(path.read_text("utf-8"))
     assert kept["date"] >= today
     assert (list(kept["links"]), kept["extra_data"]) == (["a", "b"], ["A", "B"])
+
+
+def test_an_entry_can_name_outside_texts_and_say_that_it_came_after_the_task(repo):
+    repo.add(example(), "New", "one", "--outside-text", "A", "--outside-text", "B", "--after-task")
+    boards = read_config(repo.config).boards
+    new, old = (read_submission(repo.submissions / name, boards) for name in ("new-one", "beta-example"))
+    assert (new.outside_text, new.after_task) == (("A", "B"), True)
+    assert (old.outside_text, old.after_task) == ((), False)
 
 
 def test_published_rows_of_no_board_are_mentioned(repo):

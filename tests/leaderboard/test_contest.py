@@ -150,10 +150,10 @@ def hub(tmp_path, server, monkeypatch):
     for name, value in {"GITHUB_API_URL": server.url, "GITHUB_REPOSITORY": "org/task"}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    monkeypatch.setattr("leaderboard.entries.clock.present", lambda: START)
+    monkeypatch.setattr("leaderboard.entries.values.present", lambda: START)
     hub = Hub(tmp_path, server)
     hub.reply(f"commits/{git(hub.origin, 'rev-parse', 'main')}/pulls", [])
-    monkeypatch.setattr("leaderboard.entries.clock.present", lambda: hub.now)
+    monkeypatch.setattr("leaderboard.entries.values.present", lambda: hub.now)
     return hub
 
 
