@@ -23,7 +23,7 @@ def bundle(
     config: common.ConfigOption = common.DEFAULT_CONFIG,
 ) -> None:
     """For organisers: write a board as a competition that you can upload to Codabench."""
-    from leaderboard import codabench
+    from leaderboard.codabench.bundle import bundled
 
     if out.suffix != ".zip":
         raise typer.BadParameter("its name must end in .zip.", param_hint="--out")
@@ -31,7 +31,7 @@ def bundle(
     if out.resolve().is_relative_to(settings.submissions.resolve()):
         raise typer.BadParameter("it may not lie among the submissions.", param_hint="--out")
     chosen = settings.board(board or next(iter(settings.boards)))
-    write_file(out, codabench.bundle(settings, chosen, now or values.present()))
+    write_file(out, bundled(settings, chosen, now or values.present()))
     terminal.say(f"Wrote {out} for {chosen.name}. Upload it to Codabench as a new benchmark.")
     if chosen.secret:
         terminal.warn(f"{out} holds the secret gold, so don't commit or share it.")

@@ -32,13 +32,13 @@ def init(
     now: common.NowOption = None,
 ) -> None:
     """For organisers: write a new contest's repository, with its workflows and an example."""
-    from leaderboard import starter
+    from leaderboard.starter.repository import repository_files, write_repository
 
     if not title.strip():
         raise typer.BadParameter("it may not be empty.", param_hint="--title")
     address = repository and web_address(repository, "--repository")
-    files = starter.repository_files(title, maintainer or (), address, install, now or values.present())
-    starter.write_repository(folder, files)
+    files = repository_files(title, maintainer or (), address, install, now or values.present())
+    write_repository(folder, files)
     terminal.say(f"Wrote a contest with example data in {folder.resolve()}. In that folder:")
     terminal.say("  1. Run `leaderboard build`, and open site/index.html to see it.")
     terminal.say("  2. Put your own data in place of the example's, and set the dates in leaderboard.toml.")

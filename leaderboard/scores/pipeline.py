@@ -13,7 +13,7 @@ from leaderboard.entries.boards import Board
 from leaderboard.entries.config import Config
 from leaderboard.entries.reported import read_reported, strays
 from leaderboard.entries.submissions import Submission, read_submissions
-from leaderboard.scores import audit, runs, scoring, secrecy
+from leaderboard.scores import audit, scoring, secrecy
 from leaderboard.scores.record import BoardRecord, read_record
 from leaderboard.scores.standings import Standings, rank, sealed
 from qrcd_eval.kit import counted
@@ -72,7 +72,7 @@ def _dated(entry: Submission, register: Register) -> Submission:
 def _validate(outcome: Outcome, board: Board, register: Register) -> None:
     """Nothing is scored, so no score can reach the record, the site or a log."""
     entries = _on(board, outcome.submissions)
-    fingerprints, problems = runs.examine(board, entries, partial(runs.validated, board.input))
+    fingerprints, problems = scoring.examine(board, entries, partial(scoring.validated, board.input))
     outcome.problems += problems
     late = phases.late(board, entries, register, outcome.now)
     copies = phases.copies(board, entries, register, fingerprints)

@@ -1,18 +1,24 @@
-"""Bringing a board's record up to date with its submissions."""
+"""Validating and scoring the submitted runs, and bringing a board's record up to date with them."""
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import TypeVar
 
 from leaderboard.entries.boards import Board
 from leaderboard.entries.submissions import Submission
-from leaderboard.scores import runs
-from leaderboard.scores.record import BoardRecord
+from leaderboard.scores.record import BoardRecord, Score
 from leaderboard.scores.secrecy import conceal, field_of
-from qrcd_eval.kit import statistics
+from qrcd_eval import Finding, QrcdError, RunError, Split
+from qrcd_eval.kit import Run, check, evaluate, read_run, statistics, total
+
+T = TypeVar("T")
 
 
 def current(board: Board, stored: BoardRecord | None) -> BoardRecord | None:
@@ -44,10 +50,54 @@ def update(
     gold = board.gold
     questions = Counter(item.question_id for item in gold)
     unknown = [entry for entry in entries if entry.runs[board.name].sha256 not in known]
-    fresh, problems = runs.examine(board, unknown, partial(runs.scored, gold, board.input))
+    fresh, problems = examine(board, unknown, partial(_scored, gold, board.input))
     if fresh:
         sums = [score.question_sums or () for score in fresh.values()]
         intervals = statistics.intervals(sums, list(questions.values()))
         known |= {key: replace(fresh[key], interval=ci) for key, ci in zip(fresh, intervals, strict=True)}
     record = BoardRecord(gold.signature, gold.sha256, len(gold), dict(questions), None, known)
     return conceal(record, board.decimals) if board.secret else record, problems
+
+
+def examine(
+    board: Board, entries: Sequence[Submission], how: Callable[[Path], T]
+) -> tuple[dict[str, T], list[str]]:
+    """What `how` makes of each good run, by its checksum, and what is wrong with each of the others."""
+    found, problems = {}, []
+    for entry in entries:
+        run = entry.runs[board.name]
+        try:
+            found[run.sha256] = how(run.fetch())
+        except QrcdError as error:
+            problems.append(f"{entry.folder}, {board.name}: {error}")
+    return found, problems
+
+
+def validated(given: Split, path: Path) -> str:
+    """The fingerprint of a valid run."""
+    run = read_run(path, given)
+    _require_valid(run, check(run, given))
+    return _fingerprint(run)
+
+
+def _scored(gold: Split, given: Split, path: Path) -> Score:
+    """Without its interval, since those are quicker to compute for many runs at once.
+
+    The input decides whether it is valid, as it did when the run was accepted without the gold.
+    """
+    run = read_run(path, gold)
+    result = evaluate(run, gold)
+    _require_valid(run, result.findings if given is gold else check(run, given))
+    sums = tuple(round(total(scores), 12) for scores in result.by_question().values())
+    return Score(
+        result.totals, (0, 0), result.question_mean(), result.missing, sums, fingerprint=_fingerprint(run)
+    )
+
+
+def _require_valid(run: Run, findings: Iterable[Finding]) -> None:
+    if errors := [finding for finding in findings if finding.severity == "error"]:
+        raise RunError(run.name, errors)
+
+
+def _fingerprint(run: Run) -> str:
+    return hashlib.sha256(json.dumps(run.task.ranking(run), sort_keys=True).encode()).hexdigest()[:32]

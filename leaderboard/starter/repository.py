@@ -1,0 +1,96 @@
+"""The repository of a new contest: its settings, its workflows, and an example that works as it is."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import tomli_w
+
+from leaderboard.codabench.archives import own_wheel
+from leaderboard.contest import register
+from leaderboard.entries import config, submissions, values
+from leaderboard.scores.record import format_record
+from qrcd_eval import Pair, QrcdError, load_split
+from qrcd_eval.kit import read_bytes, write_file
+
+_FILES = Path(__file__).parent / "files"
+_TEAM = "Organisers"
+_EXAMPLE = "submissions/organisers-whole-passage"
+_WEEKS_OPEN = 4
+
+
+def repository_files(
+    title: str, maintainers: Sequence[str], address: str | None, requirement: str | None, now: datetime
+) -> dict[str, str | bytes]:
+    """Without `requirement`, the repository carries this program, so its rules can't change by surprise."""
+    files: dict[str, str | bytes] = {}
+    if requirement is None:
+        name, wheel = own_wheel()
+        requirement = f".github/{name}"
+        files[requirement] = wheel
+    install = shlex.quote(requirement)
+    for name in ("submissions.yml", "pages.yml"):
+        files[f".github/workflows/{name}"] = workflow(name, install)
+    head = {"version": config.FORMAT_VERSION, "title": title, "repository": address, "install": install}
+    head = {key: value for key, value in head.items() if value} | {"maintainers": list(maintainers)}
+    closes = now + timedelta(weeks=_WEEKS_OPEN)
+    times = {"opens": now, "closes": closes, "reveal": closes + timedelta(days=2)}
+    boards = _template("boards.toml").format_map(
+        {key: values.shown_time(time) for key, time in times.items()}
+    )
+    return files | {
+        ".gitignore": _template("gitignore"),
+        ".gitattributes": _template("gitattributes"),
+        "README.md": _template("README.md").format(title=title, install=install, example=_EXAMPLE),
+        **_example(now),
+        "scores.json": format_record({}),
+        "register.toml": tomli_w.dumps({"version": register.FORMAT_VERSION, "teams": {_TEAM: []}}),
+        "leaderboard.toml": tomli_w.dumps(head) + boards,
+    }
+
+
+def workflow(name: str, install: str) -> str:
+    command = f"pip install {install}"
+    plain = not any(mark in command for mark in (": ", " #"))  # which YAML would read as syntax
+    return _template(name).replace("pip install REQUIREMENT", command if plain else json.dumps(command))
+
+
+def write_repository(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """The settings come last, so that an interrupted command can be run again."""
+    encoded = {folder / name: c.encode() if isinstance(c, str) else c for name, c in files.items()}
+    for path, data in reversed(encoded.items()):
+        if path.exists() and read_bytes(path) != data:
+            raise QrcdError(f"{path} exists already, so nothing was written. Move it, or name a new folder.")
+    for path, data in encoded.items():
+        write_file(path, data)
+
+
+def _template(name: str) -> str:
+    return (_FILES / name).read_text("utf-8")
+
+
+def _example(now: datetime) -> dict[str, str]:
+    """Half of the sample for each board, and a baseline that answers with the whole passage."""
+    pairs = list(load_split("sample"))
+    halves = {"practice": pairs[::2], "final": pairs[1::2]}
+    files = {
+        "secret/final.jsonl": _lines(halves["final"], answers=True),
+        "data/final.jsonl": _lines(halves["final"], answers=False),
+        "data/practice.jsonl": _lines(halves["practice"], answers=True),
+    }
+    for board, half in halves.items():
+        run = {pair.pq_id: [{"answer": pair.passage, "rank": 1, "score": 1.0}] for pair in half}
+        files[f"{_EXAMPLE}/{board}.json"] = json.dumps(run, ensure_ascii=False, indent=1) + "\n"
+    entry = {"version": submissions.FORMAT_VERSION, "team": _TEAM, "system": "Whole passage"}
+    entry |= {"kind": "baseline", "date": now.date(), "runs": {b: {"file": f"{b}.json"} for b in halves}}
+    return files | {f"{_EXAMPLE}/{submissions.METADATA}": tomli_w.dumps(entry)}
+
+
+def _lines(pairs: Sequence[Pair], *, answers: bool) -> str:
+    records = (asdict(pair if answers else replace(pair, answers=())) for pair in pairs)
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
