@@ -22,7 +22,7 @@ from baselines.training.loop import Trainer
 def main(model="distilbert/distilbert-base-multilingual-cased", batches="6"):
     settings, count = Settings(model=model), int(batches)
     reader = Reader.load(settings.model_id, Design(settings.max_length, settings.stride, TextForm()))
-    trainer = Trainer(reader.head, settings, Runtime(), find_hardware())
+    trainer = Trainer(reader.head, settings.schedule(0), Runtime(), find_hardware())
     pairs = training_corpus(open_split(settings.train)).pairs
     windows = [window for pair in pairs for window in reader.encoder.encode(pair).windows]
     epoch = sorted(
@@ -32,7 +32,7 @@ def main(model="distilbert/distilbert-base-multilingual-cased", batches="6"):
     def seconds(batch, pad_to):
         reader.head.pad_to = pad_to
         start = time.perf_counter()
-        trainer.step(batch, settings.lr)
+        trainer.step(batch, settings.lr).item()
         return time.perf_counter() - start
 
     seconds(epoch[-1], settings.max_length)  # warm up

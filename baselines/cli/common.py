@@ -14,7 +14,7 @@ from typing import Annotated
 
 import typer
 
-from baselines.training.monitor import Monitor
+from baselines.training.job import Monitor
 from qrcd_eval import QrcdError, terminal
 
 LOG_EVERY_SECONDS = 60

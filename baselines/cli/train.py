@@ -94,7 +94,7 @@ def train(
     cpu_bf16: common.CpuBf16Option = False,
     micro_batch: common.MicroBatchOption = None,
     checkpoint_minutes: Annotated[
-        float, _option(common.MACHINE, "Save this often, and after each epoch.", min=0)
+        float, _option(common.MACHINE, "Save this often, and after a long epoch.", min=0)
     ] = Runtime.checkpoint_minutes,
     farasa_jar: common.JarOption = None,
 ) -> None:
@@ -127,7 +127,7 @@ def train(
     from baselines.training.hardware import find_hardware
 
     hardware = find_hardware(device, cpu_bf16)
-    runtime = Runtime(device, compile, micro_batch, checkpoint_minutes, farasa_jar, cpu_bf16)
+    runtime = Runtime(device, compile, micro_batch, checkpoint_minutes, cpu_bf16, farasa_jar)
     stride_from = "a third of --max-length" if stride is None else "--stride"
     record = Experiment(settings, stride_from, out, runtime, hardware, common.monitor()).run()
     hardware.close()

@@ -22,8 +22,8 @@ from baselines.reader.prediction import load_together
 from baselines.reader.predictions import as_run
 from baselines.reader.settings import Runtime, Settings
 from baselines.training.hardware import Hardware, explaining_memory_errors
-from baselines.training.loop import Trainer
-from baselines.training.monitor import Monitor
+from baselines.training.job import Monitor
+from baselines.training.loop import Trainer, freeze
 from qrcd_eval import QrcdError, fuse, score
 from qrcd_eval.kit import read_json, write_json
 from qrcd_eval.kit.reading import METHODS, RunDict
@@ -99,12 +99,14 @@ class Experiment:
             self.monitor.note(f"{label}: already trained.")
             return folder.read_versioned(place / folder.READER)
         corpora = plan.transfer if is_transfer else [plan.train]
-        epochs = settings.transfer_epochs if is_transfer else settings.epochs
+        schedule = settings.schedule(seed, is_transfer)
+        epochs = schedule.epochs
         torch.manual_seed(seed)
         reader = Reader.load(start, plan.design, self.segment, settings.dropout)
         if plan.transfer and epochs and not is_transfer:
             reader.head.leave_corpus()
-        trainer = Trainer(reader.head, settings, self.runtime, self.hardware)
+        freeze(reader.head.model, settings.freeze_embeddings, settings.freeze_layers)
+        trainer = Trainer(reader.head, schedule, self.runtime, self.hardware)
         encoded = (reader.encoder.encode(pair) for corpus in corpora for pair in corpus.pairs if epochs)
         examples = [example for pair in encoded for example in reader.head.examples(pair)]
         if epochs and not examples:
@@ -124,7 +126,7 @@ class Experiment:
             return totals
 
         checkpoint = place / folder.CHECKPOINT
-        progress = trainer.fit(examples, epochs, seed, checkpoint, label, self.monitor, evaluate)
+        progress = trainer.fit(examples, checkpoint, label, self.monitor, evaluate)
         if not epochs:
             evaluate(0)
         self._on_main(lambda: reader.save(place))

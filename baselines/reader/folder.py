@@ -18,7 +18,7 @@ from typing import Any
 
 from baselines.reader.settings import Settings
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import read_json, write_json
+from qrcd_eval.kit import check_version, read_json, write_json
 
 FORMAT_VERSION = 2
 """Version 2 marks what a release that knows only version 1 would run wrongly: the spans head, text
@@ -36,16 +36,10 @@ def write_versioned(path: Path, version: int, content: Mapping[str, object]) -> 
     write_json(path, {"version": version, **content})
 
 
-def refuse_later_version(path: Path, version: object, latest: int) -> None:
-    if isinstance(version, int) and version > latest:
-        raise QrcdError(f"{path} has format version {version}, from a later release. Upgrade qrcd-eval.")
-
-
 def read_versioned(path: Path) -> dict[str, Any]:
     content = read_json(path)
-    version = content.get("version") if isinstance(content, dict) else None
-    refuse_later_version(path, version, FORMAT_VERSION)
-    if version not in range(1, FORMAT_VERSION + 1) or not _KEYS[path.name] <= content.keys():
+    check_version(path, content.get("version") if isinstance(content, dict) else None, FORMAT_VERSION)
+    if not _KEYS[path.name] <= content.keys():
         raise QrcdError(f"{path} was not written by `baselines train`, or was changed since.")
     return dict(content)
 

@@ -11,18 +11,18 @@ import torch
 from baselines.reader.features import Encoded, Window
 from baselines.reader.predictions import Prediction
 from baselines.training.batches import collate
-from baselines.training.monitor import Monitor
+from baselines.training.job import Monitor
+from baselines.training.loop import Learner
 from qrcd_eval.kit.reading import ReadingEdition, ReadingSplit
 
 PREDICTION_BATCH = 8
 
 
-class Head(torch.nn.Module):  # type: ignore[misc]  # torch is not type-checked
-    """An encoder with a way to score answers. Calling it on examples gives the sum of their losses."""
+class Head(Learner):
+    """An encoder with a way to score answers."""
 
     def __init__(self, model: Any, pad_id: int) -> None:
-        super().__init__()
-        self.model = model
+        super().__init__(model)
         self.pad_id = pad_id
         self.pad_to: int | None = None
         """Set only to measure what padding costs."""
@@ -40,19 +40,11 @@ class Head(torch.nn.Module):  # type: ignore[misc]  # torch is not type-checked
         """The doubt from which the reader says "no answer"; `None` for never."""
         raise NotImplementedError
 
-    def weight_groups(self) -> list[tuple[float | None, list[Any]]]:
-        """The weights, with their peak learning rate where that is not the encoder's."""
-        return [(None, list(self.model.parameters()))]
-
     def leave_corpus(self) -> None:
         """Forget what holds only for the transfer sets, before training goes on with QRCD."""
-
-    def parts(self) -> dict[str, Any]:
-        """The modules that a checkpoint must hold."""
-        return {"model": self.model}
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
 
     def inputs(self, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
-        return collate(windows, self.pad_id, self.model.device, self.pad_to)
+        return collate([window.inputs for window in windows], self.pad_id, self.model.device, self.pad_to)

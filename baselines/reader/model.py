@@ -18,7 +18,7 @@ from baselines.reader.head import Head
 from baselines.reader.predictions import Prediction
 from baselines.reader.spans.head import TERMS_FILE, SpanHead
 from baselines.reader.text_form import Segment, TextForm
-from baselines.training.monitor import Monitor
+from baselines.training.job import Monitor
 from qrcd_eval import Pair, QrcdError
 from qrcd_eval.kit.reading import Farasa, ReadingEdition
 

@@ -12,7 +12,7 @@ from baselines.reader.model import Design
 from baselines.reader.settings import Settings
 from baselines.reader.text_form import TextForm
 from baselines.reader.transfer import transfer_corpora
-from baselines.training.monitor import Monitor
+from baselines.training.job import Monitor
 from qrcd_eval.kit import counted
 
 

@@ -12,7 +12,7 @@ from baselines.reader.predictions import as_run
 from baselines.reader.settings import Runtime
 from baselines.reader.text_form import Segment
 from baselines.training.hardware import choose_device, explaining_memory_errors
-from baselines.training.monitor import Monitor
+from baselines.training.job import Monitor
 from qrcd_eval import Pair, QrcdError, fuse
 from qrcd_eval.kit import Selector
 from qrcd_eval.kit.reading import ReadingEdition, ReadingSplit, RunDict, reading_edition
@@ -23,7 +23,7 @@ def load_together(members: Sequence[Path], segment: Segment | None, device: obje
     design = Design.stored(folder.read_versioned(members[0] / folder.READER))
     first, *others = (Reader.load(str(member), design, segment) for member in members)
     for other in others:
-        first.head.peers.append(other.head)
+        first.head.peers.append(other.head.to(device).eval())
     first.head.to(device)
     return first
 

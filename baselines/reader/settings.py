@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from baselines.training.job import Machine, Schedule
 from qrcd_eval import QrcdError
 from qrcd_eval.kit.reading import METHODS
 
@@ -108,14 +109,11 @@ class Settings:
     def all_seeds(self) -> range:
         return range(self.seed, self.seed + self.seeds)
 
+    def schedule(self, seed: int, is_transfer: bool = False) -> Schedule:
+        epochs = self.transfer_epochs if is_transfer else self.epochs
+        return Schedule(epochs, self.lr, self.batch_size, self.warmup, seed)
+
 
 @dataclass(frozen=True)
-class Runtime:
-    """Choices that suit a machine. A job may be resumed with others."""
-
-    device: str = "auto"
-    compile: bool = False
-    micro_batch: int | None = None
-    checkpoint_minutes: float = 10
+class Runtime(Machine):
     farasa_jar: str | None = None
-    cpu_bf16: bool = False

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence, Sized
-from typing import TypeVar
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any, TypeVar
 
+import numpy as np
 import torch
-
-from baselines.reader.features import Window
+from numpy.typing import NDArray
 
 BATCHES_A_GROUP = 25
 Example = TypeVar("Example", bound=Sized)
@@ -28,16 +28,23 @@ def shuffled_batches(examples: Sequence[Example], size: int, seed: str) -> list[
 
 
 def collate(
-    windows: Sequence[Window], pad_id: int, device: torch.device, length: int | None = None
+    rows: Sequence[Mapping[str, Sequence[int]]], pad_id: int, device: torch.device, length: int | None = None
 ) -> dict[str, torch.Tensor]:
-    width = length or max(map(len, windows))
-    return {
-        name: torch.tensor(
-            [w.inputs[name] + [pad_id if name == "input_ids" else 0] * (width - len(w)) for w in windows],
-            device=device,
-        )
-        for name in windows[0].inputs
-    }
+    """A tokenizer's outputs, one for each sequence, as a model's inputs."""
+    names = list(rows[0])
+    width = length or max(len(row["input_ids"]) for row in rows)
+    block = np.zeros((len(names), len(rows), width), dtype=np.int64)
+    block[names.index("input_ids")] = pad_id
+    for table, name in zip(block, names, strict=True):
+        for line, row in zip(table, rows, strict=True):
+            line[: len(row[name])] = row[name]
+    return dict(zip(names, to_device(block, device), strict=True))
+
+
+def to_device(array: NDArray[Any], device: torch.device) -> torch.Tensor:
+    """A copy from memory that is not pinned would first wait for all the work that a GPU has been given."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
 def sorted_batches(examples: Sequence[Example], size: int) -> list[list[Example]]:

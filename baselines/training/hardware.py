@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +25,10 @@ class Hardware:
     """accelerate's view of this process among the others."""
     dtype: torch.dtype
     """For training. Prediction is always in float32."""
+
+    def __str__(self) -> str:
+        processes = f", with {count} processes" if (count := self.group.num_processes) > 1 else ""
+        return f"{device_name(self.group.device)}, in {str(self.dtype).removeprefix('torch.')}{processes}"
 
     @property
     def is_main(self) -> bool:
@@ -58,6 +63,22 @@ def choose_device(wanted: str) -> str:
     if not available.get(wanted):
         raise QrcdError(f"PyTorch finds no {wanted} device on this machine. Use --device auto or cpu.")
     return wanted
+
+
+def device_name(device: str | torch.device) -> str:
+    """For the user, who should never have to guess that a GPU went unused."""
+    kind = torch.device(device).type
+    if kind == "cuda":
+        return f"the GPU {torch.cuda.get_device_name(device)}"
+    if kind == "mps":
+        return "the Apple GPU"
+    missed = torch.version.cuda and not torch.cuda.is_available()
+    return f"the CPU (PyTorch for CUDA {torch.version.cuda} finds no GPU)" if missed else "the CPU"
+
+
+def require_compiler() -> None:
+    if not any(map(shutil.which, (os.environ.get("CXX", "c++"), "g++", "clang++", "cl"))):
+        raise QrcdError("--compile needs a C++ compiler, and none was found. Install g++, or leave it out.")
 
 
 def training_dtype(device: str, cpu_bf16: bool = False) -> torch.dtype:

@@ -17,121 +17,137 @@ from typing import Any
 
 import torch
 
-from baselines.reader.head import Head
-from baselines.reader.settings import Runtime, Settings
-from baselines.training import checkpoint
 from baselines.training.batches import shuffled_batches
-from baselines.training.checkpoint import Progress
-from baselines.training.hardware import Hardware
-from baselines.training.monitor import Monitor
+from baselines.training.checkpoint import Checkpoint, Progress
+from baselines.training.hardware import Hardware, require_compiler
+from baselines.training.job import Machine, Monitor, Schedule
 from qrcd_eval import QrcdError
 
 MAX_GRADIENT_NORM = 1.0
+STEPS_UNWATCHED = 50
+"""Reading a loss makes the CPU wait for the GPU, so losses are read only this often, and before saving."""
 
 
-def learning_rate(step: int, total: int, settings: Settings) -> float:
-    """A linear rise over the warm-up, then a linear fall."""
-    warm = math.ceil(settings.warmup * total)
-    return settings.lr * ((step + 1) / warm if step < warm else (total - step) / (total - warm))
+class Learner(torch.nn.Module):  # type: ignore[misc]  # torch is not type-checked
+    """A transformers model with a loss. Calling it on examples gives the sum of their losses."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def weight_groups(self) -> list[tuple[float | None, list[Any]]]:
+        """The weights, with their peak learning rate where that is not the schedule's."""
+        return [(None, list(self.parameters()))]
 
 
-def freeze(model: Any, settings: Settings) -> None:
+def freeze(model: Any, embeddings: bool, lower_layers: int | None = None) -> None:
     """No gradient has to flow through frozen lower layers, which saves two thirds of their cost."""
-    model.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
-    if settings.freeze_layers is None:
+    model.get_input_embeddings().requires_grad_(not embeddings)
+    if lower_layers is None:
         return
     depth = model.config.num_hidden_layers
     layers: Any = next(
         (m for m in model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth), []
     )
-    if settings.freeze_layers >= len(layers):
+    if lower_layers >= len(layers):
         raise QrcdError(f"--freeze-layers must be below {len(layers)}, the number of the model's layers.")
-    first_trained = next(layers[settings.freeze_layers].parameters())
+    first_trained = next(layers[lower_layers].parameters())
     for weight in takewhile(lambda weight: weight is not first_trained, model.parameters()):
         weight.requires_grad_(False)
 
 
 class Trainer:
-    def __init__(self, head: Head, settings: Settings, runtime: Runtime, hardware: Hardware) -> None:
-        self.head = head
-        self.settings = settings
-        self.runtime = runtime
+    def __init__(self, learner: Learner, schedule: Schedule, machine: Machine, hardware: Hardware) -> None:
+        """Moves the learner to the device. Weights that are frozen by now stay as they are."""
+        self.learner = learner
+        self.schedule = schedule
+        self.machine = machine
+        self.hardware = hardware
         self.accelerator = hardware.accelerator()
         device = self.accelerator.device
-        freeze(head.to(device).model, settings)
-        if runtime.compile:
-            head.model.compile(dynamic=True)
+        learner.to(device)
+        if machine.compile:
+            require_compiler()
+            learner.model.compile(dynamic=True)
         groups = [
-            {"params": [w for w in weights if w.requires_grad], "scale": (peak or settings.lr) / settings.lr}
-            for peak, weights in head.weight_groups()
+            {"params": [w for w in weights if w.requires_grad], "scale": (peak or schedule.lr) / schedule.lr}
+            for peak, weights in learner.weight_groups()
         ]
         optimizer = torch.optim.AdamW(groups, weight_decay=0.0, fused=device.type != "mps")
-        self.loss, self.optimizer = self.accelerator.prepare(head, optimizer)
+        self.loss, self.optimizer = self.accelerator.prepare(learner, optimizer)
 
     def fit(
         self,
         examples: Sequence[Any],
-        epochs: int,
-        seed: int,
         saved_at: Path,
         label: str,
         monitor: Monitor,
-        after_epoch: Callable[[int], dict[str, float]],
+        after_epoch: Callable[[int], dict[str, float]] = lambda epoch: {},
     ) -> Progress:
-        size, rank = self.settings.batch_size, self.accelerator.process_index
+        """Resumes from the checkpoint `saved_at`, which the caller deletes once it has saved the model."""
+        size, seed, rank = self.schedule.batch_size, self.schedule.seed, self.accelerator.process_index
         per_epoch = math.ceil(len(examples) / size)
-        total = per_epoch * epochs
-        progress = checkpoint.restore(saved_at, self._parts()) if saved_at.exists() else Progress()
-        if progress.step:
-            monitor.note(f"{label}: resuming at step {progress.step} of {total}.")
+        total = per_epoch * self.schedule.epochs
+        modules = dict(self.learner.named_children())
+        checkpoint = Checkpoint(saved_at, modules, self.optimizer, self.accelerator.scaler)
+        progress = checkpoint.restore()
+        resumed = f", resuming at step {progress.step} of {total}" if progress.step else ""
+        monitor.note(f"{label}: on {self.hardware}{resumed}.")
+        patience = 60 * self.machine.checkpoint_minutes
+        patience_after_epoch = min(patience, checkpoint.worth_seconds())
         saved = time.monotonic()
         started, cpu_started = saved - progress.seconds, time.process_time() - (progress.cpu_seconds or 0)
+        losses: list[torch.Tensor] = []
         with monitor.progress(label, total, progress.step) as advance:
             while progress.step < total:
                 epoch, done = divmod(progress.step, per_epoch)
                 for batch in shuffled_batches(examples, size, f"{seed}/{epoch}")[done:]:
                     torch.manual_seed(random.Random(f"{seed}/{progress.step}/{rank}").getrandbits(63))
-                    rate = learning_rate(progress.step, total, self.settings)
-                    progress.loss_this_epoch += self.step(batch, rate)
+                    losses.append(self.step(batch, self.schedule.rate(progress.step, total)))
                     progress.step += 1
                     advance()
-                    if ends_epoch := progress.step % per_epoch == 0:
+                    ends_epoch = progress.step % per_epoch == 0
+                    due = time.monotonic() - saved >= (patience_after_epoch if ends_epoch else patience)
+                    if ends_epoch or due or len(losses) == STEPS_UNWATCHED:
+                        progress.loss_this_epoch += _finite_sum(losses)
+                        losses.clear()
+                    if ends_epoch:
                         loss, progress.loss_this_epoch = progress.loss_this_epoch / per_epoch, 0.0
                         progress.epochs.append({"epoch": epoch + 1, "loss": loss, **after_epoch(epoch + 1)})
                     progress.seconds = time.monotonic() - started
                     if progress.cpu_seconds is not None:
                         progress.cpu_seconds = time.process_time() - cpu_started
-                    due = ends_epoch or time.monotonic() - saved >= 60 * self.runtime.checkpoint_minutes
-                    if due and progress.step < total and self.accelerator.is_main_process:
-                        checkpoint.save(saved_at, progress, self._parts())
+                    if due and progress.step < total:
+                        if self.hardware.is_main:
+                            checkpoint.save(progress)
                         saved = time.monotonic()
         return progress
 
-    def step(self, batch: Sequence[Any], rate: float) -> float:
-        """One update. Processes and micro-batches divide the batch, so the recipe stays the same."""
+    def step(self, batch: Sequence[Any], rate: float) -> torch.Tensor:
+        """One update, and its mean loss. Processes and micro-batches divide the batch between them."""
         accelerator = self.accelerator
         share = batch[accelerator.process_index :: accelerator.num_processes]
         # A process with no share of the last batch still has to join the exchange of gradients.
         weight = accelerator.num_processes / len(batch) if share else 0.0
         share = share or batch[:1]
-        size = self.runtime.micro_batch or len(share)
+        size = self.machine.micro_batch or len(share)
         total = torch.zeros((), device=accelerator.device)
-        self.head.train()
+        self.learner.train()
         for at in range(0, len(share), size):
             with accelerator.no_sync(self.loss) if at + size < len(share) else nullcontext():
                 loss = self.loss(share[at : at + size]) * weight
                 accelerator.backward(loss)
             total += loss.detach()
-        mean = float(accelerator.reduce(total, "sum")) / accelerator.num_processes
-        if not math.isfinite(mean):
-            raise QrcdError("Training diverged: the loss is not finite. Try a lower --lr.")
         for group in self.optimizer.param_groups:
             group["lr"] = rate * group["scale"]
-        accelerator.clip_grad_norm_(self.head.parameters(), MAX_GRADIENT_NORM)
+        accelerator.clip_grad_norm_(self.learner.parameters(), MAX_GRADIENT_NORM)
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return float(mean)
+        return accelerator.reduce(total, "sum") / accelerator.num_processes
 
-    def _parts(self) -> dict[str, Any]:
-        scaler = self.accelerator.scaler
-        return self.head.parts() | {"optimizer": self.optimizer} | ({"scaler": scaler} if scaler else {})
+
+def _finite_sum(losses: list[torch.Tensor]) -> float:
+    total = float(torch.stack(losses).sum())
+    if not math.isfinite(total):
+        raise QrcdError("Training diverged: the loss is not finite. Try a lower --lr.")
+    return total

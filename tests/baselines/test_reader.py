@@ -104,8 +104,7 @@ def test_batches_hold_every_window_once_and_need_little_padding(tiny):
     assert sum(len(batch) * max(map(len, batch)) for batch in batches) < 1.06 * sum(map(len, windows))
 
 
-def test_the_learning_rate_rises_then_falls(tiny):
-    from baselines.reader.settings import Settings
-    from baselines.training.loop import learning_rate
+def test_the_learning_rate_rises_then_falls():
+    from baselines.training.job import Schedule
 
-    assert [learning_rate(step, 20, Settings(lr=18)) for step in (0, 1, 2, 3, 19)] == [9, 18, 18, 17, 1]
+    assert [Schedule(1, lr=18).rate(step, 20) for step in (0, 1, 2, 3, 19)] == [9, 18, 18, 17, 1]

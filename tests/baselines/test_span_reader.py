@@ -5,7 +5,7 @@ import json
 import pytest
 
 from baselines.reader.settings import SPAN_PARTS
-from baselines.training.monitor import Monitor
+from baselines.training.job import Monitor
 from qrcd_eval import load_gold, score
 from tests.baselines.support import LONG, assert_sound, kill_at_step, pair_with, record, squad, weights
 from tests.baselines.support import train as train_any

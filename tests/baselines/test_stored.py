@@ -63,7 +63,7 @@ def test_a_checkpoint_from_an_apple_gpu_does_not_switch_off_the_fused_optimizer(
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 3}, "format version 3, from a later release"),
+        ({"version": 4}, "format version 4, from a later release"),
         ({"version": "1"}, "is damaged"),
         ({"model": {}}, "is damaged"),
     ],

@@ -12,7 +12,7 @@ from baselines.reader.features import Encoded, Window
 from baselines.reader.head import PREDICTION_BATCH, Head
 from baselines.reader.predictions import Prediction
 from baselines.training.batches import sorted_batches
-from baselines.training.monitor import Monitor
+from baselines.training.job import Monitor
 from qrcd_eval.kit.reading import ReadingEdition, ReadingSplit
 
 

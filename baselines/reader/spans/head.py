@@ -18,7 +18,7 @@ from baselines.reader.spans.answers import choose_answers
 from baselines.reader.spans.clues import Clues, find_clues
 from baselines.reader.spans.terms import Terms
 from baselines.training.batches import sorted_batches
-from baselines.training.monitor import Monitor
+from baselines.training.job import Monitor
 from qrcd_eval.kit.reading import ReadingEdition, ReadingSplit
 
 TERMS_FILE = "terms.safetensors"
@@ -44,7 +44,7 @@ class SpanHead(Head):
     def __init__(self, model: Any, pad_id: int, without: Collection[str] = ()) -> None:
         super().__init__(model, pad_id)
         self.terms = Terms(model.config.hidden_size, model.get_input_embeddings().embedding_dim, without)
-        self.peers = torch.nn.ModuleList()
+        self.peers: list[SpanHead] = []
         """The other members of its ensemble, with whom it averages the probability of each span."""
 
     def load_terms(self, path: str | Path) -> None:
@@ -58,9 +58,6 @@ class SpanHead(Head):
     def leave_corpus(self) -> None:
         """The lengths and sentences of Wikipedia's answers say nothing of the Qur'an's."""
         self.terms.forget_tables()
-
-    def parts(self) -> dict[str, Any]:
-        return super().parts() | {"terms": self.terms}
 
     def weight_groups(self) -> list[tuple[float | None, list[Any]]]:
         named = dict(self.model.named_parameters())
