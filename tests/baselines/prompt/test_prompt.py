@@ -1,15 +1,19 @@
 """`baselines prompt`, against a server of the tests' own on loopback."""
 
 import json
+import shutil
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
 from baselines.prompt.messages import Prompt, example_pool
-from qrcd_eval import fix, load_split, score
-from tests.support import CAVE, QADR, SAMPLE, baselines, write
+from baselines.prompt.store import Store
+from qrcd_eval import QrcdError, fix, load_split, score
+from tests.support import CAVE, QADR, SAMPLE, baselines, unavailable, write
 
 IDS = list(SAMPLE.pairs)
 KEY = "sk-test-0123456789"
@@ -32,9 +36,10 @@ def model(monkeypatch):
             )
             served.requests.append(request | {"pq_id": pair.pq_id, "key": self.headers["Authorization"]})
             reply = (served.script.get(pair.pq_id) or [completion(f"1. «{pair.answers[0].text}»")]).pop(0)
-            reply = reply() if callable(reply) else reply
-            status = reply if isinstance(reply, int) else 200
-            reply = reply if status == 200 else {"error": {"message": f"No: {self.headers['Authorization']}"}}
+            reply = served.rejects(request) or (reply() if callable(reply) else reply)
+            status = reply if isinstance(reply, int) else 400 if "param" in str(reply) else 200
+            if isinstance(reply, int):
+                reply = {"error": {"message": f"No: {self.headers['Authorization']}"}}
             body = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
@@ -47,7 +52,7 @@ def model(monkeypatch):
             pass
 
     served = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    served.script, served.requests = {}, []
+    served.script, served.requests, served.rejects = {}, [], lambda request: None
     threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
@@ -58,6 +63,9 @@ def model(monkeypatch):
 
 @pytest.fixture
 def ask(model, tmp_path):
+    if not find_spec("openai"):
+        unavailable("needs the extra `prompt`")
+
     def call(*options, split="sample", address="127.0.0.1"):
         model.requests.clear()
         url = f"http://{address}:{model.server_port}/v1"
@@ -201,3 +209,98 @@ def test_mistakes_are_named_before_anything_is_sent(ask, model, tmp_path):
     theirs = write(tmp_path / "run.replies.jsonl", '{"mine": 1}')
     assert "was not written by" in ask().err and theirs.read_text() == '{"mine": 1}'
     assert not model.requests
+
+
+def test_a_second_job_with_the_same_output_is_refused(ask, model, tmp_path):
+    with Store(tmp_path / "run.json").open({"settings": {}}):
+        done = ask()
+    assert done.code == 1 and "Another job is writing" in done.err and not model.requests
+    assert ask().code == 0
+
+
+def test_the_lock_is_held_while_replies_are_awaited(ask, model, tmp_path):
+    def second_job():
+        with (
+            pytest.raises(QrcdError, match="Another job"),
+            Store(tmp_path / "run.json").open({"settings": {}}),
+        ):
+            pass
+        return completion("ليلة القدر")
+
+    model.script[QADR] = [second_job]
+    assert ask("--limit", 1, "--retries", 0).code == 0
+
+
+def resume(name, folder):
+    for suffix in (".record.json", ".replies.jsonl"):
+        shutil.copy(Path(__file__).with_name("version1") / f"{name}{suffix}", folder / f"run{suffix}")
+
+
+@pytest.mark.parametrize(("name", "first"), [("plain", [2]), ("twice", [2, 3])])
+def test_a_job_of_version_1_goes_on(ask, model, tmp_path, name, first):
+    resume(name, tmp_path)
+    assert ask().code == 0 and asked(model).keys() == {*(IDS[at] for at in first), *IDS[4:]}
+    assert ask("--max-tokens", 2000).code == 0 and score(tmp_path / "run.json")["pRR"] == 1
+
+
+def test_a_job_of_version_1_was_cut_off_at_the_limit_in_extra(ask, model, tmp_path):
+    resume("reasoning", tmp_path)
+    for limit, again in (500, set()), (800, {IDS[1]}):
+        done = ask("--limit", 2, "--extra", json.dumps({"max_tokens": None, "max_completion_tokens": limit}))
+        assert done.code == 0 and asked(model).keys() == again
+    assert "300 sent, 21 received" in done.err
+
+
+def test_a_later_release_s_job_is_left_alone(ask, tmp_path):
+    record = write(tmp_path / "run.record.json", {"version": 3, "settings": {}})
+    assert "Upgrade" in ask().err and stored(tmp_path, record.name)["version"] == 3
+
+
+def as_a_reasoning_model(request):
+    """With the bodies of OpenAI's errors."""
+    if "max_tokens" in request:
+        message = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+        return {"error": {"message": message, "param": "max_tokens", "code": "unsupported_parameter"}}
+    if "temperature" in request:
+        return {"error": {"message": "Only 1.", "param": "temperature", "code": "unsupported_value"}}
+    return None
+
+
+def test_a_reasoning_model_gets_the_limit_by_its_own_name(ask, model, tmp_path):
+    model.rejects = as_a_reasoning_model
+    done = ask("--concurrency", 1)
+    assert done.code == 1 and """--extra '{"temperature": null}'""" in done.err and len(model.requests) == 2
+    assert ask("--concurrency", 1, "--max-tokens", 900, "--extra", '{"temperature": null}').code == 0
+    assert [request.get("max_completion_tokens") for request in model.requests] == [None] + [900] * 12
+
+
+def test_a_limit_in_extra_can_be_raised(ask, model, tmp_path):
+    model.script[QADR] = [completion("1. «ليلة", "length")]
+    done = ask("--extra", '{"max_completion_tokens": 50}')
+    assert "higher max_completion_tokens in --extra" in done.err and "max_tokens" not in model.requests[0]
+    assert ask("--extra", '{"max_completion_tokens": 50}').code == 0 and not model.requests
+    assert ask("--extra", '{"max_completion_tokens": 60}').code == 0 and asked(model) == {QADR: 1}
+    assert score(tmp_path / "run.json")["pRR"] == 1
+
+
+def test_token_counts_may_be_strings_or_nonsense(ask, model):
+    counts = [{"prompt_tokens": "100", "completion_tokens": 7.0}, {"prompt_tokens": "many"}, "none"]
+    model.script = {pq_id: [completion("الله") | {"usage": u}] for pq_id, u in zip(IDS, counts, strict=False)}
+    assert "100 sent, 7 received" in ask("--limit", 3).err
+
+
+def test_a_json_schema(ask, model, gold_2023, tmp_path):
+    model.script = {QADR: [completion('{"answers": ["ليلة القدر", "ألف شهر"]}')]}
+    model.script[IDS[1]] = [completion('{"answers": []}')]
+    assert ask("--json-schema", "--limit", 2, split=gold_2023.path).code == 0
+    run, request = stored(tmp_path), model.requests[0]
+    assert [answer["answer"] for answer in run[QADR]] == ["ليلة القدر", "ألف شهر"] and run[IDS[1]] == []
+    assert request["response_format"]["json_schema"]["schema"]["required"] == ["answers"]
+    assert request["messages"][0]["content"].endswith('reply only: {"answers": []}')
+    assert "json_schema" in ask(split=gold_2023.path).err and not model.requests
+
+
+def test_a_server_without_schemas_stops_the_job(ask, model):
+    model.rejects = lambda request: {"error": {"message": "Not supported.", "param": "response_format"}}
+    assert "Leave out --json-schema" in ask("--json-schema", "--concurrency", 1).err
+    assert len(model.requests) == 1
