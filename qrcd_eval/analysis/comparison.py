@@ -1,18 +1,47 @@
-"""Comparing runs: is a gain larger than the luck of which questions were asked?"""
+"""Comparing runs: is a gain larger than the luck of which questions were asked, and of the seeds?"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
+from statistics import stdev
+from typing import Any
 
 import numpy as np
 
 from qrcd_eval.analysis import significance
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.model.results import Result, total
+from qrcd_eval.model.results import Result, mean, total
 
 ALPHA = 0.05
+
+
+@dataclass(frozen=True, repr=False)
+class MeanResult(Result):
+    """The mean scores of runs that differ only in their seeds. An item is missing if any of them lacks it."""
+
+    seeds: tuple[Result, ...] = field(repr=False)
+
+    @property
+    def totals(self) -> dict[str, float]:
+        return {key: mean(result[key] for result in self.seeds) for key in self.seeds[0]}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return mean_of, (self.run, self.seeds)
+
+
+def mean_of(name: str, seeds: Sequence[Result]) -> Result:
+    first = seeds[0]
+    if len(seeds) == 1:
+        return first
+    check_comparable(seeds)
+    per_item = {
+        item: {key: mean(result.per_item[item][key] for result in seeds) for key in scores}
+        for item, scores in first.per_item.items()
+    }
+    answered = {item: () for item in first.answers if all(item in result.answers for result in seeds)}
+    return MeanResult(name, first.split, per_item, answered, (), tuple(seeds))
 
 
 @dataclass(frozen=True)
@@ -46,6 +75,15 @@ class Comparison:
     units: int
     resamples: int
     seed: int
+
+    def seeds(self, run: int) -> tuple[Result, ...]:
+        """The runs of which this result is the mean. A single run is its own."""
+        return _seeds(self.results[run])
+
+    def spread(self, run: int, metric: str | None = None) -> float | None:
+        """The sample standard deviation between those runs, if there are several."""
+        totals = [result[metric or self.metric] for result in self.seeds(run)]
+        return stdev(totals) if len(totals) > 1 else None
 
     def beaten_by(self, run: int) -> list[int]:
         """The runs that this one beats significantly."""
@@ -82,13 +120,27 @@ def compare_results(
             f"Choose {', '.join(first.item_metrics)}."
         )
 
-    grouped = [_units(result, metric, unit) for result in results]
-    sizes = [len(scores) for scores in grouped[0]]
-    sums = np.array([[total(scores) for scores in units] for units in grouped])
+    sizes = [len(scores) for scores in _units(first, metric, unit)]
+    by_seed = [
+        np.array([[total(scores) for scores in _units(run, metric, unit)] for run in _seeds(result)])
+        for result in results
+    ]
+    sums = np.array([table.mean(axis=0) for table in by_seed])
     couples = list(combinations(range(len(results)), 2))
     gaps = np.array([sums[a] - sums[b] for a, b in couples]).reshape(len(couples), len(sizes))
-    intervals = significance.intervals(np.vstack([sums, gaps]), sizes, resamples, seed)
-    raw = significance.p_values(gaps, resamples, seed) if couples else []
+    luck = luck_of_gaps = None
+    if any(len(table) > 1 for table in by_seed):
+        ours, theirs = (
+            [significance.luck_of_seeds(table, resamples, seed, stream) for table in by_seed]
+            for stream in (0, 1)
+        )
+        luck = np.array([*ours, *(ours[a] - theirs[b] for a, b in couples)])
+        luck_of_gaps = luck[len(results) :]
+    bounds = significance.intervals(np.vstack([sums, gaps]), sizes, resamples, seed, luck)
+    # The luck of two or three seeds can reach past what any score, or any gap, can be.
+    least = [0.0] * len(results) + [-1.0] * len(couples)
+    intervals = [(max(low, floor), min(high, 1.0)) for (low, high), floor in zip(bounds, least, strict=True)]
+    raw = significance.p_values(gaps, resamples, seed, luck_of_gaps) if couples else []
     totals = [result[metric] for result in results]
     differences = []
     for (a, b), gap, interval, corrected, p in zip(
@@ -107,3 +159,7 @@ def _units(result: Result, metric: str, unit: str) -> list[list[float]]:
     if unit == "pair":
         return [[scores[metric]] for scores in result.per_item.values()]
     return list(result.by_question(metric).values())
+
+
+def _seeds(result: Result) -> tuple[Result, ...]:
+    return result.seeds if isinstance(result, MeanResult) else (result,)

@@ -44,6 +44,10 @@ class Panel:
         """What was resampled, in the task's own word."""
         return "question" if self.comparison.unit == "question" else self.split.task.item
 
+    @property
+    def has_seeds(self) -> bool:
+        return any(len(self.comparison.seeds(at)) > 1 for at in range(len(self.rows)))
+
     def leading(self, figures: Container[str]) -> str | None:
         """The metric that stands for a row: the tested one, or else the first that its source gives."""
         return next((key for key in self.headings if key in figures), None)

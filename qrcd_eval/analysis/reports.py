@@ -12,6 +12,7 @@ _WHY = {
     "question": " {}s of one question aren't independent, so whole questions are resampled.",
     "pair": " {}s of one question are taken as independent; intervals are too narrow for new questions.",
 }
+_SEEDS = " Intervals and tests also allow for the luck of a row's seeds, unless it has only one run."
 _UNTESTED = "a published figure without a run, which has no interval and no test."
 
 
@@ -20,6 +21,7 @@ def method(panel: Panel) -> str:
     return (
         f"Unit: {panel.unit} ({compared.units} of them, {compared.resamples:,} resamples, "
         f"seed {compared.seed}).{_WHY[compared.unit].format(item.capitalize()) * (item != 'question')}"
+        f"{_SEEDS * panel.has_seeds}"
     )
 
 
@@ -32,6 +34,8 @@ def _cells(panel: Panel) -> dict[int, dict[str, object]]:
             "ci": "{:.3f}–{:.3f}".format(*compared.intervals[at]),
             "by_question": result.question_mean(compared.metric),
             "beats": " ".join(map(panel.letter, compared.beaten_by(at))),
+            "seeds": len(compared.seeds(at)),
+            **{f"sd {key}": compared.spread(at, key) for key in result},
         }
         for at, (row, result) in enumerate(zip(panel.rows, compared.results, strict=True))
     }
@@ -40,8 +44,10 @@ def _cells(panel: Panel) -> dict[int, dict[str, object]]:
     return cells
 
 
-def _headings(panel: Panel, *, by_question: bool) -> dict[str, str]:
-    headings = {panel.comparison.metric: "", "ci": "95% CI"}
+def _headings(panel: Panel, *, by_question: bool, sd: bool) -> dict[str, str]:
+    metric = panel.comparison.metric
+    headings = {"seeds": "Seeds"} if panel.has_seeds else {}
+    headings |= {metric: "", **({f"sd {metric}": "SD"} if sd and panel.has_seeds else {}), "ci": "95% CI"}
     if by_question and panel.split.task.item != "question":
         headings["by_question"] = "By question"
     missing = any(result.missing for result in panel.comparison.results)
@@ -58,9 +64,10 @@ def runs_table(panel: Panel, names: Sequence[str]) -> Table:
     ]
     rows.sort(key=lambda row: -value if isinstance(value := row.get(panel.leading(row) or ""), float) else 1)
     notes = [f"Beats: the runs that it outscores with p < {ALPHA}."]
+    notes += ["A row of several seeds has their mean, and SD is their standard deviation."] * panel.has_seeds
     notes += [f"Not tested: {_UNTESTED}"] * bool(panel.published)
     notes += [] if panel.comparison.differences else [method(panel), panel.split.signature]
-    headings = {"letter": "", "run": "Run", **_headings(panel, by_question=True), "beats": "Beats"}
+    headings = {"letter": "", "run": "Run", **_headings(panel, by_question=True, sd=True), "beats": "Beats"}
     return Table(headings, rows, notes)
 
 
@@ -70,32 +77,41 @@ def paper_table(lineup: Lineup) -> Table:
     rows: list[dict[str, object]] = [{"letter": letter(at), "run": n} for at, n in enumerate(lineup.names)]
     for number, panel in enumerate(lineup.panels):
         cells = _cells(panel)
-        for key, heading in _headings(panel, by_question=alone).items():
+        for key, heading in _headings(panel, by_question=alone, sd=False).items():
             column = f"{number} {key}"
             headings[column] = heading
             groups[column] = panel.split.name
             for row, cell in zip(rows, _marked(panel, cells, key, len(rows)), strict=True):
                 row[column] = cell
     tested = " or ".join(dict.fromkeys(panel.heading for panel in lineup.panels))
+    published = any(panel.published for panel in lineup.panels)
     footnotes = [
-        f"Bold is the best of a column. Letters name the rows that it beats on {tested}",
+        f"Bold is the best of a column{' without gaps' * published}. Letters name the rows that it beats on {tested}",
         f"(paired randomisation test over {lineup.panels[0].unit}s, Holm-corrected, p < {ALPHA}).",
-        *[f"† marks {_UNTESTED}"] * any(panel.published for panel in lineup.panels),
+        *["Mean ± standard deviation over seeds; intervals and tests allow for both seeds and questions."]
+        * any(panel.has_seeds for panel in lineup.panels),
+        *[f"† marks {_UNTESTED}"] * published,
         *(f"{panel.split.name}: {panel.split.signature}" for panel in lineup.panels),
     ]
     return Table(headings, rows, groups={} if alone else groups, footnotes=footnotes)
 
 
 def _marked(panel: Panel, cells: dict[int, dict[str, object]], key: str, rows: int) -> Iterator[object]:
-    """One column. Figures that are equal to three decimals are all bold."""
+    """One column. Figures that are equal to three decimals are all bold.
+
+    Where a row of this split lacks the figure, that row may be the best, so none is bold.
+    """
     values = [cells.get(row, {}).get(key, "–") for row in range(rows)]
-    best = max((round(value, 3) for value in values if isinstance(value, float)), default=None)
+    figures = [round(value, 3) for value in values if isinstance(value, float)]
+    best = max(figures) if len(figures) == len(cells) else None
     for row, value in enumerate(values):
         if not isinstance(value, float):
             yield value
             continue
         mark = str(cells[row].get("beats", "†")).replace(" ", ",") * (key == panel.leading(cells[row]))
         text = value.text if isinstance(value, Figure) else f"{value:.3f}"
+        if (spread := cells[row].get(f"sd {key}")) is not None:
+            text += f" ± {spread:.3f}"
         yield Figure(value, text, bold=round(value, 3) == best, mark=mark)
 
 
@@ -133,11 +149,15 @@ def differing_table(panel: Panel, count: int) -> Table:
 def records(panel: Panel, names: Sequence[str], differing: int) -> Iterator[dict[str, object]]:
     compared, split = panel.comparison, panel.split
     settings = {key: getattr(compared, key) for key in ("metric", "unit", "resamples", "seed")}
-    for row, result, (low, high) in zip(panel.rows, compared.results, compared.intervals, strict=True):
+    for at, (row, result) in enumerate(zip(panel.rows, compared.results, strict=True)):
+        (low, high), seeds = compared.intervals[at], compared.seeds(at)
         yield (
             {"type": "run", **result.to_dict(), "by_question": result.question_mean(compared.metric)}
             | {"ci_low": low, "ci_high": high, **settings, "name": names[row]}
+            | ({"seeds": len(seeds), "sd": compared.spread(at)} if panel.has_seeds else {})
         )
+        if len(seeds) > 1:
+            yield from ({"type": "seed", **run.to_dict(), "name": names[row]} for run in seeds)
     for row, (figures, source) in panel.published.items():
         yield {"type": "published", "name": names[row], "split": split.name, **figures, "source": source}
     keys = ("difference", "wins", "ties", "losses", "p_value", "p_uncorrected", "significant")

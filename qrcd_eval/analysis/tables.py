@@ -21,7 +21,7 @@ _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"†": r"$\dagger$", "–": "--"}
+    | {"†": r"$\dagger$", "–": "--", "±": r"$\pm$"}
 )
 
 
