@@ -53,8 +53,7 @@ if TYPE_CHECKING:
     from qrcd_eval.api.fixing import fix
     from qrcd_eval.api.fusing import fuse
     from qrcd_eval.model.explanation import Explanation
-    from qrcd_eval.model.fusion import Fusion
-    from qrcd_eval.model.repair import Repair
+    from qrcd_eval.model.repair import Fusion, Repair
     from qrcd_eval.reading.explanation.view import PairExplanation
     from qrcd_eval.reading.quotes.alignment import Alignment, align
 else:
@@ -66,8 +65,7 @@ else:
         "api.fixing": ("fix",),
         "api.fusing": ("fuse",),
         "model.explanation": ("Explanation",),
-        "model.fusion": ("Fusion",),
-        "model.repair": ("Repair",),
+        "model.repair": ("Fusion", "Repair"),
         "reading.explanation.view": ("PairExplanation",),
         "reading.quotes.alignment": ("Alignment", "align"),
     }
@@ -77,3 +75,6 @@ else:
             if name in names:
                 return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

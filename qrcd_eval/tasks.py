@@ -10,7 +10,7 @@ from qrcd_eval.reading.task import READING
 from qrcd_eval.retrieval.task import RETRIEVAL
 
 TASKS: tuple[AnyTask, ...] = (READING, RETRIEVAL)
-"""Of those that recognise a file, the last gets it. The first gets a file that none recognises."""
+"""Their order is only that of lists and messages."""
 
 EDITIONS = {name: edition for task in TASKS for name, edition in task.editions.items()}
 SPLITS = {name: files for task in TASKS for name, files in task.catalog.splits.items()}

@@ -56,7 +56,7 @@ def write_retrieval(data: Path) -> None:
             "unjudged": sorted(given.keys() - judged.keys()),
         }
         contents |= {content_checksum(judged): files.gold.sha256, content_checksum(given): files.input.sha256}
-    passages = read_texts(TextFile.read(data / retrieval.PASSAGES.name))
+    passages = read_texts(TextFile.read(data / retrieval.COLLECTION.name))
     (retrieval.RESOURCES / "index.json").write_text(json.dumps(index) + "\n")
     (retrieval.RESOURCES / "contents.json").write_text(json.dumps(contents, indent=1) + "\n")
     (retrieval.RESOURCES / "passage-ids.txt").write_text(" ".join(passages) + "\n")

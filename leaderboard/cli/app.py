@@ -1,7 +1,6 @@
 """The `leaderboard` program."""
 
 from leaderboard.cli import accept, add, build, bundle, check, init
-from qrcd_eval.kit import options_as_keys
 from qrcd_eval.terminal import make_app, run_app
 
 app = make_app("A static Qur'an QA leaderboard whose numbers are recomputed from the runs.")
@@ -10,5 +9,4 @@ for command in (add.add, check.check, accept.accept, build.build, init.init, bun
 
 
 def main() -> None:
-    with options_as_keys("segmenter", where="in the board's settings"):
-        run_app(app)
+    run_app(app, "settings")

@@ -69,7 +69,7 @@ def examine(
         try:
             found[run.sha256] = how(run.fetch())
         except QrcdError as error:
-            problems.append(f"{entry.folder}, {board.name}: {error}")
+            problems.append(f"{entry.folder}, {board.name}: {error.worded('settings')}")
     return found, problems
 
 

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 
 from qrcd_eval.analysis.comparison import Comparison, check_comparable, compare_results
 from qrcd_eval.analysis.significance import RESAMPLES
-from qrcd_eval.api.loading import several
+from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, several
 from qrcd_eval.api.scoring import as_result, on_answered
-from qrcd_eval.core.run_file import RunSource
 from qrcd_eval.model.results import Result
-from qrcd_eval.model.selection import SplitChoice, as_selector
 
 
 def compare(

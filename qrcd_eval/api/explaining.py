@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from qrcd_eval.api.loading import RunSource, SplitChoice
 from qrcd_eval.api.scoring import as_result, on_answered
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.run_file import RunSource
 from qrcd_eval.model.explanation import Explanation
 from qrcd_eval.model.results import Result
-from qrcd_eval.model.selection import SplitChoice
 
 
 def explain(

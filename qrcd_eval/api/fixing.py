@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from qrcd_eval.api.loading import open_for_task
+from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, open_for_task
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.run_file import RunSource
-from qrcd_eval.model.repair import FixOptions, Repair
-from qrcd_eval.model.selection import SplitChoice, as_selector
+from qrcd_eval.model.repair import Repair
 
 
 def fix(
@@ -28,6 +26,8 @@ def fix(
     """
     if order not in (None, "list", "rank", "score"):
         raise QrcdError(f"There is no order {order!r}. Choose list, rank or score.")
-    selector = as_selector(split)
+    selector = as_selector(split, run)
     task, file = open_for_task(run, selector, encoding)
-    return task.fix(file, selector, FixOptions(order, snap, drop_wasted, drop_outside, reindex, nearest))
+    options = {"order": order, "snap": snap, "nearest": nearest, "reindex": reindex}
+    options |= {"drop_wasted": drop_wasted, "drop_outside": drop_outside}
+    return task.fix(file, selector, {name: value for name, value in options.items() if value})

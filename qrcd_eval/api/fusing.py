@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from qrcd_eval.api.loading import read_run, several
+from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, read_run, several
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.run_file import RunSource
-from qrcd_eval.model.fusion import Fusion
-from qrcd_eval.model.selection import SplitChoice, as_selector
+from qrcd_eval.model.repair import Fusion
 
 
 def fuse(
@@ -27,6 +25,8 @@ def fuse(
             f"{first.name} is a {task.name} run, and {other.name} a {other.task.name} run. "
             "Fuse runs of one task."
         )
+    if not task.fusion_methods:
+        raise task.unsupported("Fusing runs")
     if method is not None and method not in task.fusion_methods:
         raise QrcdError(
             f"There is no fusion method {method!r} for {task.name}. Choose {', '.join(task.fusion_methods)}."

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from qrcd_eval.api.loading import read_run
+from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, read_run
 from qrcd_eval.core.errors import QrcdError, RunError
-from qrcd_eval.core.run_file import RunSource
 from qrcd_eval.model.checks import check
 from qrcd_eval.model.results import Result
 from qrcd_eval.model.run import Run
-from qrcd_eval.model.selection import SplitChoice, as_selector
 from qrcd_eval.model.split import Split
 
 
@@ -19,7 +17,7 @@ def score(run: RunSource, split: SplitChoice = None, *, only_answered: bool = Fa
 
     With `only_answered`, the items that the run lacks are left out, where they would score 0.
     """
-    selector = as_selector(split)
+    selector = as_selector(split, run)
     parsed = read_run(run, selector)
     result = evaluate(parsed, selector.split_for(parsed))
     return on_answered([result])[0] if only_answered else result

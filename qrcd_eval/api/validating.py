@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import chain
 
-from qrcd_eval.api.loading import read_run
+from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, read_run
 from qrcd_eval.core.errors import RunError
-from qrcd_eval.core.findings import Finding, kept
-from qrcd_eval.core.run_file import RunSource
+from qrcd_eval.core.findings import COMMON, Finding, kept
 from qrcd_eval.model.checks import check
-from qrcd_eval.model.selection import NO_SPLIT, SplitChoice, as_selector
+from qrcd_eval.model.selection import NO_SPLIT
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Report:
 
 def validate(run: RunSource, split: SplitChoice = None) -> Report:
     """Check a run, given as a path or a dict. It needs no gold; without data, it checks the format."""
-    selector = as_selector(split)
+    selector = as_selector(split, run)
     try:
         parsed = read_run(run, selector)
     except RunError as error:
@@ -46,8 +45,8 @@ def validate(run: RunSource, split: SplitChoice = None) -> Report:
     if loaded:
         return Report(parsed.name, name, check(parsed, loaded))
     task, edition = parsed.task, selector.edition_for(parsed)
-    of_format = task.check_format(parsed, edition, selector.segmenter, selector.cutoff or edition.cutoff)
-    unknown = [Finding("unknown-split", NO_SPLIT)] if name is None else []
+    of_format = task.check_format(parsed, edition, selector.settings(task))
+    unknown = [COMMON.finding("unknown-split", NO_SPLIT)] if name is None else []
     unchecked = (
         f"Only the format was checked. Could not check the ids, missing {task.item}s, "
         f"or the answers against the passages. {reason}"

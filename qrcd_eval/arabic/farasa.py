@@ -14,7 +14,7 @@ from typing import Any
 
 from qrcd_eval.arabic.normalise import DIACRITICS, strip_prefixes
 from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.core.advice import worded
+from qrcd_eval.core.advice import Advice, advice
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.core.files import PathLike
 
@@ -92,11 +92,9 @@ def _find_jar(jar: PathLike | None) -> Path:
     """farasapy would download a jar with TLS unverified and no checksum, so the user names one."""
     named = jar or os.environ.get("FARASA_JAR")
     if not named:
-        argument = worded(shell="--farasa-jar", python='load_segmenter("farasa", jar)')
-        raise QrcdError(
-            "Farasa needs its jar. Get FarasaSegmenterJar.jar from QCRI, "
-            f"and name it with {argument} or the variable FARASA_JAR."
-        )
+        argument = Advice("--farasa-jar or ", 'load_segmenter("farasa", jar) or ')
+        needs = "Farasa needs its jar. Get FarasaSegmenterJar.jar from QCRI, and name it with "
+        raise QrcdError(advice(needs, argument, "the variable FARASA_JAR."))
     if not Path(named).is_file():
         raise QrcdError(f"There is no Farasa jar at {named}. Check the path.")
     return Path(named).resolve()

@@ -6,7 +6,7 @@ import typer
 
 from qrcd_eval.arabic.loading import load_segmenter
 from qrcd_eval.cli.options import SegmenterName
-from qrcd_eval.core.files import PathLike
+from qrcd_eval.core.files import PathLike, TextFile
 from qrcd_eval.data.store import location
 from qrcd_eval.model.selection import Selector
 from qrcd_eval.tasks import EDITIONS, SPLITS
@@ -19,6 +19,7 @@ def selector(
     segmenter: SegmenterName = SegmenterName.table,
     jar: str | None = None,
     cutoff: int | None = None,
+    collection: str | None = None,
 ) -> Selector:
     if split is not None and gold is not None:
         raise typer.BadParameter("give --split or --gold, not both.")
@@ -30,10 +31,11 @@ def selector(
         raise typer.BadParameter(f"choose {' or '.join(EDITIONS)}.", param_hint="--edition")
     if jar and segmenter != SegmenterName.farasa:
         raise typer.BadParameter("it goes with --segmenter farasa.", param_hint="--farasa-jar")
-    return Selector(split, gold, edition, load_segmenter(segmenter, jar), cutoff)
+    documents = None if collection is None else TextFile.read(collection)
+    return Selector(split, gold, edition, load_segmenter(segmenter, jar), cutoff, documents)
 
 
 def data_files(choice: Selector) -> list[PathLike]:
     """The data files that a command must not write over."""
     named = [location(source) for files in SPLITS.values() for source in files.all]
-    return [*named, *([choice.gold] if choice.gold else [])]
+    return [*named, *filter(None, [choice.gold, choice.collection and choice.collection.path])]

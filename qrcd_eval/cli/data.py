@@ -87,12 +87,13 @@ def describe(name: Annotated[str, typer.Argument(metavar="SPLIT", help="A split,
 @app.command()
 def check(
     gold: GoldFile,
+    collection: options.Collection = None,
     edition: options.Edition = None,
     segmenter: options.Segmenter = options.SegmenterName.table,
     jar: options.Jar = None,
 ) -> None:
     """For organisers: check a gold file's ids, offsets and words."""
-    choice = selector(None, gold, edition, segmenter, jar)
+    choice = selector(None, gold, edition, segmenter, jar, collection=collection)
     file = TextFile.read(gold)
     task = task_of_gold(file, edition)
     rules, items, faults = task.inspect_gold(file, choice.settings(task))

@@ -37,13 +37,14 @@ def explain(
     only_answered: options.OnlyAnswered = False,
     split: options.Split = None,
     gold: options.Gold = None,
+    collection: options.Collection = None,
     edition: options.Edition = None,
     cutoff: options.Cutoff = None,
     segmenter: options.Segmenter = options.SegmenterName.table,
     jar: options.Jar = None,
 ) -> None:
     """Show where a run loses its points, or how the score of one pair or question comes about."""
-    choice = selector(split, gold, edition, segmenter, jar, cutoff)
+    choice = selector(split, gold, edition, segmenter, jar, cutoff, collection)
     if html:
         check_output(html, [run, *data_files(choice)])
     results = score_all([run], choice, brief=True, only_answered=only_answered)

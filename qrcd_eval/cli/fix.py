@@ -69,12 +69,13 @@ def fix(
     ] = options.TextOrJson.table,
     split: options.Split = None,
     gold: options.Gold = None,
+    collection: options.Collection = None,
     edition: options.Edition = None,
     segmenter: options.Segmenter = options.SegmenterName.table,
     jar: options.Jar = None,
 ) -> None:
     """Turn a run, or a language model's replies, into a run that the organisers' checker accepts."""
-    choice = selector(split, gold, edition, segmenter, jar)
+    choice = selector(split, gold, edition, segmenter, jar, collection=collection)
     check_output(out, [run, *data_files(choice)])
     repair = qrcd_eval.fix(
         run,
@@ -90,7 +91,7 @@ def fix(
     repair.write(out)
     # A run that lost many pairs might look like another split's, so the split is not detected twice.
     report = qrcd_eval.validate(out, repair.split or choice)
-    remaining = _remaining(repair, report)
+    remaining = repair.unmended(report.findings)
     if style == options.TextOrJson.json:
         print(json.dumps(_record(repair, report, remaining)))
     else:
@@ -121,18 +122,6 @@ def _show_changes(changes: Iterable[Change]) -> None:
             terminal.say(f"    and {len(same) - EXAMPLES_SHOWN:,} more", "dim")
 
 
-def _remaining(repair: qrcd_eval.Repair, report: qrcd_eval.Report) -> list[str]:
-    outside = sum(finding.code == "not-in-passage" for finding in report.findings)
-    unusable = repair.quotes.failed + repair.quotes.without_quote if repair.quotes else 0
-    problems = (
-        (len(report.errors), "finding", "for which it is not valid"),
-        (outside, "answer", "not in the passage"),
-        (repair.lost, "quote", "dropped for want of a place in the passage"),
-        (unusable, "pair", "left out for want of a usable reply"),
-    )
-    return [f"{counted(number, noun)} {what}" for number, noun, what in problems if number]
-
-
 def _record(repair: qrcd_eval.Repair, report: qrcd_eval.Report, remaining: list[str]) -> dict[str, object]:
     return {
         "run": report.run,
@@ -140,5 +129,5 @@ def _record(repair: qrcd_eval.Repair, report: qrcd_eval.Report, remaining: list[
         "errors_remain": bool(remaining),
         "quotes": repair.quotes and repair.quotes.to_dict(),
         "changes": [change._asdict() for change in repair.changes],
-        "findings": [finding.to_dict() for finding in report.findings],
+        "findings": [finding.to_dict("shell") for finding in report.findings],
     }

@@ -12,7 +12,7 @@ from qrcd_eval.core.display import counted
 from qrcd_eval.core.files import check_output
 from qrcd_eval.tasks import TASKS
 
-_METHODS = {task.name: task.fusion_methods for task in TASKS}
+_METHODS = {task.name: task.fusion_methods for task in TASKS if task.fusion_methods}
 
 
 def fuse(

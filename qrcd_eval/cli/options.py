@@ -86,3 +86,12 @@ UnitOption = Annotated[
 ]
 Resamples = Annotated[int, typer.Option(min=100, max=1_000_000, help="For intervals and tests.")]
 Seed = Annotated[int, typer.Option(min=0, help="Of the resampling.")]
+Collection = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE",
+        help="Retrieval: your own documents, each an id, a tab and a text.",
+        show_default="the Qur'an's passages",
+        rich_help_panel=_DATA,
+    ),
+]

@@ -36,6 +36,7 @@ def score(
     only_answered: options.OnlyAnswered = False,
     split: options.Split = None,
     gold: options.Gold = None,
+    collection: options.Collection = None,
     edition: options.Edition = None,
     cutoff: options.Cutoff = None,
     segmenter: options.Segmenter = options.SegmenterName.table,
@@ -45,7 +46,7 @@ def score(
     if bool(runs) == (run_file is not None):
         raise typer.BadParameter("name one or more runs, or one with --run_file.", param_hint="RUN")
     paths = runs or [str(run_file)]
-    choice = selector(split, gold, edition, segmenter, jar, cutoff)
+    choice = selector(split, gold, edition, segmenter, jar, cutoff, collection)
     for target in filter(None, (per_pair, output)):
         check_output(target, [*paths, *data_files(choice)])
     results = score_all(paths, choice, only_answered=only_answered)
@@ -67,8 +68,8 @@ def score(
         show_records(records, style)
     else:
         show(_table(results, records, unit if ci else None), style)
-    if run_file is not None:
-        print(results[0].split.edition.organisers_line(results[0].totals, results[0].split.cutoff))
+    if run_file is not None and (organisers_line := results[0].split.edition.organisers_line):
+        print(organisers_line(results[0].totals, results[0].split.cutoff))
     if len(results) < len(paths):
         raise typer.Exit(1)
 

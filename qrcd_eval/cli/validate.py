@@ -20,13 +20,14 @@ def validate(
     ] = options.TextOrJson.table,
     split: options.Split = None,
     gold: options.Gold = None,
+    collection: options.Collection = None,
     edition: options.Edition = None,
     cutoff: options.Cutoff = None,
     segmenter: options.Segmenter = options.SegmenterName.table,
     jar: options.Jar = None,
 ) -> None:
     """Say everything that is wrong with runs, and how to mend it. It needs no gold answers."""
-    choice = selector(split, gold, edition, segmenter, jar, cutoff)
+    choice = selector(split, gold, edition, segmenter, jar, cutoff, collection)
     passed = True
     for run in runs:
         report = validating.validate(run, choice)
@@ -46,7 +47,7 @@ def _record(report: validating.Report, strict: bool) -> dict[str, object]:
         "errors": len(report.errors),
         "warnings": len(report.warnings),
         "unchecked": report.unchecked,
-        "findings": [finding.to_dict() for finding in report.findings],
+        "findings": [finding.to_dict("shell") for finding in report.findings],
     }
 
 

@@ -1,47 +1,45 @@
-"""Advice in the user's own terms: flags at a command line, and arguments in Python."""
+"""Advice in the user's own terms: flags at a command line, and arguments in Python.
+
+Advice is a value that holds every wording, and whoever shows it picks one. So it reads the same wherever and
+whenever it was made. Pasted into a plain string, it gives the command line's wording.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal, get_args
 
-_in_shell = False
-_keys: dict[str, str] = {}
-
-
-@contextmanager
-def in_shell() -> Iterator[None]:
-    """A command line's entry point runs inside this."""
-    global _in_shell
-    before, _in_shell = _in_shell, True
-    try:
-        yield
-    finally:
-        _in_shell = before
+Voice = Literal["shell", "python", "settings"]
 
 
-@contextmanager
-def options_as_keys(*names: str, where: str) -> Iterator[None]:
-    """For a program that takes these options from a TOML file, and has no flags for them."""
-    _keys.update(dict.fromkeys(names, where))
-    try:
-        yield
-    finally:
-        _keys.clear()
+@dataclass(frozen=True)
+class Advice:
+    shell: str
+    python: str
+    settings: str | None = None
+    """For a program that takes the option from a file of settings, and has no flag for it."""
+
+    def __str__(self) -> str:
+        return self.shell
 
 
-def worded(*, shell: str, python: str) -> str:
-    return shell if _in_shell else python
+def worded(text: str | Advice, voice: Voice) -> str:
+    if isinstance(text, str):
+        return text
+    return {"shell": text.shell, "python": text.python, "settings": text.settings or text.shell}[voice]
 
 
-def option(name: str, value: object = True) -> str:
+def advice(*parts: str | Advice) -> Advice:
+    """The parts one after the other, in each wording."""
+    return Advice(*("".join(worded(part, voice) for part in parts) for voice in get_args(Voice)))
+
+
+def option(name: str, value: object = True) -> Advice:
     """`option("drop_outside")` is `--drop-outside` or `drop_outside=True`."""
-    if name in _keys:
-        return f'{name} = "{value}" {_keys[name]}'
     flag = f"--{name.replace('_', '-')}"
-    return worded(shell=flag if value is True else f"{flag} {value}", python=f"{name}={value!r}")
+    return Advice(flag if value is True else f"{flag} {value}", f"{name}={value!r}")
 
 
-def command(name: str) -> str:
+def command(name: str) -> Advice:
     """`command("validate")` is `qrcd-eval validate` or `qrcd_eval.validate`."""
-    return worded(shell=f"`qrcd-eval {name}`", python=f"`qrcd_eval.{name}`")
+    return Advice(f"`qrcd-eval {name}`", f"`qrcd_eval.{name}`")

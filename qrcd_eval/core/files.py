@@ -27,7 +27,8 @@ class FileError(QrcdError):
         self.path = path
         self.reason = reason
 
-    def __str__(self) -> str:
+    @property
+    def message(self) -> str:
         return f"Cannot read {self.path}: {self.reason}."
 
 
@@ -52,6 +53,8 @@ def read_bytes(path: PathLike) -> bytes:
 def read_text(path: PathLike) -> str:
     """The text of a file in UTF-8 or UTF-16, with or without a BOM."""
     data = read_bytes(path)
+    if data.startswith(b"\x1f\x8b"):
+        raise FileError(path, "it is packed with gzip; unpack it with gunzip")
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:

@@ -3,47 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from qrcd_eval.core.advice import worded
+from qrcd_eval.core.advice import Advice, Voice, advice, worded
 from qrcd_eval.core.limits import MAX_FINDINGS
 
 
 class Rule(NamedTuple):
     level: Literal["refusal", "error", "warning"]
     """`score` gives no number after a refusal; `validate` calls that an error."""
-    remedy: str
+    remedy: str | Advice
     fix: str | None = None
     """The options with which `qrcd-eval fix` mends it, if it can."""
-    in_python: str | None = None
-    """The remedy for a caller of the library, where `remedy` names flags."""
-
-
-_NAME_THE_DATA = "Pass the right split, from load_split or load_gold."
-
-RULES = {
-    "unreadable": Rule("refusal", "Name a run file that can be read."),
-    "too-large": Rule("refusal", "Keep only each list's best answers, or score the run in parts."),
-    "zip-contents": Rule("refusal", "Zip exactly one run."),
-    "not-utf8": Rule("refusal", 'Save it as UTF-8; in Python, open(…, encoding="utf-8").', "--encoding NAME"),
-    "not-plain-utf8": Rule("error", "Save it as UTF-8 without a BOM.", ""),
-    "file-name": Rule("warning", "Before you submit, name it with 3-9, then 2-9 ASCII letters or digits."),
-    "gold-as-run": Rule("refusal", "Are the run and the gold swapped?"),
-    "missing-pair": Rule("warning", "Answer them all."),
-    "unknown-id": Rule("warning", "Check the ids, and the split."),
-    "unknown-split": Rule("warning", "Name the data with --split or --gold.", in_python=_NAME_THE_DATA),
-    "wrong-split": Rule("refusal", "Name the right data with --split or --gold.", in_python=_NAME_THE_DATA),
-    "too-many-findings": Rule("warning", "Mend those that are listed, and check the run again."),
-}
-"""By code. These belong to every task; each task declares its own besides."""
-
-
-def declare(rules: Mapping[str, Rule]) -> None:
-    if taken := RULES.keys() & rules.keys():
-        raise ValueError(f"These codes already have a rule: {sorted(taken)}. Pass a Finding its own instead.")
-    RULES.update(rules)
 
 
 @dataclass(frozen=True)
@@ -63,26 +36,25 @@ class Finding:
     """False where `fix` cannot help although it can for others of this code."""
     cause: str = field(default="", repr=False)
     """The reason alone, where the message gives one, for findings that sum up others."""
-    rule: Rule | None = field(default=None, repr=False)
-    """In place of the code's own, for a task in which that mistake weighs or is mended differently."""
-
-    @property
-    def _rule(self) -> Rule:
-        return self.rule or RULES[self.code]
+    rule: Rule = field(default=Rule("error", ""), repr=False)
 
     @property
     def severity(self) -> Literal["error", "warning"]:
-        return "warning" if self._rule.level == "warning" else "error"
+        return "warning" if self.rule.level == "warning" else "error"
 
     @property
     def blocks_scoring(self) -> bool:
-        return self._rule.level == "refusal"
+        return self.rule.level == "refusal"
+
+    @property
+    def advice(self) -> str | Advice:
+        remedy, flag = self.rule.remedy, self.rule.fix
+        return remedy if flag is None or not self.mendable else advice(remedy, " Or: ", _fix_call(flag))
 
     @property
     def remedy(self) -> str:
-        rule = self._rule
-        remedy = worded(shell=rule.remedy, python=rule.in_python or rule.remedy)
-        return remedy if rule.fix is None or not self.mendable else f"{remedy} Or: {_fix_call(rule.fix)}"
+        """The advice for a caller in Python."""
+        return worded(self.advice, "python")
 
     @property
     def place(self) -> str:
@@ -90,18 +62,73 @@ class Finding:
         position = f", answer {self.position}" if self.position else ""
         return ": ".join(filter(None, [f"{self.pq_id or ''}{position}", self.detail]))
 
+    @property
+    def sentence(self) -> Advice:
+        return advice(self.place and f"{self.place}: ", f"{self.message} ", self.advice)
+
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.place and f"{self.place}:", self.message, self.remedy]))
+        return self.sentence.python
 
-    def to_dict(self) -> dict[str, object]:
-        keys = ("code", "severity", "pq_id", "position", "message", "detail", "remedy")
-        return {key: getattr(self, key) for key in keys}
+    def to_dict(self, voice: Voice = "python") -> dict[str, object]:
+        keys = ("code", "severity", "pq_id", "position", "message", "detail")
+        return {key: getattr(self, key) for key in keys} | {"remedy": worded(self.advice, voice)}
 
 
-def _fix_call(flag: str) -> str:
+def _fix_call(flag: str) -> Advice:
     name, _, value = flag.removeprefix("--").replace("-", "_").partition(" ")
     argument = name and f", {name}={value or True!r}"
-    return worded(shell=f"qrcd-eval fix RUN -o OUT {flag}".rstrip(), python=f"qrcd_eval.fix(run{argument})")
+    return Advice(f"qrcd-eval fix RUN -o OUT {flag}".rstrip(), f"qrcd_eval.fix(run{argument})")
+
+
+class Rules(dict[str, Rule]):
+    """One task's rules by code. Tasks may weigh one code differently, so each finding carries its rule."""
+
+    def finding(
+        self,
+        code: str,
+        message: str,
+        item: str | None = None,
+        position: int | None = None,
+        detail: str = "",
+        **more: Any,
+    ) -> Finding:
+        return Finding(code, message, item, position, detail, **{"rule": self[code], **more})
+
+
+NAME_THE_DATA = Advice(
+    "Name the right data with --split or --gold.", "Pass the right split, from load_split or load_gold."
+)
+COMMON = Rules(
+    {
+        "unreadable": Rule("refusal", "Name a run file that can be read."),
+        "too-large": Rule("refusal", "Keep only each list's best answers, or score the run in parts."),
+        "zip-contents": Rule("refusal", "Zip exactly one run."),
+        "not-utf8": Rule(
+            "refusal", 'Save it as UTF-8; in Python, open(…, encoding="utf-8").', "--encoding NAME"
+        ),
+        "not-plain-utf8": Rule("error", "Save it as UTF-8 without a BOM.", ""),
+        "invalid-json": Rule("refusal", "Write the run with json.dump."),
+        "too-deep": Rule("refusal", "A run has three levels: the ids, their lists, and the answers."),
+        "not-a-run": Rule(
+            "refusal",
+            advice(
+                "If it is one with ids of your own, name its data with ", Advice("--gold", "load_gold"), "."
+            ),
+        ),
+        "file-name": Rule(
+            "warning", "Before you submit, name it with 3-9, then 2-9 ASCII letters or digits."
+        ),
+        "gold-as-run": Rule("refusal", "Are the run and the gold swapped?"),
+        "missing-pair": Rule("warning", "Answer them all."),
+        "unknown-id": Rule("warning", "Check the ids, and the split."),
+        "unknown-split": Rule(
+            "warning", Advice("Name the data with --split or --gold.", NAME_THE_DATA.python)
+        ),
+        "wrong-split": Rule("refusal", NAME_THE_DATA),
+        "too-many-findings": Rule("warning", "Mend those that are listed, and check the run again."),
+    }
+)
+"""What can be wrong with a run of any task."""
 
 
 def kept(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -113,7 +140,9 @@ def kept(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         if counts[finding.code] <= MAX_FINDINGS:
             listed.append(finding)
     listed += [
-        Finding("too-many-findings", f"Only {MAX_FINDINGS:,} of the {count:,} findings of {code} are listed.")
+        COMMON.finding(
+            "too-many-findings", f"Only {MAX_FINDINGS:,} of the {count:,} findings of {code} are listed."
+        )
         for code, count in counts.items()
         if count > MAX_FINDINGS
     ]

@@ -6,15 +6,20 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from qrcd_eval.core.errors import RunError
-from qrcd_eval.core.files import FileError, PathLike, read_bytes
-from qrcd_eval.core.findings import Finding
+from qrcd_eval.core.files import FileError, read_bytes
+from qrcd_eval.core.findings import COMMON, Finding
 
-RunSource = PathLike | Mapping[str, Any]
-"""A run's path, or the run as a dict."""
+HEAD = 10_000
+"""So many characters are enough to tell what a file is."""
+
+
+def opens_as_json(text: str) -> bool:
+    return text[:HEAD].lstrip().startswith(("{", "["))
 
 
 class RunFile(NamedTuple):
@@ -27,21 +32,41 @@ class RunFile(NamedTuple):
     """Without folders. For a zip, it is that of the run inside."""
     encoding: str = "utf-8"
 
+    @property
+    def head(self) -> str:
+        """The start of the text. A Python value is written out as JSON, so that one test serves both."""
+        if self.text is not None:
+            return self.text[:HEAD]
+        head = ""
+        with suppress(ValueError, RecursionError):  # what is wrong with the value is for its task to say
+            for part in json.JSONEncoder(ensure_ascii=False, skipkeys=True, default=_plain).iterencode(
+                self.value
+            ):
+                if len(head := head + part) >= HEAD:
+                    break
+        return head[:HEAD]
+
     def refusal(self, code: str, message: str) -> RunError:
-        return RunError(self.name, [Finding(code, message)])
+        return RunError(self.name, [COMMON.finding(code, message)])
 
     def check_encoding(self) -> Iterator[Finding]:
         if self.encoding != "utf-8":
             found = "UTF-8 with a BOM" if self.encoding == "utf-8-sig" else self.encoding.upper()
-            yield Finding("not-plain-utf8", f"It is {found}; the organisers take plain UTF-8 only.")
+            yield COMMON.finding("not-plain-utf8", f"It is {found}; the organisers take plain UTF-8 only.")
 
     def check_name(self, suffix: str) -> Iterator[Finding]:
         accepted = r"[A-Za-z0-9]{3,9}_[A-Za-z0-9]{2,9}" + re.escape(suffix)
         if self.text is not None and not re.fullmatch(accepted, self.file_name):
-            yield Finding("file-name", f"The name {self.file_name} is not of the form TeamID_RunID{suffix}.")
+            yield COMMON.finding(
+                "file-name", f"The name {self.file_name} is not of the form TeamID_RunID{suffix}."
+            )
 
 
-def open_run(source: RunSource, suffixes: Sequence[str], encoding: str | None = None) -> RunFile:
+def _plain(value: object) -> object:
+    return dict(value) if isinstance(value, Mapping) else None
+
+
+def open_run(source: object, suffixes: Sequence[str], encoding: str | None = None) -> RunFile:
     """A zip's run is its one file with the first of `suffixes` that occurs in it.
 
     `encoding` applies only to a file that is not Unicode.
@@ -58,6 +83,10 @@ def open_run(source: RunSource, suffixes: Sequence[str], encoding: str | None = 
 
         file_name, data = unzip_run(file.name, data, suffixes)
         file = file._replace(file_name=file_name)
+    elif data.startswith(b"\x1f\x8b"):
+        raise file.refusal(
+            "unreadable", "Cannot read it: it is packed with gzip. Unpack it with gunzip, or zip it."
+        )
     return _decoded(file, data, json.detect_encoding(data), encoding)
 
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from zipfile import ZIP_BZIP2, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from qrcd_eval.core.errors import RunError
-from qrcd_eval.core.findings import Finding
+from qrcd_eval.core.findings import COMMON
 from qrcd_eval.core.limits import MAX_BYTES, TOO_LARGE
 
 _STEP = 4096
@@ -25,15 +25,15 @@ def unzip_run(run: str, data: bytes, suffixes: Sequence[str]) -> tuple[str, byte
             runs = _runs_among(names, suffixes)
             if len(runs) != 1:
                 listing = ", ".join(names[:20]) + (", …" if len(names) > 20 else "") or "nothing"
-                finding = Finding(
+                finding = COMMON.finding(
                     "zip-contents", f"The zip holds {len(runs) or 'no'} runs. In it: {listing}."
                 )
             elif (member := archive.getinfo(runs[0])).file_size > MAX_BYTES:
-                finding = Finding("unreadable", f"Cannot read it: unpacked, {TOO_LARGE}.")
+                finding = COMMON.finding("unreadable", f"Cannot read it: unpacked, {TOO_LARGE}.")
             else:
                 return PurePosixPath(runs[0]).name, _unpack(archive, member)
     except Exception as error:  # each decompressor has errors of its own
-        finding = Finding("unreadable", f"Cannot read it: the zip is damaged or encrypted ({error}).")
+        finding = COMMON.finding("unreadable", f"Cannot read it: the zip is damaged or encrypted ({error}).")
     raise RunError(run, [finding])
 
 

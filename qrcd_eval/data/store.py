@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from pathlib import Path
 
-from qrcd_eval.core.advice import worded
+from qrcd_eval.core.advice import Advice, advice
 from qrcd_eval.core.errors import DataUnavailableError, QrcdError
 from qrcd_eval.core.files import read_bytes, write_file
 from qrcd_eval.data.catalog import Source
@@ -48,11 +48,11 @@ def fetch(source: Source) -> Path:
     if not path.exists():
         write_file(path, _download(source))
     elif source.sha256 and (found := hashlib.sha256(read_bytes(path)).hexdigest()) != source.sha256:
-        raise QrcdError(
+        fault = (
             f"{path} has the wrong checksum: SHA-256 {found}, not {source.sha256}. It was left as it is. "
-            "Move it away to have it downloaded again; "
-            f"a gold file of your own goes with {worded(shell='--gold', python='load_gold')}."
+            "Move it away to have it downloaded again; a gold file of your own goes with "
         )
+        raise QrcdError(advice(fault, Advice("--gold", "load_gold"), "."))
     return path
 
 

@@ -5,8 +5,9 @@ These modules only name things. Those that load numpy, jinja2 or one task's part
 
 from qrcd_eval.api.loading import read_run
 from qrcd_eval.api.scoring import evaluate
-from qrcd_eval.core.advice import options_as_keys, worded
+from qrcd_eval.core.advice import Advice, advice
 from qrcd_eval.core.display import counted, printable, spreadsheet_text
+from qrcd_eval.core.errors import NotSupportedError
 from qrcd_eval.core.files import (
     TextFile,
     check_output,
@@ -35,13 +36,16 @@ __all__ = [
     "EDITIONS",
     "SOURCES",
     "SPLITS",
+    "Advice",
     "AnyTask",
     "Edition",
+    "NotSupportedError",
     "Run",
     "Selector",
     "Source",
     "TextFile",
     "TomlTable",
+    "advice",
     "at_hand",
     "check",
     "check_output",
@@ -52,7 +56,6 @@ __all__ = [
     "fetch",
     "location",
     "may_be_running",
-    "options_as_keys",
     "printable",
     "read_bytes",
     "read_json",
@@ -64,7 +67,6 @@ __all__ = [
     "spreadsheet_text",
     "task_of",
     "total",
-    "worded",
     "write_file",
     "write_json",
 ]

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import chain
 
+from qrcd_eval.core.advice import Advice, advice
 from qrcd_eval.core.display import counted
-from qrcd_eval.core.findings import Finding, Rule, kept
+from qrcd_eval.core.findings import COMMON, Finding, Rule, kept
 from qrcd_eval.model.detection import best_fit
 from qrcd_eval.model.run import Run
 from qrcd_eval.model.split import Split
@@ -14,8 +15,10 @@ from qrcd_eval.model.split import Split
 MISSING = "missing-pair"
 MOSTLY_MISSING = Rule(
     "warning",
-    "To score a pilot on what it answers, give --only-answered to score, compare or explain.",
-    in_python="To score a pilot on what it answers, pass only_answered=True.",
+    advice(
+        "To score a pilot on what it answers, ",
+        Advice("give --only-answered to score, compare or explain.", "pass only_answered=True."),
+    ),
 )
 
 
@@ -34,8 +37,8 @@ def check_split(run: Run, split: Split) -> Finding | None:
     fit = best_fit(run)
     if fit and fit.split != split.name and (fit.close or fit.shared > shared):
         message = f"It has {shared} of the {len(split)} {split.task.item}s of {split.name}"
-        return Finding("wrong-split", f"{message}; its ids fit {fit.split}.")
-    return None if shared else Finding("wrong-split", f"None of its ids belongs to {split.name}.")
+        return COMMON.finding("wrong-split", f"{message}; its ids fit {fit.split}.")
+    return None if shared else COMMON.finding("wrong-split", f"None of its ids belongs to {split.name}.")
 
 
 def check_ids(run: Run, split: Split) -> Iterator[Finding]:
@@ -44,8 +47,8 @@ def check_ids(run: Run, split: Split) -> Iterator[Finding]:
     judged = [item_id for item_id in split.items if item_id not in split.unjudged]
     missing = [item_id for item_id in judged if item_id not in run.answers]
     message = f"The run lacks {len(missing)} of the {len(judged)} judged {item}s; a missing {item} scores 0."
-    rule = MOSTLY_MISSING if 2 * len(missing) > len(judged) else None
-    yield from (Finding(MISSING, message, item_id, rule=rule) for item_id in missing)
+    rule = MOSTLY_MISSING if 2 * len(missing) > len(judged) else COMMON[MISSING]
+    yield from (COMMON.finding(MISSING, message, item_id, rule=rule) for item_id in missing)
     unknown = [key for key in run.answers if key not in split.items and key not in split.unjudged]
     message = f"The run has {counted(len(unknown), 'id')} that {split.name} lacks; such an id is ignored."
-    yield from (Finding("unknown-id", message, item_id) for item_id in unknown)
+    yield from (COMMON.finding("unknown-id", message, item_id) for item_id in unknown)

@@ -15,7 +15,9 @@ class Edition:
     cutoff: int
     metrics: Mapping[str, str]
     """JSON keys and their headings, the ranking metric first. `{}` stands for the cut-off."""
-    organisers_line: Callable[[Mapping[str, float], int], str]
+    compares_terms: bool = False
+    """Whether a segmenter can change a score. Where none can, the signature says `seg:none`."""
+    organisers_line: Callable[[Mapping[str, float], int], str] | None = None
     """The last line that the organisers' script prints, from the totals and the cut-off."""
     subsets: Mapping[str, tuple[str, Callable[[Any], bool]]] = field(default_factory=dict)
     """Kinds of item on which the ranking metric is also reported: JSON key, heading and test."""
@@ -31,4 +33,5 @@ class Edition:
     def signature(self, gold_sha256: str, segmenter: str = "table", cutoff: int | None = None) -> str:
         """Equal signatures mean comparable scores."""
         changed = "" if cutoff in (None, self.cutoff) else f"|cutoff:{cutoff}"
-        return f"qrcd:{self.name}|gold:{gold_sha256[:8]}|seg:{segmenter}|rules:{self.rules}{changed}"
+        used = segmenter if self.compares_terms else "none"
+        return f"qrcd:{self.name}|gold:{gold_sha256[:8]}|seg:{used}|rules:{self.rules}{changed}"

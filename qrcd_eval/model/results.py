@@ -45,6 +45,10 @@ class Result(dict[str, float]):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.run, self.split, self.per_pair, self.answers, self.findings)
 
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{key}={value:.4f}" for key, value in self.items())
+        return f"Result({scores}, run={self.run!r}, split={self.split.name!r}, signature={self.signature!r})"
+
     def __ne__(self, other: object) -> bool:
         return not self == other
 

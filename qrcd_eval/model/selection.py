@@ -9,7 +9,7 @@ from typing import Any
 from qrcd_eval.arabic.segmenters import Segmenter, table
 from qrcd_eval.core.errors import DataUnavailableError, QrcdError, RunError
 from qrcd_eval.core.files import PathLike, TextFile
-from qrcd_eval.core.findings import Finding
+from qrcd_eval.core.findings import COMMON
 from qrcd_eval.data.store import at_hand
 from qrcd_eval.model.detection import best_fit
 from qrcd_eval.model.edition import Edition
@@ -29,6 +29,7 @@ class Selector:
     edition: str | None = None
     segmenter: Segmenter = field(default_factory=table)
     cutoff: int | None = None
+    collection: TextFile | None = None
     _loaded: dict[tuple[str, bool], Split | DataUnavailableError] = field(default_factory=dict)
 
     @cached_property
@@ -47,8 +48,10 @@ class Selector:
             raise QrcdError(
                 f"The {task.name} task has no edition {self.edition!r}. Choose {' or '.join(task.editions)}."
             )
+        if self.collection and not task.takes_collection:
+            raise QrcdError(f"The {task.name} task takes no collection. Leave {self.collection.path} out.")
         edition = task.editions[str(self.edition)] if self.edition else None
-        return Settings(edition, self.segmenter, self.cutoff)
+        return Settings(edition, self.segmenter, self.cutoff, self.collection)
 
     def name_for(self, run: Run) -> str | None:
         """The split's name, without loading it."""
@@ -78,7 +81,7 @@ class Selector:
         name = self.name_for(run)
         if name is None:
             refusals = [finding for finding in run.findings if finding.blocks_scoring]
-            raise RunError(run.name, [*refusals, Finding("wrong-split", NO_SPLIT)])
+            raise RunError(run.name, [*refusals, COMMON.finding("wrong-split", NO_SPLIT)])
         key = (name, answers or self.gold is not None)
         if key not in self._loaded:
             try:
@@ -105,11 +108,3 @@ class Selector:
         files = task.catalog.splits[name]
         spares_download = at_hand(files.gold) and not at_hand(files.input)
         return task.load_split(name, self.settings(task), answers=answers or spares_download)
-
-
-SplitChoice = Split | str | Selector | None
-"""A loaded split, a split's name, or `None` to find the split from the run's ids."""
-
-
-def as_selector(choice: SplitChoice) -> Selector:
-    return choice if isinstance(choice, Selector) else Selector(choice)

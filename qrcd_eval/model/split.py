@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.arabic.segmenters import Segmenter, table
+from qrcd_eval.core.files import TextFile
 from qrcd_eval.model.edition import Edition
 
 if TYPE_CHECKING:
@@ -18,9 +19,11 @@ if TYPE_CHECKING:
 class Settings(NamedTuple):
     """How the user wants a split scored. What is `None` is left to the data."""
 
-    edition: Edition | None
-    segmenter: Segmenter
-    cutoff: int | None
+    edition: Edition | None = None
+    segmenter: Segmenter = table()
+    cutoff: int | None = None
+    collection: TextFile | None = None
+    """The documents that the gold's ids refer to, for a task that searches some."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,6 @@ class Split:
     pairs: Mapping[str, Any] = field(repr=False)
     """The items by id, under the name that they have in the reading task."""
     edition: Edition = field(repr=False)
-    segmenter: Segmenter = field(repr=False)
     cutoff: int
     path: Path
     sha256: str
@@ -55,8 +57,12 @@ class Split:
         return len(self.pairs)
 
     @property
+    def segmenter_name(self) -> str:
+        return "none"
+
+    @property
     def signature(self) -> str:
-        signature = self.edition.signature(self.sha256, self.segmenter.name, self.cutoff)
+        signature = self.edition.signature(self.sha256, self.segmenter_name, self.cutoff)
         if self.whole is None:
             return signature
         ids = hashlib.sha256(ascii(list(self.items)).encode()).hexdigest()

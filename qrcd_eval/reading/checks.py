@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.core.advice import command, option, worded
+from qrcd_eval.core.advice import Advice, advice, command, option
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.model.checks import check_ids
 from qrcd_eval.reading.edition import ReadingEdition
+from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.model import ReadingRun
 from qrcd_eval.reading.splits import ReadingSplit
 
@@ -41,7 +42,7 @@ def check(run: ReadingRun, split: ReadingSplit) -> Iterator[Finding]:
         yield finding
     total = sum(min(len(given), split.cutoff) for pq_id, given in run.answers.items() if pq_id in split.pairs)
     if 2 * causes.total() > total:
-        yield Finding(
+        yield RULES.finding(
             "mostly-not-in-passage",
             f"Over half of the answers ({causes.total()} of {total}) are not in their passages. "
             f"Commonest cause: {causes.most_common(1)[0][0]}.",
@@ -55,10 +56,8 @@ def _check_edition(run: ReadingRun, split: ReadingSplit) -> Finding | None:
     if split.edition_named or not any(run.answers.values()):
         return None
     if split.edition.positional and not run.has_indices:
-        message = (
-            f"The gold is of 2023, which scores by token indices, and the run has none. {command('fix')} "
-            f"adds them. To get pRR instead, {_naming('2022')}."
-        )
+        message = "The gold is of 2023, which scores by token indices, and the run has none."
+        remedy = advice(command("fix"), " adds them. To get pRR instead, ", _naming("2022"), ".")
     elif (
         not split.edition.positional
         and run.has_indices
@@ -66,12 +65,16 @@ def _check_edition(run: ReadingRun, split: ReadingSplit) -> Finding | None:
     ):
         message = (
             "The run has token indices and the gold has pairs without an answer, as in 2023, but the gold's "
-            f"full stops are not spaced as they are then. For pAP, {_naming('2023')}; for pRR, 2022."
+            "full stops are not spaced as they are then."
         )
+        remedy = advice("For pAP, ", _naming("2023"), "; for pRR, 2022.")
     else:
         return None
-    return Finding("other-edition", message)
+    rule = RULES["other-edition"]
+    return RULES.finding(
+        "other-edition", message, rule=rule._replace(remedy=advice(remedy, " ", rule.remedy))
+    )
 
 
-def _naming(edition: str) -> str:
-    return f"{worded(shell='give', python='load the gold with')} {option('edition', edition)}"
+def _naming(edition: str) -> Advice:
+    return advice(Advice("give ", "load the gold with "), option("edition", edition))

@@ -18,6 +18,7 @@ Judge = Callable[[Sequence[Answer]], tuple[float, ...]]
 
 @dataclass(frozen=True, kw_only=True)
 class ReadingEdition(Edition):
+    compares_terms: bool = True
     positional: bool
     """Whether answers carry token indices."""
     abstains: bool
@@ -28,4 +29,4 @@ class ReadingEdition(Edition):
     """The answer for a passage's characters from a start to an exclusive end, with a score."""
     as_judged: Callable[[Answer, Pair | None], Answer]
     """The answer as the edition sees it. Answers that it cannot tell apart have the same `identity` then."""
-    check_gold: Callable[[GoldFile], None] = lambda gold: None
+    prepare_gold: Callable[[GoldFile, bool], GoldFile] = lambda gold, edition_named: gold

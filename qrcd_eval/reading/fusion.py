@@ -8,12 +8,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.core.advice import command
+from qrcd_eval.core.advice import advice, command
 from qrcd_eval.core.display import counted
 from qrcd_eval.core.errors import QrcdError, RunError
 from qrcd_eval.core.findings import kept
 from qrcd_eval.model.checks import check_split
-from qrcd_eval.model.fusion import Fusion
+from qrcd_eval.model.repair import Fusion
 from qrcd_eval.model.selection import Selector
 from qrcd_eval.reading.checks import check_answers
 from qrcd_eval.reading.edition import ReadingEdition
@@ -65,7 +65,7 @@ def fuse(parsed: Sequence[ReadingRun], selector: Selector, method: str, abstain:
         elif ranked:
             fused[pq_id] = ranked
     if not fused:
-        raise QrcdError(f"No answer of these runs can score. {command('validate')} says why.")
+        raise QrcdError(advice("No answer of these runs can score. ", command("validate"), " says why."))
     if unusable:
         notes.append(f"Left out {counted(unusable, 'answer')} without terms or outside the passage.")
     if partial := sum(any(pq_id not in answers for answers in lists) for pq_id in fused):

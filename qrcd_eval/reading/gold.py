@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +28,12 @@ class GoldFile:
 def read_gold(file: TextFile) -> GoldFile:
     pairs: dict[str, Pair] = {}
     first_seen: dict[str, int] = {}
-    number = 0
+    number, is_input = 0, None
     try:
         for number, record in parse_json_lines(file.text, _loads):
-            pair = _parse_pair(record)
+            if is_input is None:
+                is_input = isinstance(record, dict) and "answers" not in record
+            pair = _parse_pair(record, is_input)
             if first_seen.setdefault(pair.pq_id, number) != number:
                 raise ValueError(f"the id {pair.pq_id} is already on line {first_seen[pair.pq_id]}")
             pairs[pair.pq_id] = pair
@@ -50,14 +52,17 @@ def read_gold(file: TextFile) -> GoldFile:
     return GoldFile(Path(file.path), pairs, digest.hexdigest())
 
 
-def _parse_pair(record: object) -> Pair:
+def _parse_pair(record: object, is_input: bool) -> Pair:
+    """Only a whole file may go without `answers`: a single pair that lacks them is not one with no answer."""
+    if is_input and isinstance(record, dict) and "answers" in record:
+        raise ValueError("it has the field answers, which is missing from the first pair")
     return Pair(
         _field(record, "pq_id", str),
         _field(record, "passage", str),
         _field(record, "question", str),
         tuple(
             GoldAnswer(_field(answer, "text", str), _field(answer, "start_char", int))
-            for answer in _field(record, "answers", list)
+            for answer in ([] if is_input else _field(record, "answers", list))
         ),
     )
 
@@ -94,11 +99,16 @@ def _whole_file_mistake(path: PathLike, text: str) -> str | None:
     return None
 
 
+def as_gold(pairs: Iterable[Pair | Mapping[str, Any]]) -> str:
+    """The text of a gold file. A pair may also be given as the record of its line."""
+    records = (asdict(pair) if isinstance(pair, Pair) else dict(pair) for pair in pairs)
+    return "".join(json.dumps(record, ensure_ascii=False, default=str) + "\n" for record in records)
+
+
 def without_answers(file: TextFile) -> str:
     """The file that systems predict on. Only the known fields are kept: others could give answers away."""
     records = (record for _, record in parse_json_lines(file.text))
     kept = ("pq_id", "passage", "surah", "verses", "question")
-    blanked: Iterator[dict[str, Any]] = (
+    return as_gold(
         {key: record[key] for key in kept if key in record} | {"answers": []} for record in records
     )
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in blanked)

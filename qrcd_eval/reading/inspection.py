@@ -39,7 +39,7 @@ def inspect(task: AnyTask, gold: GoldFile, settings: Settings) -> GoldReport:
     try:
         make_split(task, str(gold.path), gold, settings).check_scorable()
     except QrcdError as error:
-        faults.append(str(error))
+        faults.append(error.worded("shell"))
     return GoldReport(edition, len(pairs), faults)
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from qrcd_eval.arabic.normalise import words
-from qrcd_eval.core.advice import option
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.advice import Advice, advice, option
 from qrcd_eval.core.display import counted
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.model.split import Settings, Split
@@ -23,11 +24,16 @@ from qrcd_eval.reading.pairs import Pair
 class ReadingSplit(Split):
     pairs: Mapping[str, Pair] = field(repr=False)
     edition: ReadingEdition = field(repr=False)
+    segmenter: Segmenter = field(kw_only=True, repr=False)
     edition_named: bool = field(default=True, repr=False)
     """False where the edition was told from the look of the gold file."""
 
     def __iter__(self) -> Iterator[Pair]:
         return iter(self.pairs.values())
+
+    @property
+    def segmenter_name(self) -> str:
+        return self.segmenter.name
 
     @cached_property
     def judges(self) -> Mapping[str, Judge]:
@@ -50,20 +56,27 @@ class ReadingSplit(Split):
     def check_vocabulary(self) -> None:
         """Refuse text for which the segmenter would only approximate Farasa."""
         if unknown := self._unknown_words:
-            remedy = (
-                f"Use {option('segmenter', 'farasa')}, or {option('segmenter', 'none')} to strip no prefixes."
+            remedy: str | Advice = advice(
+                "Use ", _using("farasa"), ", or ", _using("none"), " to strip no prefixes."
             )
             if not self.segmenter.unknown(unicodedata.normalize("NFC", word) for word in unknown):
                 remedy = "Its letters are in Unicode's decomposed form; save it as NFC."
-            raise QrcdError(
+            fault = (
                 f"{self.path} has {counted(len(unknown), 'word')} outside the Qur'an's simple-clean text, "
-                f"which the built-in table cannot segment: {', '.join(w[:30] for w in unknown[:8])}. {remedy}"
+                f"which the built-in table cannot segment: {', '.join(w[:30] for w in unknown[:8])}. "
             )
+            raise QrcdError(advice(fault, remedy))
+
+
+def _using(segmenter: str) -> Advice:
+    return replace(
+        option("segmenter", segmenter), settings=f'segmenter = "{segmenter}" in the board\'s settings'
+    )
 
 
 def make_split(task: AnyTask, name: str, gold: GoldFile, settings: Settings) -> ReadingSplit:
     edition = edition_of_gold(gold, settings.edition)
-    edition.check_gold(gold)
+    gold = edition.prepare_gold(gold, settings.edition is not None)
     return ReadingSplit(
         name=name,
         pairs=gold.pairs,

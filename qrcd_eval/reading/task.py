@@ -4,37 +4,37 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.document import read_document
 from qrcd_eval.core.files import TextFile
-from qrcd_eval.core.findings import Finding, declare
-from qrcd_eval.core.run_file import RunFile
-from qrcd_eval.data.store import fetch
+from qrcd_eval.core.findings import Finding
+from qrcd_eval.core.run_file import HEAD, RunFile, opens_as_json
 from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.split import Settings
-from qrcd_eval.model.task import GoldReport, Task
+from qrcd_eval.model.task import GoldReport, Likeness, Task
 from qrcd_eval.reading import checks
 from qrcd_eval.reading.catalog import CATALOG
 from qrcd_eval.reading.editions import EDITIONS, edition_of_run
-from qrcd_eval.reading.gold import read_gold, without_answers
-from qrcd_eval.reading.pairs import question_number
-from qrcd_eval.reading.rules import RULES
-from qrcd_eval.reading.runs.document import read_document
+from qrcd_eval.reading.gold import as_gold, read_gold, without_answers
+from qrcd_eval.reading.pairs import Pair, question_number
+from qrcd_eval.reading.rules import FORMAT
 from qrcd_eval.reading.runs.model import ReadingRun
 from qrcd_eval.reading.runs.parsing import parse_run
 from qrcd_eval.reading.splits import ReadingSplit, make_split
 
 if TYPE_CHECKING:
     from qrcd_eval.model.explanation import Explanation
-    from qrcd_eval.model.fusion import Fusion
     from qrcd_eval.model.guide import Guide
-    from qrcd_eval.model.repair import FixOptions, Repair
+    from qrcd_eval.model.repair import Fusion, Repair
     from qrcd_eval.model.results import Result
     from qrcd_eval.model.selection import Selector
     from qrcd_eval.reading.explanation.view import PairExplanation
 
-_OPENS_AS_JSON = re.compile(r"\s*[{\[]")
+_PAIR_ID = re.compile(r"[0-9]:[0-9]+-[0-9]+(_|\\t)[0-9]")
+_NAMES_VERSES = re.compile(r'"passage"\s*:\s*"[0-9]')
+_FIELDS = re.compile(r'"(pq_id|answers?|text|prediction\w*|response)"\s*:')
+_TEXTS_BY_ID = re.compile(r'\s*{\s*"[^"]*"\s*:\s*(\[\s*\]|(\[\s*)?"(\\u06|[\u0621-\u064a]))')
 
 
 class Reading(Task[ReadingRun, ReadingSplit]):
@@ -44,12 +44,14 @@ class Reading(Task[ReadingRun, ReadingSplit]):
     id_key = "pq_id"
     editions = EDITIONS
     catalog = CATALOG
+    run_format = f"JSON, {FORMAT}"
     fusion_methods = ("mean", "present", "expected")
 
-    def recognises_run(self, file: RunFile) -> bool:
-        if file.text is not None:
-            return bool(_OPENS_AS_JSON.match(file.text))
-        return isinstance(file.value, Mapping) and any(":" in str(pq_id) for pq_id in file.value)
+    def run_likeness(self, file: RunFile) -> Likeness:
+        head = file.head
+        if _PAIR_ID.search(head) and not _NAMES_VERSES.search(head):
+            return Likeness.CLEAR
+        return Likeness.SHAPE if _FIELDS.search(head) or _TEXTS_BY_ID.match(head) else Likeness.NONE
 
     def read_run(self, file: RunFile) -> ReadingRun:
         return parse_run(read_document(file), self)
@@ -63,15 +65,11 @@ class Reading(Task[ReadingRun, ReadingSplit]):
     def edition_of_run(self, run: ReadingRun) -> Edition:
         return edition_of_run(run)
 
-    def recognises_gold(self, text: str) -> bool:
-        return bool(_OPENS_AS_JSON.match(text))
+    def gold_likeness(self, text: str) -> Likeness:
+        return Likeness.CLEAR if opens_as_json(text) or _PAIR_ID.search(text, 0, HEAD) else Likeness.NONE
 
-    def load_split(self, name: str, settings: Settings, *, answers: bool) -> ReadingSplit:
-        files = self.catalog.splits[name]
-        gold = read_gold(TextFile.read(fetch(files.gold if answers else files.input)))
-        return make_split(
-            self, name, gold, settings._replace(edition=settings.edition or EDITIONS[files.edition])
-        )
+    def gold_of(self, items: Sequence[Any]) -> str | None:
+        return as_gold(items) if all(isinstance(item, Pair | Mapping) for item in items) else None
 
     def load_gold(self, file: TextFile, settings: Settings) -> ReadingSplit:
         return make_split(self, str(file.path), read_gold(file), settings)
@@ -95,10 +93,9 @@ class Reading(Task[ReadingRun, ReadingSplit]):
         count = len(read_gold(file).pairs)
         return without_answers(file), count
 
-    def check_format(
-        self, run: ReadingRun, edition: Edition, segmenter: Segmenter, cutoff: int
-    ) -> Iterable[Finding]:
-        return checks.check_answers(run, EDITIONS[edition.name], segmenter, cutoff)
+    def check_format(self, run: ReadingRun, edition: Edition, settings: Settings) -> Iterable[Finding]:
+        cutoff = settings.cutoff or edition.cutoff
+        return checks.check_answers(run, EDITIONS[edition.name], settings.segmenter, cutoff)
 
     def check(self, run: ReadingRun, split: ReadingSplit) -> Iterable[Finding]:
         split.check_vocabulary()
@@ -113,7 +110,7 @@ class Reading(Task[ReadingRun, ReadingSplit]):
             for pq_id, judge in split.judges.items()
         }
 
-    def fix(self, file: RunFile, selector: Selector, options: FixOptions) -> Repair:
+    def fix(self, file: RunFile, selector: Selector, options: Mapping[str, Any]) -> Repair:
         from qrcd_eval.reading.repair.mending import fix
 
         return fix(self, file, selector, options)
@@ -139,5 +136,4 @@ class Reading(Task[ReadingRun, ReadingSplit]):
         return GUIDES[edition.name]
 
 
-declare(RULES)
 READING = Reading()

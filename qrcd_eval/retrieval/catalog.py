@@ -7,17 +7,17 @@ from functools import cache
 from pathlib import Path
 
 from qrcd_eval.data.catalog import Catalog, SplitFiles, read_sources
+from qrcd_eval.quran.text import COLLECTION
 
 EDITION_NAME = "2023-retrieval"
 RESOURCES = Path(__file__).parent / "resources"
-_SOURCES = read_sources(RESOURCES / "sources.json")
-PASSAGES = _SOURCES["QQA23_TaskA_QPC_v1.1.tsv"]
+_SOURCES = read_sources(RESOURCES / "sources.json") | {COLLECTION.name: COLLECTION}
 _SPLITS = {
     f"{EDITION_NAME}/{part}": SplitFiles(
         EDITION_NAME,
         gold=_SOURCES[f"QQA23_TaskA_ayatec_v1.2_qrels_{part}.gold"],
         input=_SOURCES[f"QQA23_TaskA_ayatec_v1.2_{part}.tsv"],
-        others=(PASSAGES,),
+        others=(COLLECTION,),
     )
     for part in ("train", "dev", "test")
 }

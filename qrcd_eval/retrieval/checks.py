@@ -9,10 +9,10 @@ from itertools import groupby
 
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding
-from qrcd_eval.model.checks import MISSING, check_ids
+from qrcd_eval.model.checks import MISSING, MOSTLY_MISSING, check_ids
 from qrcd_eval.retrieval.catalog import passage_ids
 from qrcd_eval.retrieval.gold import NO_ANSWER
-from qrcd_eval.retrieval.rules import RULES, finding
+from qrcd_eval.retrieval.rules import RULES
 from qrcd_eval.retrieval.runs import Hit, RetrievalRun, ranking, single
 from qrcd_eval.retrieval.splits import RetrievalSplit
 
@@ -24,20 +24,23 @@ _ORGANISERS_MEAN = (
 
 def check(run: RetrievalRun, split: RetrievalSplit) -> Iterator[Finding]:
     yield from check_rankings(run, split.cutoff, split if split.has_answers else None)
-    if split.uses_known_passages:
+    if split.collection:
         for question, hits in run.answers.items():
-            for passage in filter(is_unknown, ranking(hits, split.cutoff)):
+            for passage in filter(split.collection.lacks, ranking(hits, split.cutoff)):
                 message = "The collection has no such passage; it takes a rank and earns nothing."
-                yield finding("unknown-passage", message, question, quote(passage) + _hint(passage))
+                yield RULES.finding(
+                    "unknown-passage",
+                    message,
+                    question,
+                    detail=quote(passage) + ("" if split.collection.own else _hint(passage)),
+                )
     for found in check_ids(run, split):
         if found.code == MISSING:
             message = f"{found.message} {_ORGANISERS_MEAN}"
-            found = replace(found, message=message, rule=found.rule or RULES[MISSING])
+            found = replace(
+                found, message=message, rule=found.rule if found.rule == MOSTLY_MISSING else RULES[MISSING]
+            )
         yield found
-
-
-def is_unknown(passage: str) -> bool:
-    return passage != NO_ANSWER and passage not in passage_ids()
 
 
 def _hint(passage: str) -> str:
@@ -57,10 +60,10 @@ def check_rankings(run: RetrievalRun, cutoff: int, gold: RetrievalSplit | None =
     for question, hits in run.answers.items():
         if len(hits) > cutoff:
             message = f"The question has more than {cutoff} passages; only the best {cutoff} count."
-            yield finding("too-many-answers", message, question, f"{len(hits)} passages")
+            yield RULES.finding("too-many-answers", message, question, detail=f"{len(hits)} passages")
         if len(hits) > 1 and NO_ANSWER in ranking(hits, cutoff):
             message = "-1 stands among other passages. It then takes a rank, and does not say “no answer”."
-            yield finding("mixed-abstention", message, question)
+            yield RULES.finding("mixed-abstention", message, question)
         if gold is None:
             tie, effect = _first_tie(hits, cutoff, lambda passage: passage), "can change"
         else:
@@ -71,7 +74,9 @@ def check_rankings(run: RetrievalRun, cutoff: int, gold: RetrievalSplit | None =
                 f"Scores tie in single precision, which {effect} the result: "
                 "the passage whose id sorts last comes first, whatever the ranks say."
             )
-            yield finding("tied-score", message, question, ", ".join(tie[:3]) + ", …" * (len(tie) > 3))
+            yield RULES.finding(
+                "tied-score", message, question, detail=", ".join(tie[:3]) + ", …" * (len(tie) > 3)
+            )
 
 
 def _first_tie(hits: Sequence[Hit], cutoff: int, worth: Callable[[str], object]) -> list[str]:

@@ -10,13 +10,7 @@ ORGANISERS = {"MAP": MAP, "MRR": MRR}
 """Each of the organisers' totals, with the per-question score that it adds up."""
 
 
-class _Edition(Edition):
-    def signature(self, gold_sha256: str, segmenter: str = "table", cutoff: int | None = None) -> str:
-        """Only ids are compared, so no segmenter can change a score."""
-        return super().signature(gold_sha256, "none", cutoff)
-
-
-EDITION = _Edition(
+EDITION = Edition(
     name=EDITION_NAME,
     rules=1,
     cutoff=10,

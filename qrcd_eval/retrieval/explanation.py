@@ -57,7 +57,7 @@ class _Texts(NamedTuple):
     @classmethod
     def of(cls, split: RetrievalSplit) -> _Texts:
         try:
-            return cls(split.questions, split.passages if split.uses_known_passages else {})
+            return cls(split.questions, split.passages if split.collection else {})
         except DataUnavailableError as error:
             return cls({}, {}, (f"Only ids are shown, without their texts: {error}",))
 

@@ -9,7 +9,7 @@ from qrcd_eval.core.display import counted
 from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.files import PathLike, write_file
 from qrcd_eval.model.checks import check_split
-from qrcd_eval.model.fusion import Fusion
+from qrcd_eval.model.repair import Fusion
 from qrcd_eval.model.selection import Selector
 from qrcd_eval.retrieval.edition import EDITION
 from qrcd_eval.retrieval.gold import NO_ANSWER

@@ -7,7 +7,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.errors import QrcdError
@@ -71,6 +71,13 @@ def _relevant(file: TextFile, question: str, judged: Mapping[str, bool]) -> tupl
             "Give it either its relevant passages or, if it has no answer, the passage -1 alone."
         )
     return relevant
+
+
+def as_qrels(judged: Mapping[str, Sequence[str]]) -> str:
+    """The file that `read_qrels` reads."""
+    return "".join(
+        f"{key}\t0\t{passage}\t1\n" for key, ids in judged.items() for passage in ids or [NO_ANSWER]
+    )
 
 
 def read_texts(file: TextFile) -> dict[str, str]:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from qrcd_eval.retrieval.checks import is_unknown
 from qrcd_eval.retrieval.gold import as_texts
-from qrcd_eval.retrieval.splits import RetrievalSplit
+from qrcd_eval.retrieval.splits import Collection, RetrievalSplit
 
 
 def describe(split: RetrievalSplit) -> dict[str, int]:
@@ -22,7 +21,7 @@ def faults(split: RetrievalSplit) -> list[str]:
     return [
         f"{question.question_id}: the organisers' collection has no passage {passage}. Check the id."
         for question in split
-        for passage in filter(is_unknown, question.answers)
+        for passage in filter((split.collection or Collection()).lacks, question.answers)
     ]
 
 

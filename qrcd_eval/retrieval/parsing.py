@@ -15,11 +15,10 @@ from qrcd_eval.core.display import counted, quote
 from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.findings import Finding, kept
 from qrcd_eval.core.limits import MAX_ANSWERS
-from qrcd_eval.core.run_file import RunFile
+from qrcd_eval.core.run_file import RunFile, opens_as_json
 from qrcd_eval.retrieval import shapes
 from qrcd_eval.retrieval.gold import MOST_FIELDS, split_fields
-from qrcd_eval.retrieval.recognition import is_json
-from qrcd_eval.retrieval.rules import finding
+from qrcd_eval.retrieval.rules import RULES
 from qrcd_eval.retrieval.runs import DEFAULT_TAG, Hit, Listing
 
 _FIELDS = 6
@@ -33,21 +32,21 @@ class _Line(NamedTuple):
     fields: list[str]
 
     def finding(self, code: str, message: str) -> Finding:
-        return finding(code, message, detail=f"line {self.number}: {quote(self.text)}")
+        return RULES.finding(code, message, detail=f"line {self.number}: {quote(self.text)}")
 
 
 def read_listing(file: RunFile, suffix: str) -> Listing:
     """Raises `RunError` where there is no run to look into."""
     if file.text is None:
         return _read_dict(file, file.value)
-    listing = _read_json(file, file.text) if is_json(file.text) else _read_lines(file, file.text)
+    listing = _read_json(file, file.text) if opens_as_json(file.text) else _read_lines(file, file.text)
     # The organisers' checker for this task takes a BOM.
     of_file = [*(() if file.encoding == "utf-8-sig" else file.check_encoding()), *file.check_name(suffix)]
     return listing._replace(findings=[*of_file, *listing.findings])
 
 
 def _not_a_run(file: RunFile, message: str) -> RunError:
-    return RunError(file.name, [finding("not-a-run", message)])
+    return RunError(file.name, [RULES.finding("not-a-run", message)])
 
 
 def _too_large(file: RunFile) -> RunError:
@@ -66,9 +65,9 @@ def _read_lines(file: RunFile, text: str) -> Listing:
         findings.append(lines.pop(0).finding("header", "The file opens with a header."))
     columns = _columns(file, [line.fields for line in lines])
     if separator:
-        findings.append(finding("other-shape", f'It is CSV, with "{separator}" between the fields.'))
+        findings.append(RULES.finding("other-shape", f'It is CSV, with "{separator}" between the fields.'))
     if columns.shape:
-        findings.append(finding("other-shape", columns.shape))
+        findings.append(RULES.finding("other-shape", columns.shape))
     elif not separator:
         findings += kept(_check_layout(lines))
     if not (columns.shape or text.endswith(("\n", "\r"))) and len(lines[-1].fields) < len(lines[0].fields):
@@ -89,7 +88,7 @@ def _is_header(line: _Line) -> bool:
 
 
 def _blank(line: _Line) -> Finding:
-    return finding("blank-line", "A line is blank.", detail=f"line {line.number}")
+    return RULES.finding("blank-line", "A line is blank.", detail=f"line {line.number}")
 
 
 def _columns(file: RunFile, rows: Sequence[Sequence[str]]) -> shapes.Columns:
@@ -167,7 +166,9 @@ def _read_json(file: RunFile, text: str) -> Listing:
         listing = _read_dict(file, json.loads(text, object_pairs_hook=without_repeats))
     except (ValueError, RecursionError) as error:
         raise _not_a_run(file, f"It is neither lines of text nor valid JSON ({error}).") from None
-    shape = finding("other-shape", "It is JSON, as ranx saves a run, but the organisers take lines of text.")
+    shape = RULES.finding(
+        "other-shape", "It is JSON, as ranx saves a run, but the organisers take lines of text."
+    )
     return listing._replace(findings=[shape, *listing.findings])
 
 
@@ -186,7 +187,7 @@ def _read_dict(file: RunFile, value: object) -> Listing:
     if not hits:
         raise _not_a_run(file, "It has no passage for any question.")
     findings = (
-        finding("bad-score", "A score is not a number.", question, hit.passage)
+        RULES.finding("bad-score", "A score is not a number.", question, detail=hit.passage)
         for question, listed in hits.items()
         for hit in listed
         if math.isnan(hit.score)

@@ -3,37 +3,35 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 
-from qrcd_eval.core.run_file import RunFile
+from qrcd_eval.core.run_file import HEAD, RunFile, opens_as_json
+from qrcd_eval.model.task import Likeness
 
-HEAD = 10_000
-"""So many characters are enough to tell what a file is."""
 PASSAGE_ID = r"[0-9]{1,3}:[0-9]{1,3}-[0-9]{1,3}|-1"
-_PASSAGE_FIELD = r'[\t ,;]"?(Q0|[0-9]+:[0-9]+-[0-9]+)"?[\t ,;]'
+_PASSAGE_FIELD = r'[\t ,;]"?(Q0|[0-9]+:[0-9]+(-[0-9]+)?)"?[\t ,;]'
 _PAIR_ID = r"[0-9]:[0-9]+-[0-9]+_[0-9]"
 _JSON_RUN = rf'\s*{{\s*"[^":]*"\s*:\s*[{{\[]\s*"({PASSAGE_ID})"'
+_JSON_SCORES = r'\s*{\s*"[^"]*"\s*:\s*{\s*"(?!answer|score|rank)[^"]*"\s*:\s*-?[0-9]'
+_ROW = r'(?m)^.{0,300}?([\t,;]"?[\u0621-\u064a]|[\t ,;]-?[0-9.]+[\t ,;]-?[0-9.]+\b)'
+"""A row with a text, or with a rank and a score."""
 
 
-def is_json(text: str) -> bool:
-    return text[:HEAD].lstrip().startswith(("{", "["))
+def run_likeness(file: RunFile) -> Likeness:
+    head = file.head
+    if opens_as_json(head):
+        return Likeness.CLEAR if re.match(_JSON_RUN, head) else Likeness(bool(re.match(_JSON_SCORES, head)))
+    if re.search(_PAIR_ID, head):
+        return Likeness.NONE
+    if re.search(_PASSAGE_FIELD, head):
+        return Likeness.CLEAR
+    return Likeness(file.file_name.lower().endswith((".tsv", ".csv")) and bool(re.search(_ROW, head)))
 
 
-def looks_like_run(file: RunFile) -> bool:
-    if file.text is None:
-        lists = file.value.values() if isinstance(file.value, Mapping) else ()
-        firsts = (next(iter(given), None) for given in lists if isinstance(given, Mapping | list))
-        return any(isinstance(first, str | int) and re.fullmatch(PASSAGE_ID, str(first)) for first in firsts)
-    head = file.text[:HEAD]
-    if is_json(head):
-        return bool(re.match(_JSON_RUN, head))
-    is_table = file.file_name.lower().endswith((".tsv", ".csv")) or re.search(_PASSAGE_FIELD, head)
-    return bool(is_table) and not re.search(_PAIR_ID, head)
-
-
-def looks_like_gold(text: str) -> bool:
+def gold_likeness(text: str) -> Likeness:
     head = text[:HEAD]
-    if is_json(head) or re.search(_PAIR_ID, head):
-        return False
+    if opens_as_json(head) or re.search(_PAIR_ID, head):
+        return Likeness.NONE
     first = head.lstrip().partition("\n")[0]
-    return "\t" in first or first.split()[1:2] == ["0"] or bool(re.search(_PASSAGE_FIELD, head))
+    if "\t" in first or first.split()[1:2] == ["0"] or re.search(_PASSAGE_FIELD, head):
+        return Likeness.CLEAR
+    return Likeness(bool(re.search("[\u0621-\u064a]", head)))

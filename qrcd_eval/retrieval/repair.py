@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from qrcd_eval.core.advice import option
+from qrcd_eval.core.advice import advice, option
 from qrcd_eval.core.display import counted
 from qrcd_eval.core.errors import QrcdError, RunError
 from qrcd_eval.core.files import PathLike, write_file
 from qrcd_eval.core.run_file import RunFile
 from qrcd_eval.model.checks import check_split
-from qrcd_eval.model.repair import Change, FixOptions, Repair
+from qrcd_eval.model.repair import Change, Repair
 from qrcd_eval.model.selection import Selector
-from qrcd_eval.model.task import AnyTask
-from qrcd_eval.retrieval.checks import is_unknown
+from qrcd_eval.model.task import AnyTask, known_options
 from qrcd_eval.retrieval.edition import EDITION
 from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.parsing import read_listing
 from qrcd_eval.retrieval.runs import Hit, by_score, without_repeats
-from qrcd_eval.retrieval.splits import as_retrieval
+from qrcd_eval.retrieval.splits import Collection, as_retrieval
 from qrcd_eval.retrieval.writing import RunDict, as_text, falling
 
 _MENDED_BY_WRITING = {
@@ -43,15 +43,15 @@ class RetrievalRepair(Repair):
         write_file(path, as_text(self.run, self.tag))
 
 
-def fix(task: AnyTask, file: RunFile, selector: Selector, options: FixOptions) -> Repair:
-    options.allow_only(task.name, "order", "drop_wasted")
+def fix(task: AnyTask, file: RunFile, selector: Selector, options: Mapping[str, Any]) -> Repair:
+    order = known_options(task, options, ("order", "drop_wasted")).get("order")
     listing = read_listing(file, task.suffix)
     run = listing.as_run(file.name, task)
     split, _ = selector.passages_for(run)
     mendable = {
         "other-shape",
         "repeated-passage",
-        *(["bad-score"] if options.order in ("list", "rank") else []),
+        *(["bad-score"] if order in ("list", "rank") else []),
     }
     refusals = [found for found in run.findings if found.blocks_scoring and found.code not in mendable]
     if split and (mismatch := check_split(run, split)):
@@ -59,15 +59,15 @@ def fix(task: AnyTask, file: RunFile, selector: Selector, options: FixOptions) -
     if refusals:
         raise RunError(run.name, refusals)
     cutoff = split.cutoff if split else selector.cutoff or EDITION.cutoff
-    checks_ids = bool(split and as_retrieval(split).uses_known_passages)
+    collection = as_retrieval(split).collection if split else None
 
     codes = {found.code for found in run.findings}
     changes = [Change(what) for code, what in _MENDED_BY_WRITING.items() if code in codes]
     mended: RunDict = {}
     for question, listed in listing.hits.items():
-        ordered = _ordered(question, listed, options.order)
+        ordered = _ordered(question, listed, order)
         distinct = without_repeats(ordered)
-        useful = _useful(distinct, checks_ids) if options.drop_wasted else distinct
+        useful = _useful(distinct, collection) if options.get("drop_wasted") else distinct
         mended[question] = falling(useful[:cutoff])
         dropped = {
             "repeated a better line": len(ordered) - len(distinct),
@@ -80,7 +80,7 @@ def fix(task: AnyTask, file: RunFile, selector: Selector, options: FixOptions) -
             if count
         ]
         changes += [Change(what, question) for what in _rewritten(useful[:cutoff], mended[question])]
-    return RetrievalRepair(mended, tuple(changes), listing.tag)
+    return RetrievalRepair(mended, tuple(changes), listing.tag, split=split)
 
 
 def _ordered(question: str, listed: Sequence[Hit], order: str | None) -> list[Hit]:
@@ -90,16 +90,16 @@ def _ordered(question: str, listed: Sequence[Hit], order: str | None) -> list[Hi
         return by_score(listed)
     ranks = {hit.rank for hit in listed}
     if None in ranks or len(ranks) < len(listed):
+        fault = f"The ranks of question {question} are missing or tied, so they cannot order it."
         raise QrcdError(
-            f"The ranks of question {question} are missing or tied, so they cannot order it. "
-            f"Use {option('order', 'score')} or {option('order', 'list')}."
+            advice(fault, " Use ", option("order", "score"), " or ", option("order", "list"), ".")
         )
     return sorted(listed, key=lambda hit: hit.rank or 0)
 
 
-def _useful(hits: Sequence[Hit], checks_ids: bool) -> list[Hit]:
+def _useful(hits: Sequence[Hit], collection: Collection | None) -> list[Hit]:
     """Without unknown passages, and without -1 among others. A question keeps at least one line."""
-    known = [hit for hit in hits if not (checks_ids and is_unknown(hit.passage))]
+    known = [hit for hit in hits if not (collection and collection.lacks(hit.passage))]
     return [hit for hit in known if hit.passage != NO_ANSWER] or known or [hits[0]]
 
 

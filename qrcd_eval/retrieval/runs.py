@@ -12,7 +12,7 @@ from typing import NamedTuple
 from qrcd_eval.core.findings import Finding, kept
 from qrcd_eval.model.run import Run
 from qrcd_eval.model.task import AnyTask
-from qrcd_eval.retrieval.rules import finding
+from qrcd_eval.retrieval.rules import RULES
 
 DEFAULT_TAG = "run"
 
@@ -81,12 +81,13 @@ def _check_order(question: str, ordered: Sequence[Hit]) -> Iterator[Finding]:
             effect = "It counts once." if adjacent else "Its scores give it different ranks."
             detail = f"{passage}, in lines {ordered[at[0]].line} and {ordered[at[-1]].line}"
             message = f"A passage is given more than once for a question. {effect}"
-            yield finding("repeated-passage", message, question, detail, scorable=adjacent)
+            rule = RULES["repeated-passage"]._replace(level="error" if adjacent else "refusal")
+            yield RULES.finding("repeated-passage", message, question, detail=detail, rule=rule)
     worst_above = -math.inf
     for _, tied in groupby(ordered, key=lambda hit: single(hit.score)):
         ranks = [(hit.rank, hit.line) for hit in tied if hit.rank is not None]
         if ranks and min(ranks)[0] < worst_above:
             message = "The ranks disagree with the scores. The scores decide, and the highest comes first."
-            yield finding("rank-order", message, question, f"line {min(ranks)[1]}")
+            yield RULES.finding("rank-order", message, question, detail=f"line {min(ranks)[1]}")
             return
         worst_above = max([worst_above, *(rank for rank, _ in ranks)])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from qrcd_eval.core.run_file import HEAD
 from qrcd_eval.retrieval import recognition
 
 WHOLE_NUMBER = re.compile("[0-9]{1,18}")
@@ -16,7 +17,7 @@ _ARABIC = re.compile("[\u0621-\u064a]")
 
 def field_separator(text: str) -> str | None:
     """The comma or semicolon of a CSV file; `None` where white space parts the fields."""
-    first = text[: recognition.HEAD].lstrip().partition("\n")[0]
+    first = text[:HEAD].lstrip().partition("\n")[0]
     return next((mark for mark in ";," if first.count(mark) >= 3 and "\t" not in first), None)
 
 

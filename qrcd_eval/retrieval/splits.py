@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from qrcd_eval.core.advice import Advice, advice
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.core.files import TextFile
 from qrcd_eval.data.store import fetch
 from qrcd_eval.model.split import Settings, Split
 from qrcd_eval.model.task import AnyTask
-from qrcd_eval.retrieval.catalog import CATALOG, PASSAGES, passage_ids, published_checksum
+from qrcd_eval.quran.text import COLLECTION
+from qrcd_eval.retrieval.catalog import CATALOG, passage_ids, published_checksum
 from qrcd_eval.retrieval.edition import EDITION
 from qrcd_eval.retrieval.gold import NO_ANSWER, content_checksum, holds_texts, read_qrels, read_texts
 
@@ -24,11 +26,26 @@ class Question:
     """The ids of its relevant passages."""
 
 
+@dataclass(frozen=True)
+class Collection:
+    """The documents that a split's questions are asked of. Without texts of its own, it is the Qur'an's."""
+
+    own: Mapping[str, str] | None = None
+
+    def lacks(self, passage: str) -> bool:
+        return passage != NO_ANSWER and passage not in (passage_ids() if self.own is None else self.own)
+
+    def texts(self) -> Mapping[str, str]:
+        return load_passages() if self.own is None else self.own
+
+
 @dataclass(frozen=True, eq=False)
 class RetrievalSplit(Split):
     pairs: Mapping[str, Question] = field(repr=False)
     given_questions: Mapping[str, str] | None = field(default=None, repr=False)
     """The texts, where the split was read from a file of questions, and so has no judgments."""
+    collection: Collection | None = field(default=None, repr=False)
+    """`None` where the judgments are of documents that the user has not supplied."""
 
     def __iter__(self) -> Iterator[Question]:
         return iter(self.pairs.values())
@@ -47,8 +64,11 @@ class RetrievalSplit(Split):
 
     @cached_property
     def passages(self) -> Mapping[str, str]:
-        """The text of every passage by its id, in the order of the Qur'an."""
-        return load_passages()
+        """The text of every passage by its id, in the collection's order."""
+        if self.collection is None:
+            fault = f"{self.name} judges documents that are not the Qur'an's passages. Name their file with "
+            raise QrcdError(advice(fault, Advice("--collection", "load_gold(…, collection=FILE)"), "."))
+        return self.collection.texts()
 
     @property
     def qrels(self) -> dict[str, dict[str, int]]:
@@ -56,14 +76,15 @@ class RetrievalSplit(Split):
         self.check_scorable()
         return {q.question_id: dict.fromkeys(q.answers or [NO_ANSWER], 1) for q in self}
 
-    @property
-    def uses_known_passages(self) -> bool:
-        """False for judgments of another collection, whose ids cannot be checked."""
-        return all(passage_ids().issuperset(question.answers) for question in self.whole or self)
-
 
 def load_passages() -> dict[str, str]:
-    return read_texts(TextFile.read(fetch(PASSAGES)))
+    return read_texts(TextFile.read(fetch(COLLECTION)))
+
+
+def _collection(file: TextFile | None, judged: Mapping[str, tuple[str, ...]]) -> Collection | None:
+    if file is not None:
+        return Collection(read_texts(file))
+    return Collection() if all(map(passage_ids().issuperset, judged.values())) else None
 
 
 def make_split(task: AnyTask, name: str, file: TextFile, settings: Settings) -> RetrievalSplit:
@@ -75,12 +96,12 @@ def make_split(task: AnyTask, name: str, file: TextFile, settings: Settings) -> 
         name=name,
         pairs={key: Question(key, relevant) for key, relevant in judged.items()},
         edition=EDITION,
-        segmenter=settings.segmenter,
         cutoff=settings.cutoff or EDITION.cutoff,
         path=Path(file.path),
         sha256=sha256,
         unjudged=CATALOG.unjudged(sha256),
         given_questions=texts,
+        collection=_collection(settings.collection, judged),
         task=task,
     )
 

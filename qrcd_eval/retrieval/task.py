@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.core.files import TextFile
 from qrcd_eval.core.findings import Finding
@@ -13,16 +12,15 @@ from qrcd_eval.core.run_file import RunFile
 from qrcd_eval.data.store import fetch
 from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.split import Settings
-from qrcd_eval.model.task import GoldReport, Task
+from qrcd_eval.model.task import GoldReport, Likeness, Task
 from qrcd_eval.retrieval import recognition
 from qrcd_eval.retrieval.catalog import CATALOG
 from qrcd_eval.retrieval.edition import EDITION
 
 if TYPE_CHECKING:
     from qrcd_eval.model.explanation import Explanation
-    from qrcd_eval.model.fusion import Fusion
     from qrcd_eval.model.guide import Guide
-    from qrcd_eval.model.repair import FixOptions, Repair
+    from qrcd_eval.model.repair import Fusion, Repair
     from qrcd_eval.model.results import Result
     from qrcd_eval.model.selection import Selector
     from qrcd_eval.model.view import ItemView
@@ -39,10 +37,12 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
     id_key = "question_id"
     editions = _EDITIONS
     catalog = CATALOG
+    run_format = "lines of question id, Q0, passage id, rank, score and tag"
     fusion_methods = ("rrf",)
+    takes_collection = True
 
-    def recognises_run(self, file: RunFile) -> bool:
-        return recognition.looks_like_run(file)
+    def run_likeness(self, file: RunFile) -> Likeness:
+        return recognition.run_likeness(file)
 
     def read_run(self, file: RunFile) -> RetrievalRun:
         from qrcd_eval.retrieval.parsing import read_listing
@@ -52,8 +52,15 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
     def ranking(self, run: RetrievalRun) -> dict[str, list[str]]:
         return {question: [hit.passage for hit in hits] for question, hits in run.answers.items()}
 
-    def recognises_gold(self, text: str) -> bool:
-        return recognition.looks_like_gold(text)
+    def gold_likeness(self, text: str) -> Likeness:
+        return recognition.gold_likeness(text)
+
+    def gold_of(self, items: Sequence[Any]) -> str | None:
+        from qrcd_eval.retrieval.gold import as_qrels
+        from qrcd_eval.retrieval.splits import Question
+
+        known = all(isinstance(item, Question) for item in items)
+        return as_qrels({item.question_id: item.answers for item in items}) if known else None
 
     def load_split(self, name: str, settings: Settings, *, answers: bool) -> RetrievalSplit:
         from qrcd_eval.retrieval.splits import make_split
@@ -88,14 +95,12 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
     def input_of(self, file: TextFile) -> tuple[str, int]:
         from qrcd_eval.retrieval.inspection import input_of
 
-        return input_of(self.load_gold(file, Settings(None, Segmenter(), None)))
+        return input_of(self.load_gold(file, Settings()))
 
-    def check_format(
-        self, run: RetrievalRun, edition: Edition, segmenter: Segmenter, cutoff: int
-    ) -> Iterable[Finding]:
+    def check_format(self, run: RetrievalRun, edition: Edition, settings: Settings) -> Iterable[Finding]:
         from qrcd_eval.retrieval.checks import check_rankings
 
-        return check_rankings(run, cutoff)
+        return check_rankings(run, settings.cutoff or edition.cutoff)
 
     def check(self, run: RetrievalRun, split: RetrievalSplit) -> Iterable[Finding]:
         from qrcd_eval.retrieval.checks import check
@@ -113,7 +118,7 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
 
         return organisers_totals(result)
 
-    def fix(self, file: RunFile, selector: Selector, options: FixOptions) -> Repair:
+    def fix(self, file: RunFile, selector: Selector, options: Mapping[str, Any]) -> Repair:
         from qrcd_eval.retrieval.repair import fix
 
         return fix(self, file, selector, options)

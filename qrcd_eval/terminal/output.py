@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from qrcd_eval.core.advice import Voice
 from qrcd_eval.core.display import printable
 from qrcd_eval.core.errors import QrcdError, RunError
 from qrcd_eval.core.findings import Finding, group
@@ -69,7 +70,7 @@ def show_findings(
             + _styled(level, _STYLES[level])
             + _styled(f" [{first.code}]{times} {first.message}")
         )
-        remedy = _styled(first.remedy, "cyan")
+        remedy = _styled(str(first.advice), "cyan")
         if not first.place:
             _write(f"{head} {remedy}", stderr=stderr)
             continue
@@ -79,8 +80,8 @@ def show_findings(
         _write("\n    ".join([head, *lines, remedy]), stderr=stderr)
 
 
-def show_error(error: QrcdError) -> None:
+def show_error(error: QrcdError, voice: Voice = "shell") -> None:
     if isinstance(error, RunError):
         show_findings(error.run, error.findings)
     else:
-        warn(str(error), "error")
+        warn(error.worded(voice), "error")

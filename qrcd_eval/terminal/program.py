@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 from qrcd_eval import __version__
-from qrcd_eval.core.advice import in_shell
+from qrcd_eval.core.advice import Voice
 from qrcd_eval.core.display import printable, quote
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.data.store import OnProgress, progress_display
@@ -78,16 +78,15 @@ def _refuse_undecoded_arguments() -> None:
             sys.exit(2)
 
 
-def run_app(app: typer.Typer) -> None:
+def run_app(app: typer.Typer, voice: Voice = "shell") -> None:
     _prepare_streams()
     _refuse_undecoded_arguments()
     gc.set_threshold(200_000)  # a parsed run is many small objects and no cycle
     progress_display.set(_download_bar)
     try:
-        with in_shell():
-            app()
+        app()
     except QrcdError as error:
-        show_error(error)
+        show_error(error, voice)
         sys.exit(1)
     except OSError as error:  # such as a folder that may not be looked into
         warn(f"{error.filename}: {error.strerror}." if error.filename else str(error), "error")

@@ -5,14 +5,16 @@ import json
 import pickle
 import re
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from multiprocessing import get_context
 
 import pytest
 
 import qrcd_eval
 from qrcd_eval import QrcdError, RunError, load_gold, load_segmenter, load_split, score, validate
-from qrcd_eval.core.findings import RULES, Finding
-from tests.support import EXAMPLE, QADR, SAMPLE, example, gold_record, ranked, spans, write_gold
+from qrcd_eval.core.findings import COMMON
+from qrcd_eval.tasks import TASKS
+from tests.support import EXAMPLE, QADR, SAMPLE, cli, example, gold_record, ranked, spans, write, write_gold
 
 
 def travelled(value):
@@ -85,4 +87,44 @@ def test_errors_survive_pickling_and_advise_python(tmp_path, gold_2023, no_data)
 
 
 def test_no_remedy_names_a_flag_in_python():
-    assert [code for code in RULES if re.search("--[a-z]|qrcd-eval", Finding(code, "").remedy)] == []
+    tables = [COMMON, *(import_module(f"qrcd_eval.{task.name}.rules").RULES for task in TASKS)]
+    remedies = [rules.finding(code, "").remedy for rules in tables for code in rules]
+    assert [remedy for remedy in remedies if re.search("--[a-z]|qrcd-eval", remedy)] == []
+
+
+def test_the_shell_gets_flags_wherever_the_error_is_shown(tmp_path):
+    text = json.dumps({QADR: ranked("ليلة", "القدر")[::-1]}, ensure_ascii=False)
+    for content, flag in (text.encode("cp1256"), "--encoding NAME"), (text, "--order list|rank|score"):
+        outcome = cli("fix", write(tmp_path / "run.json", content), "-o", tmp_path / "out.json")
+        assert outcome.code == 1 and f"qrcd-eval fix RUN -o OUT {flag}" in outcome.err
+    assert "--split or --gold" in cli("score", write(tmp_path / "run.json", {"a_1": ranked("ليلة")})).err
+
+
+def test_a_notebook_sees_the_scores_and_the_names():
+    assert repr(score(EXAMPLE)).startswith("Result(pRR=0.7046, exact_match=0.3333")
+    assert {"compare", "fix", "align", "score"} <= set(dir(qrcd_eval))
+
+
+def test_a_mended_or_fused_run_is_a_run(gold_2023):
+    expected = score(EXAMPLE).totals
+    assert score(qrcd_eval.fix(EXAMPLE)).totals == expected
+    assert validate(qrcd_eval.fuse([qrcd_eval.fix(EXAMPLE)] * 2)).passes()
+    assert qrcd_eval.compare([qrcd_eval.fix(EXAMPLE), EXAMPLE]).differences[0].difference == 0
+    mended = qrcd_eval.fix({QADR: ranked("ليلة القدر")}, gold_2023)
+    assert score(mended).signature == gold_2023.signature
+
+
+def test_a_list_of_pairs_is_a_split(gold_2023):
+    whole, fold = score(EXAMPLE), list(SAMPLE)[::3]
+    part = score(EXAMPLE, fold)
+    assert part.per_pair == {pair.pq_id: whole.per_pair[pair.pq_id] for pair in fold}
+    assert part.signature not in (whole.signature, score(EXAMPLE, fold[1:]).signature)
+    assert score(EXAMPLE, (pair for pair in fold)).totals == part.totals
+    run = {QADR: spans(gold_2023.pairs[QADR].passage, (3, 4))}
+    assert score(run, [gold_2023.pairs[QADR]]).totals == {"pAP": 1}
+
+
+@pytest.mark.parametrize("choice", [[], [QADR], 2022, EXAMPLE])
+def test_what_is_no_split_is_named(choice):
+    with pytest.raises(QrcdError, match="is no split"):
+        score(EXAMPLE, choice)

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from qrcd_eval.arabic.normalise import words
-from qrcd_eval.core.advice import worded
 from qrcd_eval.core.errors import DataUnavailableError
 from qrcd_eval.data.store import at_hand
 from qrcd_eval.model.explanation import Explanation, groups_of
 from qrcd_eval.model.results import Result, mean
-from qrcd_eval.model.split import Settings, Split
+from qrcd_eval.model.split import Settings
 from qrcd_eval.reading.catalog import CATALOG
 from qrcd_eval.reading.explanation.interrogatives import question_word
 from qrcd_eval.reading.explanation.pairs import LOSSES, explain_pair
 from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.splits import ReadingSplit, as_reading
 
 _LENGTHS = ((0, "no answer"), (2, "1–2 words"), (5, "3–5 words"), (10, "6–10 words"), (20, "11–20 words"))
 _LONGEST = "over 20 words"
 
 
 def explain(result: Result) -> Explanation:
-    gold = result.split
+    gold = as_reading(result.split)
     labels = LOSSES[gold.edition.main_metric]
     pairs = tuple(explain_pair(result, pq_id) for pq_id in gold.pairs)
     losses = {key: mean(p.losses.get(key, 0.0) for p in pairs) for key in labels}
@@ -52,12 +52,10 @@ def _answer_length(pair: Pair) -> str:
     return next((label for limit, label in _LENGTHS if length <= limit), _LONGEST)
 
 
-def _training_passages(gold: Split) -> set[str]:
+def _training_passages(gold: ReadingSplit) -> set[str]:
     name = f"{gold.edition.name}/train"
     if not (CATALOG.split_with_checksum(gold.sha256) or at_hand(CATALOG.splits[name].gold)):
-        fetching = worded(shell=f"qrcd-eval data fetch {name}", python=f"qrcd_eval.load_split({name!r})")
-        raise DataUnavailableError(f"{name} is not at hand. `{fetching}` gets it.")
+        raise DataUnavailableError(f"{name} is not at hand. `qrcd-eval data fetch {name}` gets it.")
     return {
-        pair.passage
-        for pair in gold.task.load_split(name, Settings(None, gold.segmenter, None), answers=True)
+        pair.passage for pair in gold.task.load_split(name, Settings(segmenter=gold.segmenter), answers=True)
     }

@@ -11,6 +11,7 @@ from qrcd_eval.core.findings import Finding
 from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.qa2022.prr import PrrJudge
+from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.content import check_blank, check_text
 from qrcd_eval.reading.runs.model import Answer
 
@@ -19,12 +20,12 @@ def _check_answers(
     pq_id: str, answers: Sequence[Answer], pair: Pair | None, segmenter: Segmenter, cutoff: int
 ) -> Iterator[Finding]:
     if not answers:
-        yield Finding(
+        yield RULES.finding(
             "no-answers", "The list is empty: it scores 0, and the organisers' scripts crash.", pq_id
         )
     if len(answers) > cutoff:
         message = f"The pair has more than {cutoff} answers; the rest are ignored."
-        yield Finding("too-many-answers", message, pq_id, detail=f"{len(answers)} answers")
+        yield RULES.finding("too-many-answers", message, pq_id, detail=f"{len(answers)} answers")
     seen = set()
     for position, (text, _, _) in enumerate(answers[:cutoff], 1):
         if blank := check_blank(pq_id, position, text, segmenter, "it wastes a rank"):
@@ -32,7 +33,7 @@ def _check_answers(
             continue
         if text in seen:
             message = "The answer repeats an earlier one, so it wastes a rank."
-            yield Finding("repeated-answer", message, pq_id, position, quote(text))
+            yield RULES.finding("repeated-answer", message, pq_id, position, quote(text))
         seen.add(text)
         if flaw := check_text(pq_id, position, text, pair, "it scores 0"):
             yield flaw

@@ -9,9 +9,10 @@ from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.pairs import Pair
-from qrcd_eval.reading.qa2023.gold import check_gold
+from qrcd_eval.reading.qa2023.gold import prepare_gold
 from qrcd_eval.reading.qa2023.indices import check_indices
 from qrcd_eval.reading.qa2023.pap import PapJudge
+from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.content import check_blank, check_text
 from qrcd_eval.reading.runs.model import Answer
 
@@ -33,7 +34,7 @@ def _check_answers(
 ) -> Iterator[Finding]:
     if len(answers) > cutoff:
         message = f"The pair has more than {cutoff} answers; only the first {cutoff} not dropped count."
-        yield Finding("too-many-answers", message, pq_id, detail=f"{len(answers)} answers")
+        yield RULES.finding("too-many-answers", message, pq_id, detail=f"{len(answers)} answers")
     tokens = pair.passage.split() if pair else None
     seen = set()
     for position, (text, _, span) in enumerate(answers, 1):
@@ -44,7 +45,7 @@ def _check_answers(
             continue
         if span and (text, span) in seen:
             message = "The answer repeats an earlier one, with the same indices."
-            yield Finding("repeated-answer", message, pq_id, position, quote(text))
+            yield RULES.finding("repeated-answer", message, pq_id, position, quote(text))
         seen.add((text, span))
         if flaw := check_text(pq_id, position, text, pair, "only its indices can score"):
             yield flaw
@@ -62,7 +63,7 @@ QA2023 = ReadingEdition(
     organisers_line=lambda totals, cutoff: f"pAP@{cutoff} = {totals['pAP']:.3f}",
     answer_at=_answer_at,
     as_judged=_as_judged,
-    check_gold=check_gold,
+    prepare_gold=prepare_gold,
     subsets={
         "pAP_single": ("one answer", lambda pair: len(pair.answers) == 1),
         "pAP_multi": ("several", lambda pair: len(pair.answers) > 1),

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from dataclasses import replace
 
-from qrcd_eval.core.advice import worded
+from qrcd_eval.core.advice import Advice, advice
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.reading.catalog import CATALOG
 from qrcd_eval.reading.gold import GoldFile
@@ -30,7 +31,13 @@ def _split_with_same_questions(gold: GoldFile) -> str | None:
     return next((name for name in of_2023 if ids == CATALOG.index[name].questions), None)
 
 
-def check_gold(gold: GoldFile) -> None:
+def prepare_gold(gold: GoldFile, edition_named: bool) -> GoldFile:
+    """Pairs without answers have no offsets to keep, so on request their full stops are spaced."""
+    if edition_named and not any(pair.answers for pair in gold.pairs.values()):
+        pairs = {
+            key: replace(p, passage=_ATTACHED_STOP.sub(" .", p.passage)) for key, p in gold.pairs.items()
+        }
+        return replace(gold, pairs=pairs)
     for pair in gold.pairs.values():
         if _ATTACHED_STOP.search(pair.passage):
             twin = _split_with_same_questions(gold)
@@ -44,11 +51,10 @@ def check_gold(gold: GoldFile) -> None:
                 f"positions are not those of the 2023 edition. {remedy}"
             )
         if any(answer.text.strip() for answer in pair.misplaced_answers()):
-            remedy = worded(
-                shell="`qrcd-eval data check` lists all such answers.",
-                python="Set start_char to where the text stands in the passage.",
+            how = Advice(
+                "`qrcd-eval data check` lists all such answers.",
+                "Set start_char to where the text stands in the passage.",
             )
-            raise QrcdError(
-                f"{gold.path}: an answer of {pair.pq_id} does not stand at its start_char, and 2023 "
-                f"scores by position. {remedy}"
-            )
+            fault = f"an answer of {pair.pq_id} does not stand at its start_char, and 2023 scores by position"
+            raise QrcdError(advice(f"{gold.path}: {fault}. ", how))
+    return gold

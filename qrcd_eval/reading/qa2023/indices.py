@@ -5,6 +5,7 @@ from __future__ import annotations
 from qrcd_eval.arabic.normalise import words
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding
+from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.tokens import TokenSpan
 
 
@@ -12,7 +13,9 @@ def check_indices(
     pq_id: str, position: int, text: str, span: TokenSpan | None, tokens: list[str] | None
 ) -> Finding | None:
     if span is None:
-        return Finding("bad-indices", "The token indices are missing or are not integers.", pq_id, position)
+        return RULES.finding(
+            "bad-indices", "The token indices are missing or are not integers.", pq_id, position
+        )
     start, end = span
     given = text.split()
     if end < start:
@@ -27,7 +30,7 @@ def check_indices(
         return None
     if tokens and (mistake := _usual_mistake(text, span, tokens)):
         code, message = "shifted-indices" if code == "text-differs" else code, f"{message} {mistake}"
-    return Finding(code, message, pq_id, position, f"{start}-{end} for {quote(text)}")
+    return RULES.finding(code, message, pq_id, position, f"{start}-{end} for {quote(text)}")
 
 
 def _usual_mistake(text: str, span: TokenSpan, tokens: list[str]) -> str | None:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.core.advice import option
+from qrcd_eval.core.advice import advice, option
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding, Rule
-from qrcd_eval.model.repair import FixOptions
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.qa2023.indices import check_indices
 from qrcd_eval.reading.qa2023.pap import PapJudge
 from qrcd_eval.reading.quotes.alignment import Alignment, Place, align
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.repair.steps import move_to_nearest
+from qrcd_eval.reading.repair.values import FixOptions
+from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.content import has_terms
 from qrcd_eval.reading.runs.model import END, START
 from qrcd_eval.reading.runs.parsing import as_number
@@ -60,11 +61,13 @@ def mend_indices(draft: Draft, segmenter: Segmenter, options: FixOptions) -> lis
 
 def _refusal(draft: Draft, entry: Entry, found: Alignment) -> Finding:
     message = "The answer has no usable indices, and its text is not in the passage."
-    detail, remedy = quote(entry.answer.text), f"{option('drop_outside')} drops it."
+    detail, remedy = quote(entry.answer.text), advice(option("drop_outside"), " drops it.")
     if found.nearest:
         message = "The answer has no usable indices, and its text misquotes the passage."
-        detail, remedy = f"{detail} is {found.reason}", f"{option('nearest')} moves it, and {remedy}"
-    return Finding("bad-indices", message, draft.pq_id, entry.position, detail, rule=Rule("refusal", remedy))
+        detail, remedy = f"{detail} is {found.reason}", advice(option("nearest"), " moves it, and ", remedy)
+    return RULES.finding(
+        "bad-indices", message, draft.pq_id, entry.position, detail, rule=Rule("refusal", remedy)
+    )
 
 
 def _cast(draft: Draft, entry: Entry) -> None:

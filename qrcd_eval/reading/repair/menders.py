@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.findings import Finding
-from qrcd_eval.model.repair import FixOptions
 from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.repair import indices, steps
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.repair.replies import LEFT_OUT
+from qrcd_eval.reading.repair.values import FixOptions
 from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.runs.writing import RunDict, to_dict
 from qrcd_eval.reading.splits import ReadingSplit

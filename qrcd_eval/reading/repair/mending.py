@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
-from qrcd_eval.core.advice import command
+from qrcd_eval.core.advice import advice, command
+from qrcd_eval.core.document import Document, read_document
 from qrcd_eval.core.errors import QrcdError, RunError
-from qrcd_eval.core.findings import Finding
 from qrcd_eval.core.run_file import RunFile
 from qrcd_eval.model.checks import check_split
-from qrcd_eval.model.repair import Change, FixOptions, QuoteCounts, Repair
+from qrcd_eval.model.repair import Change, Repair
 from qrcd_eval.model.selection import Selector
-from qrcd_eval.model.task import AnyTask
+from qrcd_eval.model.task import AnyTask, known_options
 from qrcd_eval.reading.editions import EDITIONS
 from qrcd_eval.reading.repair import steps
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.repair.menders import mender_for
 from qrcd_eval.reading.repair.replies import Placing, read_responses
-from qrcd_eval.reading.runs.document import Document, read_document
+from qrcd_eval.reading.repair.values import FixOptions, QuoteCounts, ReadingRepair
+from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.model import ReadingRun
 from qrcd_eval.reading.runs.parsing import parse_run
 from qrcd_eval.reading.runs.shapes import REPLIES, convert, is_gold, name_shape, records_of
@@ -29,7 +30,8 @@ from qrcd_eval.reading.runs.writing import RunDict, to_dict
 from qrcd_eval.reading.splits import ReadingSplit, as_reading
 
 
-def fix(task: AnyTask, file: RunFile, selector: Selector, options: FixOptions) -> Repair:
+def fix(task: AnyTask, file: RunFile, selector: Selector, given: Mapping[str, Any]) -> Repair:
+    options = FixOptions(**known_options(task, given, [option.name for option in fields(FixOptions)]))
     document = read_document(file)
     changes = [Change("re-encoded as plain UTF-8") for f in document.findings if f.code == "not-plain-utf8"]
     shape = name_shape(document.value)
@@ -64,7 +66,7 @@ def _fix_run(task: AnyTask, document: Document, selector: Selector, options: Fix
     counts: Counter[str] = Counter()
     drafts = []
     for pq_id, answers in given.items():
-        entries = [Entry(position, dict(fields)) for position, fields in enumerate(answers, 1)]
+        entries = [Entry(position, dict(answer)) for position, answer in enumerate(answers, 1)]
         draft = Draft(pq_id, split.pairs.get(pq_id) if split else None, entries)
         if checks_quotes:
             counts.update(steps.outcomes(draft))
@@ -76,7 +78,7 @@ def _fix_run(task: AnyTask, document: Document, selector: Selector, options: Fix
         raise RunError(parsed.name, refusals)
     run = _not_empty(mender.run_of(drafts), parsed.name)
     changes = tuple(change for draft in drafts for change in draft.changes)
-    return Repair(run, changes, quotes=QuoteCounts(**counts) if checks_quotes else None, split=split)
+    return ReadingRepair(run, changes, quotes=QuoteCounts(**counts) if checks_quotes else None, split=split)
 
 
 def _fix_replies(task: AnyTask, document: Document, selector: Selector, options: FixOptions) -> Repair:
@@ -100,7 +102,9 @@ def _fix_replies(task: AnyTask, document: Document, selector: Selector, options:
     changes = (*placing.changes, *(change for draft in drafts for change in draft.changes))
     if not run:
         raise QrcdError(f"{document.name}: no answer would be left, so it scores 0. {quotes}")
-    return Repair(run, (Change(f"converted from {REPLIES}"), *changes), quotes=quotes, split=split, lost=lost)
+    return ReadingRepair(
+        run, (Change(f"converted from {REPLIES}"), *changes), quotes=quotes, split=split, lost=lost
+    )
 
 
 def _split_for(run: ReadingRun, selector: Selector) -> ReadingSplit:
@@ -112,7 +116,7 @@ def _split_for(run: ReadingRun, selector: Selector) -> ReadingSplit:
 
 def _not_empty(run: RunDict, name: str) -> RunDict:
     if not run:
-        raise QrcdError(f"{name}: no answer would be left. {command('validate')} says why.")
+        raise QrcdError(advice(f"{name}: no answer would be left. ", command("validate"), " says why."))
     return run
 
 
@@ -121,5 +125,5 @@ def _converting(document: Document, shape: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        finding = Finding("other-shape", f"It is {shape}, but {error}.", mendable=False)
+        finding = RULES.finding("other-shape", f"It is {shape}, but {error}.", mendable=False)
         raise RunError(document.name, [finding]) from None

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from qrcd_eval.core.advice import option
 from qrcd_eval.core.display import quote
-from qrcd_eval.model.repair import Change, FixOptions
+from qrcd_eval.model.repair import Change
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.quotes.alignment import align
 from qrcd_eval.reading.quotes.replies import MAX_REPLY, read_reply
+from qrcd_eval.reading.repair.values import FixOptions
 from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.runs.shapes import REPLY_KEY, id_of
 from qrcd_eval.reading.splits import ReadingSplit
@@ -98,6 +98,6 @@ class Placing:
         if not (self.options.drop_outside or self.split.edition.positional):
             return Answer(text, score)
         self.counts["lost"] += not self.options.drop_outside
-        hint = f" ({option('nearest')} would move it)" if found.nearest else ""
+        hint = " (the option nearest would move it)" if found.nearest else ""
         self.changes.append(Change(f"{what}; dropped{hint}", pair.pq_id, position))
         return None

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.core.advice import option
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.quotes.alignment import Alignment, align
 from qrcd_eval.reading.repair.draft import Draft, Entry
+from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.content import has_terms, has_word_pieces
 from qrcd_eval.reading.runs.parsing import as_number, describe
 from qrcd_eval.reading.runs.writing import falling
@@ -18,8 +18,8 @@ def reorder(draft: Draft, key: str, ambiguous: bool) -> list[Finding]:
     """Sort by `rank` or `score`. Returns a refusal where that is needed, but some answer has none."""
     numbers = {entry.position: as_number(entry.fields.get(key)) for entry in draft.entries}
     if None in numbers.values():
-        message = f"An answer has no usable {key}, so {option('order', key)} cannot settle the ranking."
-        return [Finding("rank-order", message, draft.pq_id)] if ambiguous else []
+        message = f"An answer has no usable {key}, so sorting by it cannot settle the ranking."
+        return [RULES.finding("rank-order", message, draft.pq_id)] if ambiguous else []
     sign = -1 if key == "score" else 1
     ordered = sorted(draft.entries, key=lambda entry: sign * (numbers[entry.position] or 0))
     if [entry.position for entry in ordered] != list(numbers):

@@ -11,6 +11,7 @@ from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding, Rule
 from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.rules import RULES
 
 _RISKY_MARK = re.compile(r"[$&'*<>|}~#@:;](?<!\S[#@:;])")  # the last four only at the start of a word
 _PIECE_MARK = re.compile(r"(\+|##)\w")
@@ -34,9 +35,9 @@ def check_blank(pq_id: str, position: int, text: str, segmenter: Segmenter, effe
     if has_terms(text, segmenter):
         return None
     if not text.strip():
-        return Finding("empty-answer", f"The answer is empty, so {effect}.", pq_id, position)
+        return RULES.finding("empty-answer", f"The answer is empty, so {effect}.", pq_id, position)
     message = f"The answer has only stop words or punctuation, so {effect}."
-    return Finding("stop-words-only", message, pq_id, position, quote(text))
+    return RULES.finding("stop-words-only", message, pq_id, position, quote(text))
 
 
 def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: str) -> Finding | None:
@@ -45,10 +46,10 @@ def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: 
         return _not_in_passage(pq_id, position, text, pair, effect)
     if has_word_pieces(text) and not (pair and text in pair.passage):
         message = "The answer has Farasa's + or word pieces (##), which split its words into other terms."
-        return Finding("split-word", message, pq_id, position, quote(text))
+        return RULES.finding("split-word", message, pq_id, position, quote(text))
     if mark := _RISKY_MARK.search(text):
         message = "The answer has a mark that the organisers' Farasa may read as a letter."
-        return Finding("risky-mark", message, pq_id, position, f"{mark[0]} in {quote(text)}")
+        return RULES.finding("risky-mark", message, pq_id, position, f"{mark[0]} in {quote(text)}")
     return None
 
 
@@ -61,8 +62,10 @@ def _not_in_passage(pq_id: str, position: int, text: str, pair: Pair, effect: st
     message = f"The answer is not in its passage, so {effect}. Cause: {cause}."
     if found.nearest:
         detail = f"{quote(text)} is {found.reason}"
-        return Finding("not-in-passage", message, pq_id, position, detail, cause=cause, rule=_MISQUOTED)
-    return Finding("not-in-passage", message, pq_id, position, quote(text), bool(found), cause)
+        return RULES.finding("not-in-passage", message, pq_id, position, detail, cause=cause, rule=_MISQUOTED)
+    return RULES.finding(
+        "not-in-passage", message, pq_id, position, quote(text), mendable=bool(found), cause=cause
+    )
 
 
 def _cause(text: str, pair: Pair, how: str) -> str:

@@ -9,12 +9,12 @@ from numbers import Integral, Real
 from typing import Any
 
 from qrcd_eval.core.display import quote
+from qrcd_eval.core.document import Document, WithRepeats
 from qrcd_eval.core.errors import RunError
-from qrcd_eval.core.findings import Finding, kept
+from qrcd_eval.core.findings import COMMON, Finding, kept
 from qrcd_eval.core.limits import MAX_ANSWERS
 from qrcd_eval.model.task import AnyTask
-from qrcd_eval.reading.rules import NULL_ANSWER
-from qrcd_eval.reading.runs.document import Document, WithRepeats
+from qrcd_eval.reading.rules import NULL_ANSWER, RULES
 from qrcd_eval.reading.runs.model import END, START, Answer, ReadingRun
 from qrcd_eval.reading.runs.shapes import REPLIES, is_gold, name_shape
 
@@ -26,7 +26,7 @@ def parse_run(document: Document, task: AnyTask) -> ReadingRun:
     )
     if count > MAX_ANSWERS:
         message = f"It has {count:,} answers, more than the limit of {MAX_ANSWERS:,}."
-        raise RunError(document.name, [Finding("too-large", message)])
+        raise RunError(document.name, [COMMON.finding("too-large", message)])
     readable = {pq_id: entries for pq_id, entries in value.items() if _readable(entries)}
     answers = {pq_id: [parse_answer(entry) for entry in readable.get(pq_id, ())] for pq_id in value}
     has_indices = any(START in entry or END in entry for entries in readable.values() for entry in entries)
@@ -37,7 +37,7 @@ def parse_run(document: Document, task: AnyTask) -> ReadingRun:
 
 def _check_run(value: Mapping[str, Any], answers: Mapping[str, Sequence[Answer]]) -> Iterator[Finding]:
     if isinstance(value, WithRepeats):
-        yield from (Finding("repeated-key", "The pq_id is given twice.", key) for key in value.repeated)
+        yield from (RULES.finding("repeated-key", "The pq_id is given twice.", key) for key in value.repeated)
     for pq_id, entries in value.items():
         yield from _check_entries(pq_id, entries)
         if answers[pq_id]:
@@ -49,15 +49,15 @@ def _run_shaped(document: Document) -> Mapping[str, Any]:
     value = document.value
     shape = name_shape(value)
     if is_gold(value) and shape != REPLIES:
-        finding = Finding("gold-as-run", "It is a gold file, not a run.")
+        finding = COMMON.finding("gold-as-run", "It is a gold file, not a run.")
     elif shape:
-        finding = Finding("other-shape", f"Its shape is not a run's, but {shape}.")
+        finding = RULES.finding("other-shape", f"Its shape is not a run's, but {shape}.")
     elif not isinstance(value, Mapping):
-        finding = Finding("not-a-run", f"It holds {describe(value)}, not an object.")
+        finding = RULES.finding("not-a-run", f"It holds {describe(value)}, not an object.")
     elif not value:
-        finding = Finding("not-a-run", "It holds no pair.")
+        finding = RULES.finding("not-a-run", "It holds no pair.")
     elif not all(isinstance(key, str) for key in value):
-        finding = Finding("not-a-run", "It has ids that are not strings.")
+        finding = RULES.finding("not-a-run", "It has ids that are not strings.")
     else:
         return value
     raise RunError(document.name, [finding])
@@ -86,21 +86,29 @@ def _readable(entries: object) -> bool:
 
 def _check_entries(pq_id: str, entries: object) -> Iterator[Finding]:
     if entries is None:
-        yield Finding("bad-answer", "The pair has null in place of its answers.", pq_id, rule=NULL_ANSWER)
+        yield RULES.finding(
+            "bad-answer", "The pair has null in place of its answers.", pq_id, rule=NULL_ANSWER
+        )
         return
     if not isinstance(entries, list | tuple):
-        yield Finding("bad-answer", "The pair's answers are not a list.", pq_id, detail=describe(entries))
+        yield RULES.finding(
+            "bad-answer", "The pair's answers are not a list.", pq_id, detail=describe(entries)
+        )
         return
     for position, entry in enumerate(entries, 1):
         if entry is None or (isinstance(entry, dict) and entry.get("answer", "") is None):
-            yield Finding("bad-answer", "The answer is null.", pq_id, position, rule=NULL_ANSWER)
+            yield RULES.finding("bad-answer", "The answer is null.", pq_id, position, rule=NULL_ANSWER)
         elif not isinstance(entry, dict):
-            yield Finding("bad-answer", "The answer is not an object.", pq_id, position, describe(entry))
+            yield RULES.finding(
+                "bad-answer", "The answer is not an object.", pq_id, position, describe(entry)
+            )
         elif not isinstance(entry.get("answer"), str):
-            yield Finding("bad-answer", "The answer has no text.", pq_id, position, _field(entry, "answer"))
+            yield RULES.finding(
+                "bad-answer", "The answer has no text.", pq_id, position, _field(entry, "answer")
+            )
         if isinstance(entry, WithRepeats):
             for key in entry.repeated:
-                yield Finding("repeated-key", "A field is given twice.", pq_id, position, key)
+                yield RULES.finding("repeated-key", "A field is given twice.", pq_id, position, key)
 
 
 def _is_integer(value: object) -> bool:
@@ -135,10 +143,14 @@ def _check_ranks(pq_id: str, entries: Sequence[Mapping[str, Any]]) -> Iterator[F
     for (_, earlier), (position, later) in pairwise(numbers):
         if later < earlier:
             message = "The ranks order the answers differently from the list, so the ranking is ambiguous."
-            yield Finding("rank-order", message, pq_id, position, f"rank {later:g} follows rank {earlier:g}")
+            yield RULES.finding(
+                "rank-order", message, pq_id, position, f"rank {later:g} follows rank {earlier:g}"
+            )
             return
     for at in wrong:
-        yield Finding("bad-rank", "The ranks are not 1, 2, 3…", pq_id, at, _field(entries[at - 1], "rank"))
+        yield RULES.finding(
+            "bad-rank", "The ranks are not 1, 2, 3…", pq_id, at, _field(entries[at - 1], "rank")
+        )
 
 
 def _check_scores(pq_id: str, entries: Sequence[Any], answers: Sequence[Answer]) -> Iterator[Finding]:
@@ -146,11 +158,13 @@ def _check_scores(pq_id: str, entries: Sequence[Any], answers: Sequence[Answer])
     for position, (_, score, _) in enumerate(answers, 1):
         if score is None:
             detail = _field(entries[position - 1], "score")
-            yield Finding("bad-score", "The score is not a finite number.", pq_id, position, detail)
+            yield RULES.finding("bad-score", "The score is not a finite number.", pq_id, position, detail)
             continue
         if score > previous:
             detail = f"{score} follows {previous}"
-            yield Finding("rising-score", "The scores rise down the list.", pq_id, position, detail)
+            yield RULES.finding("rising-score", "The scores rise down the list.", pq_id, position, detail)
         elif score == previous:
-            yield Finding("tied-score", "The score ties with the one before.", pq_id, position, str(score))
+            yield RULES.finding(
+                "tied-score", "The score ties with the one before.", pq_id, position, str(score)
+            )
         previous = score

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from qrcd_eval.reading.runs.document import JsonLines
+from qrcd_eval.core.document import JsonLines
 
 ID_KEYS = ("pq_id", "id", "qid")
 TEXT_KEYS = ("answer", "text", "prediction_text", "prediction")
