@@ -14,7 +14,7 @@ from qrcd_eval.kit.reading import reading_edition
 from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER
 
 if TYPE_CHECKING:
-    from baselines.reader.prediction import System
+    from baselines.reader.system import System
     from baselines.retriever.signals import Signals
 
 _SEARCH = "Without a passage"
@@ -51,7 +51,7 @@ def ask(
         raise typer.BadParameter("the question and the passage must not be empty.")
     common.require_extra()
     signals = retrieve.open_signals(retriever, device, cache) if passage is None else None
-    from baselines.reader.prediction import System
+    from baselines.reader.system import System
 
     system = System(folder, Runtime(device, farasa_jar=farasa_jar), common.monitor())
     if signals is None:

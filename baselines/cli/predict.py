@@ -1,6 +1,9 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from baselines.cli import common
 from baselines.reader.corpora import open_split
@@ -13,6 +16,9 @@ def predict(
     folder: common.FolderArgument,
     split: common.SplitOption,
     out: common.RunOption,
+    always_answer: Annotated[
+        bool, typer.Option("--always-answer", help='Never say "no answer", which only 2023 allows.')
+    ] = False,
     device: common.DeviceOption = common.Device.auto,
     farasa_jar: common.JarOption = None,
 ) -> None:
@@ -20,9 +26,11 @@ def predict(
     common.require_extra()
     pairs = open_split(split, answers=False)
     check_output(out, [pairs.path, *_own_files(folder)])
-    from baselines.reader.prediction import System
+    from baselines.reader.system import System
 
-    run = System(folder, Runtime(device, farasa_jar=farasa_jar), common.monitor()).predict(pairs)
+    run = System(folder, Runtime(device, farasa_jar=farasa_jar), common.monitor()).predict(
+        pairs, always_answer
+    )
     write_json(out, run)
     terminal.note(f"Wrote {len(run)} pairs to {out}.")
 

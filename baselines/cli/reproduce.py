@@ -45,7 +45,7 @@ def reproduce(
 
 def _run(recipe: Recipe, out: Path, runtime: Runtime) -> None:
     from baselines.reader.experiment import Experiment
-    from baselines.reader.prediction import System
+    from baselines.reader.system import System
     from baselines.training.hardware import find_hardware
 
     hardware, monitor = find_hardware(runtime.device, runtime.cpu_bf16), common.monitor()

@@ -8,7 +8,15 @@ import typer
 
 from baselines.cli import common
 from baselines.reader.corpora import dev_for
-from baselines.reader.settings import HEAD_DEFAULTS, MODELS, SPAN_PARTS, Runtime, Settings
+from baselines.reader.settings import (
+    ABSTAINING,
+    EXTRA_PARTS,
+    HEAD_DEFAULTS,
+    MODELS,
+    SPAN_PARTS,
+    Runtime,
+    Settings,
+)
 from baselines.reader.transfer import TRANSFER_SETS
 from qrcd_eval import terminal
 from qrcd_eval.kit.reading import reading_edition
@@ -40,6 +48,10 @@ def train(
     holdout: Annotated[
         int | None, _option(DATA, "Don't train on every N-th question, and score those too.", metavar="N")
     ] = None,
+    train_on_dev: Annotated[
+        bool,
+        _option(DATA, "Train on dev too, for a final system. Its dev score means nothing.", "--train-on-dev"),
+    ] = False,
     max_train_pairs: Annotated[
         int | None, _option(DATA, "Few-shot: train on this many random pairs.")
     ] = None,
@@ -86,6 +98,18 @@ def train(
         list[str] | None,
         _option(RECIPE, f"Leave out a part of spans: {', '.join(SPAN_PARTS)}. Repeatable.", metavar="PART"),
     ] = None,
+    add: Annotated[
+        list[str] | None,
+        _option(RECIPE, f"Add a part to spans: {', '.join(EXTRA_PARTS)}. Repeatable.", metavar="PART"),
+    ] = None,
+    abstain: Annotated[
+        str,
+        _option(
+            RECIPE,
+            "2023: by the head's own rule, only where held-out questions show a gain, or never.",
+            metavar="|".join(ABSTAINING),
+        ),
+    ] = Settings.abstain,
     seed: Annotated[int, _option(ENSEMBLE, "The first seed.")] = Settings.seed,
     seeds: Annotated[int, _option(ENSEMBLE, "Train this many models, and fuse them.")] = Settings.seeds,
     fusion: Annotated[str, _option(ENSEMBLE, "mean, present, expected, or best on dev.")] = Settings.fusion,
@@ -102,7 +126,10 @@ def train(
     settings = Settings.of(
         head=head,
         without=tuple(sorted(set(without or ()))),
+        add=tuple(sorted(set(add or ()))),
+        abstain=abstain,
         holdout=holdout,
+        train_on_dev=train_on_dev,
         model=model,
         train=train,
         dev=dev or dev_for(train),

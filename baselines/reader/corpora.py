@@ -52,11 +52,18 @@ def hold_out(split: ReadingSplit, every: int) -> ReadingSplit:
 
 
 def training_corpus(
-    split: ReadingSplit, cap: int | None = None, seed: int = 1, held: ReadingSplit | None = None
+    split: ReadingSplit,
+    cap: int | None = None,
+    seed: int = 1,
+    held: ReadingSplit | None = None,
+    also: ReadingSplit | None = None,
 ) -> Corpus:
+    """The pairs of `split` and `also`, each once, without the questions of `held`."""
     if not split.has_answers:
         raise QrcdError(f"{split.name} holds no answers, so there is nothing to learn. Name a gold file.")
-    corpus = corpus_of(split.name, split.sha256, (p for p in split if not held or p.pq_id not in held.pairs))
+    unseen = {pair.question_id for pair in held or ()}
+    pairs = [*split, *(pair for pair in also or () if pair != split.pairs.get(pair.pq_id))]
+    corpus = corpus_of(split.name, split.sha256, (pair for pair in pairs if pair.question_id not in unseen))
     if cap is None or cap >= len(corpus.pairs):
         return corpus
     return replace(corpus, pairs=tuple(random.Random(seed).sample(corpus.pairs, cap)))

@@ -18,9 +18,9 @@ import qrcd_eval
 from baselines.reader import folder
 from baselines.reader.model import Reader, start_farasa
 from baselines.reader.plan import Plan
-from baselines.reader.prediction import load_together
-from baselines.reader.predictions import as_run
+from baselines.reader.predictions import Prediction, as_run, best_threshold, proven_threshold
 from baselines.reader.settings import Runtime, Settings
+from baselines.reader.system import load_together
 from baselines.training.hardware import Hardware, explaining_memory_errors
 from baselines.training.job import Monitor
 from baselines.training.loop import Trainer, freeze
@@ -149,13 +149,20 @@ class Experiment:
         return stored
 
     def _answer(self, reader: Reader, dev_only: bool = False) -> tuple[Runs, float | None]:
-        """With the threshold for "no answer", which sees dev alone."""
+        """With the threshold for "no answer"."""
         checks = {folder.DEV: self.dev} if dev_only else self.plan.checks
         found = {name: reader.predict(split, split.edition, Monitor()) for name, split in checks.items()}
-        threshold = reader.head.threshold(found[folder.DEV], self.dev)
+        threshold = self._threshold(found)
         return {
             name: as_run(found[name], split.edition, threshold) for name, split in checks.items()
         }, threshold
+
+    def _threshold(self, found: Mapping[str, Mapping[str, Prediction]]) -> float | None:
+        if self.settings.abstain == "own":  # the span head's doubt is the gain expected from abstaining
+            return 0.0 if self.settings.head == "spans" else best_threshold(found[folder.DEV], self.dev)
+        if self.settings.abstain == "held-out" and folder.HELD_OUT in found:
+            return proven_threshold(found[folder.HELD_OUT], self.plan.checks[folder.HELD_OUT])
+        return None
 
     def _combine(self, places: list[Path], members: list[dict[str, Any]]) -> tuple[Runs, object]:
         """The runs of the whole system, and an account of its ensemble."""
@@ -167,9 +174,11 @@ class Experiment:
             files = {name: [folder.run_file(place, name) for place in places] for name in checks}
             return {name: fuse(files[name], rule, split).run for name, split in checks.items()}
 
+        together = {}
         if self.settings.head == "spans":
             reader = load_together(places, self.segment, self.hardware.group.device)
-            candidates = {method: self._answer(reader)[0]}
+            runs, together["threshold"] = self._answer(reader)
+            candidates = {method: runs}
         else:
             candidates = {rule: fused(rule) for rule in METHODS}
         by_method = {rule: score(runs[folder.DEV], self.dev).totals for rule, runs in candidates.items()}
@@ -179,6 +188,7 @@ class Experiment:
         by_seed = {key: [member["scores"][key] for member in members] for key in by_method[method]}
         return candidates[method], {
             "method": method,
+            **together,
             "dev_by_method": by_method,
             "mean_of_seeds": {key: statistics.fmean(values) for key, values in by_seed.items()},
             "sd_of_seeds": {key: statistics.stdev(values) for key, values in by_seed.items()},

@@ -20,9 +20,9 @@ from baselines.reader.settings import Settings
 from qrcd_eval import QrcdError
 from qrcd_eval.kit import check_version, read_json, write_json
 
-FORMAT_VERSION = 2
-"""Version 2 marks what a release that knows only version 1 would run wrongly: the spans head, text
-without its marks, or held-out questions. All else is still written as version 1, with further keys."""
+FORMAT_VERSION = 3
+"""An experiment gets the lowest version that its readers would run rightly. Version 2 marks the spans head,
+text without its marks, or held-out questions, and version 3 the settings add, abstain and train_on_dev."""
 CLAIM, READER, RECORD, CHECKPOINT = "experiment.json", "reader.json", "record.json", "checkpoint.pt"
 DEV, HELD_OUT = "dev", "held-out"
 _KEYS = {

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
-
-from baselines.reader.features import Encoded, Window
+from baselines.reader.features import Encoded
 from baselines.reader.predictions import Prediction
-from baselines.training.batches import collate
 from baselines.training.job import Monitor
 from baselines.training.loop import Learner
-from qrcd_eval.kit.reading import ReadingEdition, ReadingSplit
+from qrcd_eval.kit.reading import ReadingEdition
 
 PREDICTION_BATCH = 8
 
@@ -24,8 +21,6 @@ class Head(Learner):
     def __init__(self, model: Any, pad_id: int) -> None:
         super().__init__(model)
         self.pad_id = pad_id
-        self.pad_to: int | None = None
-        """Set only to measure what padding costs."""
 
     def examples(self, encoded: Encoded) -> Sequence[Any]:
         """The units of which batches are made. Each has a length, by which they are grouped."""
@@ -36,15 +31,8 @@ class Head(Learner):
     ) -> dict[str, Prediction]:
         raise NotImplementedError
 
-    def threshold(self, predictions: Mapping[str, Prediction], dev: ReadingSplit) -> float | None:
-        """The doubt from which the reader says "no answer"; `None` for never."""
-        raise NotImplementedError
-
     def leave_corpus(self) -> None:
         """Forget what holds only for the transfer sets, before training goes on with QRCD."""
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
-
-    def inputs(self, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
-        return collate([window.inputs for window in windows], self.pad_id, self.model.device, self.pad_to)

@@ -16,6 +16,7 @@ from baselines.reader.edges.head import EdgeHead
 from baselines.reader.features import Encoder
 from baselines.reader.head import Head
 from baselines.reader.predictions import Prediction
+from baselines.reader.settings import SPAN_PARTS
 from baselines.reader.spans.head import TERMS_FILE, SpanHead
 from baselines.reader.text_form import Segment, TextForm
 from baselines.training.job import Monitor
@@ -41,6 +42,7 @@ class Design:
     form: TextForm
     head: str = "edges"
     without: Collection[str] = ()
+    add: Collection[str] = ()
 
     def store(self) -> dict[str, object]:
         return {key: value for key, value in vars(self).items() if key != "form"} | asdict(self.form)
@@ -49,7 +51,9 @@ class Design:
     def stored(cls, about: Mapping[str, Any]) -> Design:
         """From a `reader.json`. Those of version 1 may lack the head, which was then the paper's."""
         head, without = about.get("head", "edges"), about.get("without", ())
-        return cls(about["max_length"], about["stride"], TextForm.stored(about), head, without)
+        return cls(
+            about["max_length"], about["stride"], TextForm.stored(about), head, without, about.get("add", ())
+        )
 
 
 @dataclass
@@ -112,7 +116,7 @@ def _load_head(name: str, design: Design, pad_id: int, dropout: float | None) ->
     )
     if design.head == "edges":
         return EdgeHead(model, pad_id)
-    head = SpanHead(model, pad_id, design.without)
+    head = SpanHead(model, pad_id, {*SPAN_PARTS, *design.add} - {*design.without})
     if getattr(config, "has_span_terms", False):
         head.load_terms(str(cached_file(name, TERMS_FILE)))
     model.config.has_span_terms = True

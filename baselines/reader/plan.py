@@ -22,7 +22,8 @@ class Plan:
         self.transfer = transfer_corpora(settings.transfer)
         train, dev = open_split(settings.train), open_split(settings.dev)
         held = hold_out(train, settings.holdout) if settings.holdout else None
-        self.train = training_corpus(train, settings.max_train_pairs, settings.seed, held)
+        also = dev if settings.train_on_dev else None
+        self.train = training_corpus(train, settings.max_train_pairs, settings.seed, held, also)
         self.checks = {folder.DEV: dev} | ({folder.HELD_OUT: held} if held else {})
         """The splits on which each model is scored."""
         for split in self.checks.values():
@@ -34,8 +35,12 @@ class Plan:
         }
         folder.check_claim(out, {"settings": asdict(settings), "data": self.data})
         form = _text_form(settings.model_id, out)
-        self.design = Design(settings.max_length, settings.stride, form, settings.head, settings.without)
+        self.design = Design(
+            settings.max_length, settings.stride, form, settings.head, settings.without, settings.add
+        )
         self.version = 2 if settings.head == "spans" or form.strip_marks or held else 1
+        if settings.add or settings.abstain != "own" or also:
+            self.version = 3
         used = [*self.transfer, *([self.train] if settings.epochs else [])]
         self.exposure = Exposure.of_training(settings.model_id, (p for corpus in used for p in corpus.pairs))
         for corpus in used:

@@ -22,6 +22,7 @@ MODELS = {
     "araelectra-qrcd": "Damith/AraELECTRA-discriminator-QuranQA",
     "mminilm": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
     "xlm-roberta": "FacebookAI/xlm-roberta-base",
+    "xlm-roberta-large": "FacebookAI/xlm-roberta-large",
 }
 HEAD_DEFAULTS: dict[str, dict[str, Any]] = {
     "edges": {},
@@ -37,6 +38,9 @@ HEAD_DEFAULTS: dict[str, dict[str, Any]] = {
 """Where a head's recipe differs from the paper's."""
 SPAN_PARTS = ("length", "verses", "overlap", "roots", "clauses", "inside", "marks")
 """The parts of the span head that can be left out, to measure what they give."""
+EXTRA_PARTS = ("commentary", "retrieval")
+"""The parts that it has only on request, since they need the whole Qur'an and the extra `retrieval`."""
+ABSTAINING = ("own", "held-out", "never")
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,9 @@ class Settings:
     head: str = "edges"
     without: tuple[str, ...] = ()
     holdout: int | None = None
+    add: tuple[str, ...] = ()
+    abstain: str = "own"
+    train_on_dev: bool = False
 
     @classmethod
     def of(cls, **given: Any) -> Settings:
@@ -93,9 +100,12 @@ class Settings:
                 self.head != "spans" or self.fusion == "mean"
             ),
             f"without takes {', '.join(SPAN_PARTS)}": set(self.without) <= set(SPAN_PARTS),
-            "without names parts of the spans head, so it needs that head": (
-                self.head == "spans" or not self.without
+            f"add takes {', '.join(EXTRA_PARTS)}": set(self.add) <= set(EXTRA_PARTS),
+            "without or add names parts of the spans head, so it needs that head": (
+                self.head == "spans" or not (self.without or self.add)
             ),
+            f"abstain must be one of {', '.join(ABSTAINING)}": self.abstain in ABSTAINING,
+            "abstain held-out needs holdout": self.abstain != "held-out" or self.holdout is not None,
             "holdout must be at least 2": self.holdout is None or self.holdout >= 2,
         }
         if broken := [rule for rule, holds in rules.items() if not holds]:

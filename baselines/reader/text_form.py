@@ -8,11 +8,12 @@ from dataclasses import dataclass, fields
 from itertools import accumulate
 from typing import Any
 
+from qrcd_eval.kit.reading import without_marks
+
 Segment = Callable[[list[str]], list[str]]
 _MARKS = "\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed"
 WORD = re.compile(rf"[\w\u0300-\u036f{_MARKS}]+|\S")
 """A word with its diacritics, or a punctuation mark."""
-_STRIPPED = re.compile(f"[{_MARKS}\u0640]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PREFIXES = frozenset({"و", "ف", "ب", "ك", "ل", "لل", "ال", "س"})
 
@@ -40,10 +41,6 @@ class TextForm:
     @classmethod
     def stored(cls, content: Mapping[str, Any]) -> TextForm:
         return cls(*(bool(content.get(field.name)) for field in fields(cls)))
-
-
-def without_marks(text: str) -> str:
-    return _STRIPPED.sub("", text)
 
 
 def arabert_form(segmented: str) -> str:

@@ -28,7 +28,7 @@ def shuffled_batches(examples: Sequence[Example], size: int, seed: str) -> list[
 
 
 def collate(
-    rows: Sequence[Mapping[str, Sequence[int]]], pad_id: int, device: torch.device, length: int | None = None
+    rows: Sequence[Mapping[str, Any]], pad_id: int, device: torch.device, length: int | None = None
 ) -> dict[str, torch.Tensor]:
     """A tokenizer's outputs, one for each sequence, as a model's inputs."""
     names = list(rows[0])

@@ -1,7 +1,7 @@
 """For systems that answer the reading task."""
 
 from qrcd_eval.arabic.farasa import Farasa
-from qrcd_eval.arabic.letters import skeleton
+from qrcd_eval.arabic.letters import skeleton, without_marks
 from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.editions import reading_edition
 from qrcd_eval.reading.runs.model import Answer
@@ -23,4 +23,5 @@ __all__ = [
     "reading_edition",
     "skeleton",
     "to_dict",
+    "without_marks",
 ]

@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
+import numpy as np
 import torch
 
-from baselines.reader.edges.abstention import choose_threshold
 from baselines.reader.edges.decoding import Logits, decode
 from baselines.reader.features import Encoded, Window
 from baselines.reader.head import PREDICTION_BATCH, Head
 from baselines.reader.predictions import Prediction
-from baselines.training.batches import sorted_batches
+from baselines.training.batches import collate, sorted_batches, to_device
 from baselines.training.job import Monitor
-from qrcd_eval.kit.reading import ReadingEdition, ReadingSplit
+from qrcd_eval.kit.reading import ReadingEdition
 
 
 def edge_loss(logits: torch.Tensor, mask: torch.Tensor, targets: Sequence[Sequence[int]]) -> torch.Tensor:
     """The cross-entropy, summed over windows. A window's gold answers share its weight equally."""
-    wanted = torch.zeros(logits.shape)
+    wanted = np.zeros(logits.shape, dtype=np.float32)
     for row, tokens in enumerate(targets):
         for token in tokens:
             wanted[row, token] += 1 / len(tokens)
     log_probabilities = logits.float().masked_fill(mask == 0, -1e4).log_softmax(dim=1)
-    return -(wanted.to(logits.device) * log_probabilities).sum()
+    return -(to_device(wanted, logits.device) * log_probabilities).sum()
 
 
 class EdgeHead(Head):
+    pad_to: int | None = None
+    """Set only to measure what padding costs."""
+
+    def inputs(self, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
+        return collate([window.inputs for window in windows], self.pad_id, self.model.device, self.pad_to)
+
     def examples(self, encoded: Encoded) -> list[Window]:
         return encoded.windows
 
@@ -52,6 +58,3 @@ class EdgeHead(Head):
             encoded.pair.pq_id: decode(encoded, [logits[id(window)] for window in encoded.windows], edition)
             for encoded in pairs
         }
-
-    def threshold(self, predictions: Mapping[str, Prediction], dev: ReadingSplit) -> float | None:
-        return choose_threshold(predictions, dev)

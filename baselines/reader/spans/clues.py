@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from baselines.reader.text_form import WORD, without_marks
+from baselines.reader.text_form import WORD
 from qrcd_eval import load_segmenter
+from qrcd_eval.kit.reading import without_marks
 
 VERSE_ENDS = frozenset(".!?؟")
 EDGE_CLUES = {"verses": 2, "overlap": 5, "roots": 5, "clauses": 2}

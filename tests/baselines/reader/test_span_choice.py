@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from baselines.reader.features import Encoded, Window
 from baselines.reader.predictions import as_run
-from baselines.reader.spans.answers import choose_answers
-from baselines.reader.spans.choice import f1_table
+from baselines.reader.spans.choice import choose_answers, f1_table
 from baselines.reader.spans.clues import find_clues
 from baselines.reader.text_form import WORD
 from qrcd_eval import load_gold, load_segmenter, score

@@ -26,6 +26,12 @@ def predicted(folder, tmp_path, split="sample"):
     return (tmp_path / "run.json").read_bytes()
 
 
+def span_scores(head, passages):
+    from baselines.reader.spans.passages import Batch
+
+    return head.scores(Batch.of(passages, head.pad_id, head.model.device))
+
+
 def terms(folder):
     from safetensors.torch import load_file
 
@@ -65,8 +71,8 @@ def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
     answer = SAMPLE.pairs["2:260-260_9006"].passage
     encoded = reader.encoder.encode(pair_with(LONG, answer))
     (passage,) = reader.head.examples(encoded)
-    (target,), (scores,) = passage.targets, reader.head.scores([passage])
-    first, last = divmod(target, len(encoded.words))
+    ((first, last),), (scores,) = passage.golds, span_scores(reader.head, [passage])
+    target = first * len(encoded.words) + last
     assert LONG[encoded.words[first][0] : encoded.words[last][1]] == answer.removesuffix(".")
     assert not any(first in w.first_token and last in w.last_token for w in encoded.windows)
     likely = scores.softmax(0)[:-1].reshape(len(encoded.words), -1) > 0
@@ -77,8 +83,8 @@ def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
 def test_an_ensemble_after_transfer_averages_span_probabilities(tiny, tmp_path):
     import torch
 
-    from baselines.reader.prediction import load_together
-    from baselines.reader.spans.answers import choose_answers
+    from baselines.reader.spans.choice import choose_answers
+    from baselines.reader.system import load_together
 
     source = write(tmp_path / "s.json", squad("ليلة القدر خير", ("a", [("خير", 11)]), ("b", [])))
     out = tmp_path / "out"
@@ -90,7 +96,7 @@ def test_an_ensemble_after_transfer_averages_span_probabilities(tiny, tmp_path):
     members = [load_together([out / f"seed-{seed}"], None, "cpu") for seed in (1, 2)]
     encoded = members[0].encoder.encode(SAMPLE.pairs[QADR])
     with torch.no_grad():
-        own = [m.head.scores(m.head.examples(encoded))[0].softmax(0) for m in members]
+        own = [span_scores(m.head, m.head.examples(encoded))[0].softmax(0) for m in members]
     wanted = choose_answers(encoded, ((own[0] + own[1]) / 2).numpy(), SAMPLE.edition).answers
     stored = json.loads((out / "dev.json").read_bytes())[QADR]
     assert [a["score"] for a in stored] == pytest.approx([a.score for a in wanted], rel=1e-3)
@@ -132,7 +138,7 @@ def test_2023_finds_several_answers_and_abstains(tiny, tmp_path):
 
 
 def test_passages_with_no_word_to_answer_with(trained):
-    from baselines.reader.prediction import load_together
+    from baselines.reader.system import load_together
 
     reader = load_together([trained], None, "cpu")
     for passage in ("", " ", ".", "من في"):
@@ -145,13 +151,39 @@ def test_too_long_a_passage_is_refused(trained, tmp_path):
     assert done.code == 1 and "a_1 has 3,001 words" in done.err and "at most 3,000" in done.err
 
 
-def test_the_terms_stay_on_the_device_of_the_encoder(tiny):
-    """The meta device refuses a tensor from the CPU, as a GPU does."""
+def test_the_terms_stay_on_the_device_of_the_encoder(trained):
+    """The meta device refuses a tensor from the CPU, as a GPU does. It also has no value to wait for."""
     import torch
 
-    from baselines.reader.spans.clues import find_clues
-    from baselines.reader.spans.terms import Terms
+    from baselines.reader.spans.passages import Batch
+    from baselines.reader.system import load_together
 
-    given = (torch.zeros(shape, device="meta") for shape in [(3, 2), (3, 8), (8,)])
-    spans, none = Terms(8, 4).to("meta")(find_clues(["ليلة", ".", "خير"], "ليلة"), *given)
-    assert (spans.shape, spans.device.type, none.shape) == ((3, 3), "meta", (1,))
+    reader = load_together([trained], None, "meta")
+    batch = Batch.of(
+        reader.head.examples(reader.encoder.encode(pair_with("ليلة. خير"))), 0, torch.device("meta")
+    )
+    given = (torch.zeros(shape, device="meta") for shape in [(20,), (20,), (20, 32), (1, 32)])
+    spans, none = reader.head.terms(batch.words, *given)
+    assert (spans.shape, spans.device.type, none.shape) == ((1, 3, 3), "meta", (1, 1))
+
+
+def test_a_pair_is_scored_alike_in_any_batch(trained, monkeypatch):
+    from baselines.reader.model import Design, Reader
+    from baselines.reader.text_form import TextForm
+
+    reader = Reader.load(str(trained), Design(64, 16, TextForm(), "spans"))
+    head, pairs = reader.head, [*list(SAMPLE)[:4], pair_with("ليلة القدر")]
+    encoded = [reader.encoder.encode(pair) for pair in pairs]
+    passages = [head.prepare(pair) for pair in encoded]
+    assert len({len(passage.windows) for passage in passages}) > 2
+    alone = sum(head([passage]).item() for passage in passages)
+    assert head(passages).item() == pytest.approx(alone)
+    head.requires_grad_(False)
+    for pair, probabilities in head.probabilities(encoded):
+        wanted = span_scores(head, [head.prepare(pair)])[0].softmax(0).numpy()
+        assert abs(probabilities - wanted).max() < 1e-5 * wanted.max()
+
+    sizes = []
+    head.terms.register_forward_hook(lambda module, given, scores: sizes.append(len(scores[0])))
+    monkeypatch.setattr("baselines.reader.spans.passages.MOST_SPANS", 100)
+    assert head(passages).item() == pytest.approx(alone) and sizes == [1] * 5

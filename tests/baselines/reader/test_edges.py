@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from baselines.reader.edges.abstention import choose_threshold
 from baselines.reader.edges.decoding import decode
 from baselines.reader.features import Encoder
-from baselines.reader.predictions import Prediction, as_run
+from baselines.reader.predictions import Prediction, as_run, best_threshold
 from baselines.reader.text_form import arabert_form
 from qrcd_eval import load_segmenter, score
 from qrcd_eval.kit import EDITIONS
@@ -81,9 +80,9 @@ def test_the_threshold_is_the_best_on_dev(gold_2023):
             for p in gold_2023
         }
 
-    assert choose_threshold(predictions(3.0), gold_2023) == 2.0
+    assert best_threshold(predictions(3.0), gold_2023) == 2.0
     assert score(as_run(predictions(3.0), gold_2023.edition, 2.0), gold_2023)["pAP"] == 1
-    assert choose_threshold(predictions(0.0), gold_2023) is None
+    assert best_threshold(predictions(0.0), gold_2023) is None
 
 
 def test_the_loss_shares_a_window_among_its_answers_and_ignores_padding(tiny):
