@@ -6,11 +6,11 @@ import re
 from typing import NamedTuple
 
 from qrcd_eval.arabic.letters import skeleton
+from qrcd_eval.quran.alignment import align
+from qrcd_eval.quran.words import REFERENCE
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.quotes import markup
 from qrcd_eval.reading.quotes.abstention import says_no_answer, takes_it_back
-from qrcd_eval.reading.quotes.alignment import align
-from qrcd_eval.reading.quotes.words import REFERENCE
 
 MAX_REPLY = 50_000
 """In characters, without the reasoning."""

@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from qrcd_eval.arabic.letters import fold
-from qrcd_eval.reading.quotes.passage import Passage, Sought, Stretch
+from qrcd_eval.quran.passage import Passage, Sought, Stretch
+from qrcd_eval.quran.words import sought as sought_in
 
 _AFFIXES = re.compile("^[وف]?(?:[بك]?ال|لل)?|[اويء]")
 _ALIKE = 0.5
@@ -41,15 +42,25 @@ class _Match(NamedTuple):
     same: bool
 
 
-def nearest(
-    words: Sequence[str], sought: Sequence[Sought], passage: Passage
-) -> tuple[Stretch, tuple[Difference, ...]] | None:
+class Near(NamedTuple):
+    stretch: Stretch
+    differences: tuple[Difference, ...]
+    share: float
+    """Of the quote's letters, those that lie in matching words."""
+    same: tuple[bool, ...]
+    """For each word of the quote, whether the stretch has it."""
+    is_slip: bool
+    """Whether the words read as a quote with a slip in it, rather than as prose around a true quote."""
+
+
+def nearest(words: Sequence[str], passage: Passage) -> Near | None:
     """None unless half of the quote's letters lie in words that the passage has, in the same order."""
-    needed = sum(len(word.folded) for word in sought) / 2
-    if needed > len(passage.letters):
+    sought = sought_in(words, passage) if words else []
+    letters = sum(len(word.folded) for word in sought)
+    if not 0 < letters <= 2 * len(passage.letters):
         return None
     chain = _best_chain(_matches(sought, passage))
-    if sum(match.letters for match in chain) < needed:
+    if (share := sum(match.letters for match in chain) / letters) < 0.5:
         return None
     # Unmatched words at either end stand for their neighbours in the same verse.
     start, end = chain[0].start, chain[-1].end
@@ -58,14 +69,21 @@ def nearest(
     for _ in range(chain[-1].word + 1, len(words)):
         end += not passage.starts_verse(end)
 
-    differences, word, at = [], 0, start
+    differences, same, word, at = [], [True] * len(words), 0, start
     for match in [*(match for match in chain if match.same), _Match(len(words), end, end, 0, True)]:
         gap = Stretch(passage.bounds[at], passage.bounds[match.start])
         if not _spells(sought[word : match.word], gap, passage):
             theirs = passage.text[slice(*passage.characters(gap))] if at < match.start else ""
             differences.append(Difference(" ".join(words[word : match.word]), theirs))
+            same[word : match.word] = [False] * (match.word - word)
         word, at = match.word + 1, match.end
-    return Stretch(passage.bounds[start], passage.bounds[end]), tuple(differences)
+    # Other words before the matches lead into a quote, and so do those after them, but for a last wrong one.
+    before, after = chain[0].word, len(words) - 1 - chain[-1].word
+    inside = len(differences) > bool(before) + bool(after) or not (chain[0].same and chain[-1].same)
+    wrong_end = after == 1 and end > chain[-1].end
+    is_slip = same.count(False) <= max(1, len(words) // 4) and (inside or wrong_end)
+    stretch = Stretch(passage.bounds[start], passage.bounds[end])
+    return Near(stretch, tuple(differences), share, tuple(same), is_slip)
 
 
 def _spells(words: Sequence[Sought], gap: Stretch, passage: Passage) -> bool:
@@ -106,7 +124,7 @@ def _matches(sought: Sequence[Sought], passage: Passage) -> Iterator[_Match]:
         same = {
             start: start + 1
             for variant in word.variants & passage.vocabulary
-            for start in alike[_consonants(variant)]
+            for start in alike[consonants(variant)]
             if passage.words[start] == variant
         }
         if not same or number == 0:  # it may be several words, or follow a prefix
@@ -116,13 +134,13 @@ def _matches(sought: Sequence[Sought], passage: Passage) -> Iterator[_Match]:
                 if passage.is_whole(stretch) or (number == 0 and passage.cut(stretch) == 1)
             }
         yield from (_Match(number, start, end, len(word.folded), True) for start, end in same.items())
-        for start in alike.get(_consonants(word.folded), ()):
+        for start in alike.get(consonants(word.folded), ()):
             if start not in same:
                 yield _Match(number, start, start + 1, len(word.folded) * _ALIKE, False)
 
 
 @lru_cache(maxsize=2**16)
-def _consonants(letters: str) -> str:
+def consonants(letters: str) -> str:
     """Without the article and the weak letters, unless that leaves too little to tell words apart."""
     consonants = _AFFIXES.sub("", fold(letters))
     return consonants if len(consonants) >= 3 else fold(letters)
@@ -132,5 +150,5 @@ def _consonants(letters: str) -> str:
 def _by_consonants(passage: Passage) -> dict[str, list[int]]:
     positions = defaultdict(list)
     for position, word in enumerate(passage.words):
-        positions[_consonants(word)].append(position)
+        positions[consonants(word)].append(position)
     return positions

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from qrcd_eval.arabic.letters import MARKS, WORD, letters_of, skeleton, without_marks
 from qrcd_eval.arabic.spellings import spelling_of
-from qrcd_eval.reading.quotes.passage import Passage, Sought
+from qrcd_eval.quran.passage import Passage, Sought
 
 ELLIPSIS = re.compile(r"…|\.\s?\.")
 
@@ -50,6 +50,12 @@ def words_of(quote: str, passage: Passage) -> list[str]:
     if any(map(str.isdigit, words)) or "سورة" in quote:
         words = [word for word in WORD.findall(REFERENCE.sub(" ", quote)) or words if not word.isdigit()]
     return list(filter(letters_of, words))
+
+
+def parts_of(quote: str, passage: Passage) -> list[list[str]]:
+    """The words between a quote's ellipses."""
+    parts = (without_formulas(words_of(part, passage)) for part in ELLIPSIS.split(quote))
+    return [part for part in parts if part]
 
 
 def without_formulas(words: list[str]) -> list[str]:

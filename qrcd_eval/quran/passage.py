@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -52,6 +52,17 @@ class Passage:
     def is_whole(self, stretch: Stretch) -> bool:
         return stretch.start in self._is_bound and stretch.end in self._is_bound
 
+    def is_verses(self, stretch: Stretch) -> bool:
+        return self.is_whole(stretch) and all(self.starts_verse(self.word_at(at)) for at in stretch)
+
+    def token_at(self, character: int) -> int:
+        """The index into `text.split()`."""
+        return bisect_right(self._token_starts, character) - 1
+
+    @cached_property
+    def _token_starts(self) -> list[int]:
+        return [token.start() for token in re.finditer(r"\S+", self.text)]
+
     def starts_verse(self, word: int) -> bool:
         """True also for the position after the last word."""
         if word in (0, len(self.words)):
@@ -85,6 +96,16 @@ class Passage:
                 return []
             reached = {(start, end) for start, at in reached for end in self._ends(word, at)}
         return sorted(map(Stretch._make, reached))
+
+    def longest_run(self, words: Iterable[Sought], starts: Iterable[int]) -> int:
+        """How many of the words follow each other from one of these offsets, up to the end of a word."""
+        longest, reached = 0, set(starts)
+        for count, word in enumerate(words, 1):
+            if not (reached := {end for at in reached for end in self._ends(word, at)}):
+                break
+            if not reached.isdisjoint(self._is_bound):
+                longest = count
+        return longest
 
     def _ends(self, word: Sought, at: int) -> list[int]:
         ends = [at + len(variant) for variant in word.variants if self.letters.startswith(variant, at)]

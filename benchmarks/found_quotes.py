@@ -1,0 +1,74 @@
+"""How well, and how fast, `find_quotes` finds the quotes that IslamicEval 2025's annotators labelled.
+
+    python benchmarks/found_quotes.py FILE [odd|even|all]
+
+FILE has a JSON object on each line: a `response`, and its `spans` with `start`, `end`, `label` and
+`correction`. The rules were developed on the odd lines alone. A found quote matches a labelled one when they
+share half of the characters of the longer. The time is that of 1,000 replies from a cold start; the file is
+repeated to reach them, and what is remembered about words and verses is forgotten between its rounds.
+"""
+
+import json
+import resource
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from qrcd_eval.arabic.letters import WORD
+from qrcd_eval.quran.finding import find_quotes
+
+REPLIES = 1000
+
+
+def shared(quote, span):
+    return min(quote.characters[1], span["end"]) - max(quote.characters[0], span["start"])
+
+
+def matches(quote, span):
+    return 2 * shared(quote, span) >= max(len(quote.text), span["end"] - span["start"])
+
+
+def outcomes(record):
+    """Pairs of a measure's name, and whether one case counts towards it."""
+    quotes = [quote for quote in find_quotes(record["response"]) if quote.alignment.how != "cited"]
+    spans = [span for span in record["spans"] if span["label"].endswith("Ayah")]
+    for quote in quotes:
+        yield "precision", any(matches(quote, span) for span in spans), quote
+    for span in spans:
+        found = [quote for quote in quotes if matches(quote, span)]
+        yield "recall", bool(found), span
+        text = record["response"][span["start"] : span["end"]]
+        if span["label"] == "CorrectAyah" and len(WORD.findall(text)) >= 4:
+            yield "true quotes of four words or more, placed", any(q.alignment for q in found), span
+        if span.get("correction") == "خطأ":
+            yield (
+                "invented quotes, placed even in part",
+                any(q.alignment and shared(q, span) > 0 for q in quotes),
+                span,
+            )
+        elif span["label"] == "WrongAyah":
+            yield "quotes with a wrong word or vowel, placed", any(q.alignment for q in found), span
+
+
+def forget():
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("qrcd_eval") else ():
+            if hasattr(value, "cache_info") and value.cache_info().maxsize:
+                value.cache_clear()
+
+
+if __name__ == "__main__":
+    records = [json.loads(line) for line in Path(sys.argv[1]).read_text("utf-8").splitlines()]
+    records = {"odd": records[::2], "even": records[1::2], "all": records}[[*sys.argv, "all"][2]]
+    start = time.process_time()
+    for number in range(REPLIES):
+        if number % len(records) == 0:
+            forget()
+        find_quotes(records[number % len(records)]["response"])
+    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{REPLIES:,} replies: {seconds:.1f} s of CPU time, {peak:.0f} MB at the peak")
+    counts = Counter((name, counted) for record in records for name, counted, _ in outcomes(record))
+    for name in sorted({name for name, _ in counts}):
+        total = counts[name, True] + counts[name, False]
+        print(f"{name}: {counts[name, True]} of {total} ({counts[name, True] / total:.1%})")

@@ -1,0 +1,288 @@
+"""Placing a quote anywhere in the Qur'an.
+
+An index of the words' consonants names the few stretches that could hold a quote. Each is then tried as
+a passage, so `locate` and `align` agree on what counts as the same word.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from qrcd_eval.arabic.letters import letters_of
+from qrcd_eval.arabic.spellings import likeliest
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.quran.alignment import Alignment, Place, how_placed, stretches_of
+from qrcd_eval.quran.nearest import Near, consonants, nearest
+from qrcd_eval.quran.passage import Passage, Stretch, prepared
+from qrcd_eval.quran.text import Quran, Reference, load_quran
+from qrcd_eval.quran.words import parts_of, without_formulas, words_of
+
+MAX_MISQUOTE = 500
+"""In words. A longer quote is placed if it is true, but not searched for its nearest verses."""
+_OUTLINE = str.maketrans("ةتص", "ههس", "اأإآءؤئوىي")
+_BETWEEN_SURAS = "x"
+"""A word that no quote has, so that none runs on from one sura into the next."""
+_ELLIPSIS_REACH = 200
+"""In words, on either side of the longest part."""
+_COMMON = 400
+"""A word, or two in a row, that occurs more often than this points to no verse."""
+_BAND = 8
+"""In words: how far a misquote may drift from its verse, and still vote for it."""
+_TRIED = 3
+
+
+class VersePlace(Place):
+    """A span of the Qur'an. Its positions count in the text of its verses, as the 2023 edition spaces it."""
+
+    verses: Reference
+
+    @property
+    def reference(self) -> str:
+        """Such as `37:64` or `37:64-65`."""
+        return str(self.verses)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, VersePlace) and (self.verses, *self) == (other.verses, *other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((self.verses, *self))
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, reference={self.reference!r})"
+
+
+@dataclass(frozen=True)
+class Location(Alignment):
+    """Where a quote stands in the Qur'an, or why it stands nowhere. It is true if the quote was placed."""
+
+    places: tuple[VersePlace, ...] = ()
+    nearest: VersePlace | None = None
+
+    @property
+    def reference(self) -> str | None:
+        """That of the first place."""
+        return self.places[0].reference if self.places else None
+
+    @property
+    def reason(self) -> str | None:
+        return super().reason if self.places or self.nearest else "not in the Qur'an"
+
+
+class Found(NamedTuple):
+    location: Location
+    near: Near | None = None
+
+
+def locate(quote: str) -> Location:
+    """Find a quote anywhere in the Qur'an, in any spelling. A misquote is reported, never placed."""
+    index = load_index()
+    location = index.find(quote).location
+    if not location and len(words_of(quote, index.whole)) > MAX_MISQUOTE:
+        raise QrcdError(
+            f"The quote is not in the Qur'an as it stands, and has over {MAX_MISQUOTE} words, which is too "
+            "many to search for the nearest verses. Give it in parts, or use find_quotes."
+        )
+    return location
+
+
+@lru_cache(maxsize=2**16)
+def outline(word: str) -> str:
+    """What all spellings of a word share: its consonants, less the differences between them."""
+    return letters_of(word).translate(_OUTLINE).replace("لل", "ل")
+
+
+@cache
+def load_index() -> Index:
+    return Index(load_quran())
+
+
+class Index:
+    """The Qur'an as one passage. A position is the number of a word in it, and a window a range of verses."""
+
+    def __init__(self, quran: Quran) -> None:
+        self._verses = [(sura, number) for sura, number, _ in quran]
+        self._numbers = {verse: at for at, verse in enumerate(self._verses)}
+        self._texts = [f"{text} . " for _, _, text in quran]
+        lines = [
+            text + f"{_BETWEEN_SURAS} . " * ((sura, number + 1) not in self._numbers)
+            for text, (sura, number) in zip(self._texts, self._verses, strict=True)
+        ]
+        self.whole = Passage("".join(lines))
+        self._characters = list(accumulate(map(len, lines), initial=0))
+        self._positions = list(accumulate((line.count(" ") - line.count(".") for line in lines), initial=0))
+
+    def find(self, quote: str, cited: Reference | None = None, *, misquotes: bool = True) -> Found:
+        """The verses that were `cited` for the quote come first, wherever they fit it."""
+        given = words_of(quote, self.whole)
+        if not given:
+            return Found(Location("not_in_quran"))
+        words = without_formulas(given)
+        places = self._as_written(given) or self._as_written(words) or self._in(self._holding(quote), quote)
+        windows = []
+        if not places and misquotes and len(words) <= MAX_MISQUOTE:
+            windows = self._likeliest(words)
+            places = self._in(windows, quote)  # a few spellings change the outline
+        if cited and not any(place.verses.overlaps(cited) for place in places):
+            windows.insert(0, self._around(self._position(cited), 2 * len(words) + _BAND, len(words)))
+            places = [p for p in self._in(windows[:1], quote) if p.verses.overlaps(cited)] + places
+        if places:
+            if cited:
+                places.sort(key=lambda place: not place.verses.overlaps(cited))
+            return Found(Location(how_placed(given, places[0].text), tuple(places)))
+        tried = windows if misquotes and len(words) <= MAX_MISQUOTE else []
+        nears = [(near, window) for window in tried if (near := nearest(words, self._passage(window)))]
+        if nears := [(near, window) for near, window in nears if sum(near.same) > 1]:
+            near, window = max(nears, key=lambda found: (found[0].share, -len(found[0].differences)))
+            place = self._place(self._passage(window), near.stretch, window.start)
+            return Found(Location("misquoted", nearest=place, differences=near.differences), near)
+        return Found(Location("not_in_quran"))
+
+    def cited(self, verses: Reference) -> Location:
+        first = self._numbers[verses.sura, verses.first]
+        text = "".join(self._texts[first : first + len(verses.verses)]).removesuffix(" . ")
+        place = VersePlace(text, (0, len(text)), (0, text.count(" ")))
+        place.verses = verses
+        return Location("cited", (place,))
+
+    def starts(self, outlines: Sequence[str]) -> list[int]:
+        """The offsets into `whole.letters` at which three words with these outlines stand."""
+        return self._triples.get(" ".join(outlines), [])
+
+    def surprise(self, words: Iterable[str]) -> float:
+        """In bits: how unlikely these words are to be drawn from the Qur'an's by chance."""
+        total = len(self.whole.words)
+        return sum(math.log2(total / len(self._words.get(consonants(likeliest(w)), "1"))) for w in words)
+
+    def _as_written(self, words: Sequence[str]) -> list[VersePlace]:
+        stretches = filter(self.whole.is_whole, self.whole.literally("".join(map(likeliest, words))))
+        return self._best([(self.whole, stretch, 0) for stretch in stretches], words)
+
+    def _in(self, windows: Iterable[range], quote: str) -> list[VersePlace]:
+        words = words_of(quote, self.whole)
+        found = [
+            (passage, stretch, window.start)
+            for window in windows
+            for passage in [self._passage(window)]
+            for stretch in stretches_of(quote, words, passage)
+            if len(words) > 2 or passage.cut(stretch) != 2  # among so many words, any fragment is in one
+        ]
+        return self._best(found, words)
+
+    def _best(self, found: list[tuple[Passage, Stretch, int]], words: Sequence[str]) -> list[VersePlace]:
+        """Whole words before cut ones, and the quote's own words before others. Whole verses come first."""
+        own = [letters_of(word) for word in words]
+
+        def fit(passage: Passage, stretch: Stretch) -> tuple[int, bool]:
+            held = passage.words[passage.word_at(stretch.start) : passage.word_at(stretch.end)]
+            return passage.cut(stretch) or 0, held != own
+
+        fits = [fit(passage, stretch) for passage, stretch, _ in found]
+        least = min(fits, default=None)
+        best = {
+            self._place(passage, stretch, first): not passage.is_verses(stretch)
+            for (passage, stretch, first), how_well in zip(found, fits, strict=True)
+            if how_well == least
+        }
+        return sorted(best, key=lambda place: (best[place], place.verses, place.characters))
+
+    def _place(self, passage: Passage, stretch: Stretch, first_verse: int) -> VersePlace:
+        start, end = (self._characters[first_verse] + at for at in passage.characters(stretch))
+        first, last = (bisect_right(self._characters, at) - 1 for at in (start, end - 1))
+        before, text = self.whole.text[self._characters[first] : start], self.whole.text[start:end]
+        tokens = before.count(" "), before.count(" ") + text.count(" ")
+        place = VersePlace(text, (len(before), len(before) + len(text)), tokens)
+        place.verses = Reference(*self._verses[first], self._verses[last][1])
+        return place
+
+    def _holding(self, quote: str) -> Iterator[range]:
+        """The windows that have the outline of the quote, or of its longest part between ellipses."""
+        parts = parts_of(quote, self.whole)
+        if not parts:
+            return
+        words = max(parts, key=len)
+        wanted = "".join(map(outline, words))
+        reach = _ELLIPSIS_REACH if len(parts) > 1 else 2
+        text, bounds = self._outlines
+        at, last = text.find(wanted), None
+        while at >= 0:
+            position = min(bisect_right(bounds, at), len(bounds) - 1) - 1
+            if len(words) > 2 or bounds[bisect_right(bounds, at + len(wanted)) - 1] == at + len(wanted):
+                window = self._around(position, len(words) + len(words) // 8 + reach, reach)
+                if window != last:
+                    yield (last := window)
+            at = text.find(wanted, at + 1)
+
+    def _likeliest(self, words: Sequence[str]) -> list[range]:
+        """Each word, and each two in a row, votes for where the quote would start. Rare ones weigh more."""
+        keys = [consonants(likeliest(word)) for word in words]
+        pairs = (f"{first} {second}" for first, second in pairwise(keys))
+        votes: dict[int, float] = defaultdict(float)
+        for at, key in (*enumerate(keys), *enumerate(pairs)):
+            positions = self._words.get(key, ())
+            if 0 < len(positions) <= _COMMON:
+                weight = math.log(2 * _COMMON / len(positions))
+                bands = {(position - at) // _BAND for position in positions}
+                for band in bands | {band + 1 for band in bands}:
+                    votes[band] += weight
+        best = sorted(votes, key=votes.__getitem__, reverse=True)[: 2 * _TRIED]
+        windows = []
+        for rank, band in enumerate(best):
+            if votes[band] >= 0.6 * votes[best[0]] and all(abs(band - other) > 1 for other in best[:rank]):
+                middle, reach = band * _BAND + len(words) // 2, len(words) + _BAND
+                # A band may lie across the end of a sura, and then gives a window in each.
+                early, late = (self._around(middle + shift, reach, reach) for shift in (-_BAND, _BAND))
+                windows += [early, late] if early.stop <= late.start else [self._around(middle, reach, reach)]
+        return windows[: _TRIED + 1]
+
+    def _position(self, verses: Reference) -> int:
+        return self._positions[self._numbers[verses.sura, verses.first]]
+
+    def _around(self, position: int, after: int, before: int) -> range:
+        """The verses that hold the words around a position, within its sura."""
+        own, first, last = (
+            min(max(bisect_right(self._positions, at) - 1, 0), len(self._verses) - 1)
+            for at in (position, position - before, position + after)
+        )
+        sura, number = self._verses[own]
+        next_sura = self._numbers.get((sura + 1, 1), len(self._verses))
+        return range(max(first, own - number + 1), min(last + 1, next_sura))
+
+    def _passage(self, window: range) -> Passage:
+        return prepared("".join(self._texts[window.start : window.stop]))
+
+    @cached_property
+    def _outlines(self) -> tuple[str, list[int]]:
+        """The outlines of all words as one string, and where each starts in it."""
+        outlines = list(map(outline, self.whole.words))
+        return "".join(outlines), list(accumulate(map(len, outlines), initial=0))
+
+    @cached_property
+    def _words(self) -> dict[str, list[int]]:
+        """The positions of each word, and of each two in a row, by their consonants."""
+        keys = list(map(consonants, self.whole.words))
+        positions = defaultdict(list)
+        for position, (key, following) in enumerate(pairwise(keys)):
+            positions[key].append(position)
+            positions[f"{key} {following}"].append(position)
+        return dict(positions)
+
+    @cached_property
+    def _triples(self) -> dict[str, list[int]]:
+        """Words without a consonant are passed over, since يا may be joined to the next word or not."""
+        words = [(at, key) for at, word in enumerate(self.whole.words) if (key := outline(word))]
+        offsets, bounds = defaultdict(list), self.whole.bounds
+        previous = -1
+        for (at, first), (_, second), (_, third) in zip(words, words[1:], words[2:], strict=False):
+            offsets[f"{first} {second} {third}"] += bounds[previous + 1 : at + 1]
+            previous = at
+        return dict(offsets)
