@@ -3,18 +3,23 @@ name: Check submissions
 # This event runs the workflow as main has it, so a pull request can't switch its own check off. The pull
 # request is only read, as data. Never give this workflow the secret gold, and never run anything from it.
 on:
-  pull_request_target:
-    branches: [main]
+  workflow_run:
+    workflows: [Proposal]
+    types: [completed]
 
 permissions:
   actions: read
   contents: read
   pull-requests: read
+  statuses: write
 
 jobs:
   check:
     runs-on: ubuntu-latest
     timeout-minutes: 15
+    env:
+      COMMIT: ${{ github.event.workflow_run.head_sha }}
+      GITHUB_TOKEN: ${{ github.token }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -25,24 +30,25 @@ jobs:
           python-version: "3.11"
       - run: pip install .
       - name: Bring the register up to date
-        env:
-          GITHUB_TOKEN: ${{ github.token }}
         run: leaderboard accept --github
       - name: Merge the pull request into a copy
-        env:
-          NUMBER: ${{ github.event.pull_request.number }}
-          COMMIT: ${{ github.event.pull_request.head.sha }}
         run: |
           git config user.name 'github-actions[bot]'
           git config user.email 'github-actions[bot]@users.noreply.github.com'
           git add --all
           git commit --quiet --allow-empty --message 'Update the register'
-          git fetch --quiet origin "pull/$NUMBER/head"
+          git fetch --quiet origin "$COMMIT"
           git worktree add --quiet --detach "$RUNNER_TEMP/proposed"
           git -C "$RUNNER_TEMP/proposed" merge --no-edit "$COMMIT"
       - name: Check the copy against main
         working-directory: ${{ runner.temp }}/proposed
+        run: leaderboard check --base "$GITHUB_WORKSPACE" --github "$COMMIT"
+      - name: Show the verdict on the pull request
+        if: always()
         env:
-          AUTHOR: ${{ github.event.pull_request.user.login }}
-          PROPOSED_AT: ${{ github.event.pull_request.updated_at }}
-        run: leaderboard check --base "$GITHUB_WORKSPACE" --author "$AUTHOR" --now "$PROPOSED_AT"
+          STATE: ${{ job.status == 'success' && 'success' || 'failure' }}
+        run: |
+          log="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
+          jq --null-input --arg log "$log" '{context: "leaderboard", state: env.STATE, target_url: $log}' |
+            curl --fail --silent --show-error --header "Authorization: Bearer $GITHUB_TOKEN" --data @- \
+              --output /dev/null "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/statuses/$COMMIT"

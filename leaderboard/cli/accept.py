@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from leaderboard.cli import common
-from leaderboard.contest import history
 from leaderboard.contest.register import Register
 from leaderboard.entries import values
 from leaderboard.entries.config import read_config
@@ -33,18 +32,25 @@ def accept(
     if github and (folders or author or now):
         raise typer.BadParameter("it takes no folder, --author or --now.", param_hint="--github")
     settings = read_config(config)
-    register = Register.read(settings)
-    if github:
-        from leaderboard.contest.github import pull_request_of
+    with settings.lock():
+        register = Register.read(settings)
+        if github:
+            _from_github(register)
+        else:
+            _by_hand(register, [folder.name for folder in folders or ()], author, now or values.present())
+        if register == Register.read(settings):
+            terminal.say(f"{settings.register} is up to date.")
+        else:
+            register.write()
+            terminal.say(f"Updated {settings.register}; commit it.")
 
-        history.replay(register, pull_request_of)
-    else:
-        _by_hand(register, [folder.name for folder in folders or ()], author, now or values.present())
-    if register == Register.read(settings):
-        terminal.say(f"{settings.register} is up to date.")
-    else:
-        register.write()
-        terminal.say(f"Updated {settings.register}; commit it.")
+
+def _from_github(register: Register) -> None:
+    from leaderboard.contest.history import history_of
+
+    with history_of(register.config) as history:
+        history.replay(register, values.present())
+    common.report([], warnings=history.warnings)
 
 
 def _by_hand(register: Register, names: list[str], author: str | None, now: datetime) -> None:
@@ -59,8 +65,9 @@ def _by_hand(register: Register, names: list[str], author: str | None, now: date
         raise QrcdError(
             f"The teams {', '.join(new_teams)} are all new. Name the folders that are {author}'s."
         )
-    for name in names or known:
-        register.accept(name, entries.get(name), author, now)
+    register.accept(
+        {name: entries.get(name) for name in [*(names or known), *register.removed()]}, author, now
+    )
     for name in names:
         if author and name in entries:
             register.admit(entries[name].team, author)

@@ -8,8 +8,11 @@ from typing import Annotated
 import typer
 
 from leaderboard.cli import common
+from leaderboard.contest import phases
+from leaderboard.contest.register import Register
 from leaderboard.entries import intake, values
 from leaderboard.entries.config import read_config
+from leaderboard.entries.submissions import read_submissions
 from qrcd_eval import QrcdError, terminal, validate
 from qrcd_eval.kit import read_bytes
 
@@ -101,5 +104,10 @@ def add(
     }
     place = intake.folder_for(settings, team, system, folder)
     given = {key: value for key, value in metadata.items() if value is not None}
-    intake.write_submission(place, settings, given, entries, files, replace)
+    with settings.lock():
+        intake.write_submission(place, settings, given, entries, files, replace)
+    if any(settings.boards[name].max_runs for name in entries):
+        present = read_submissions(settings.submissions, settings.boards)[0]
+        breaches = phases.over_limit(present, Register.read(settings), values.present())
+        common.report([], warnings=(excess for excess, allowed in breaches.items() if not allowed))
     terminal.say(f"Wrote {place} for {', '.join(entries)}. Commit it, and open a pull request.")

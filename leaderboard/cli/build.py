@@ -9,6 +9,7 @@ import typer
 from leaderboard.cli import common
 from leaderboard.entries import values
 from leaderboard.entries.config import read_config
+from leaderboard.entries.submissions import misnamed_folders
 from leaderboard.entries.values import web_address
 from leaderboard.scores.pipeline import assess
 from leaderboard.scores.record import format_record
@@ -36,7 +37,9 @@ def build(
     if out.resolve().is_relative_to(settings.submissions.resolve()):
         raise QrcdError(f"{out} lies among the submissions. Build the site elsewhere.")
     outcome = assess(settings, rescore=False, now=now)
-    common.report(outcome.problems, outcome.notes)
+    common.report(
+        outcome.problems, outcome.notes, [*misnamed_folders(settings.submissions), *outcome.over_limit]
+    )
     site = Site(settings, outcome.shown, outcome.standings, outcome.now)
     record = format_record({table.board.name: table.record for table in outcome.standings if table.record})
     if any(table.record and table.board.is_sealed(values.present()) for table in outcome.standings):

@@ -32,7 +32,7 @@ NowOption = Annotated[
 ]
 
 
-def report(problems: Sequence[str], notes: Iterable[str] = ()) -> None:
+def report(problems: Sequence[str], notes: Iterable[str] = (), warnings: Iterable[str] = ()) -> None:
     """Name every bad entry, and stop if there is one."""
     for problem in problems:
         terminal.warn(problem, "error")
@@ -40,3 +40,5 @@ def report(problems: Sequence[str], notes: Iterable[str] = ()) -> None:
         raise typer.Exit(1)
     for note in notes:
         terminal.note(note)
+    for warning in warnings:
+        terminal.warn(warning)

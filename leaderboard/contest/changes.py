@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from leaderboard.entries.config import Config
+from leaderboard.entries.submissions import METADATA
 
 _MACHINERY = (".github", ".gitattributes", ".gitignore")
 """The workflows see the secret gold, and the other two decide what is checked out and committed."""
@@ -44,6 +46,19 @@ def folders(accepted: Config, proposed: Config) -> list[str]:
     old, new = accepted.submissions, proposed.submissions
     names = {path.name for root in (old, new) for path in root.glob("*")}
     return sorted(name for name in names if differ(old / name, new / name))
+
+
+def stray_entries(accepted: Config, proposed: Config) -> list[Path]:
+    """The new or changed metadata that lies outside the submissions, and in no other leaderboard."""
+    root, found = proposed.path.parent, []
+    for name, inner, files in os.walk(root):
+        folder = Path(name)
+        if folder == proposed.submissions or (folder != root and proposed.path.name in files):
+            inner.clear()
+        else:
+            inner[:] = [name for name in inner if not name.startswith(".")]
+            found += [folder / name for name in files if name.casefold() == METADATA]
+    return sorted(path for path in found if differ(accepted.path.parent / path.relative_to(root), path))
 
 
 def _contents(path: Path) -> object:

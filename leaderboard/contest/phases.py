@@ -1,8 +1,7 @@
-"""What the times of entry decide on a board: who was late, and who copied whom."""
+"""What the times of entry decide on a board: who was late, who copied whom, and who has too many runs."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, time
 
@@ -39,15 +38,23 @@ def copies(
     return found
 
 
-def remarks(board: Board, entries: Sequence[Submission], register: Register) -> Iterator[str]:
-    """What a maintainer should look at. Neither is a fault, since maintainers may enter anything."""
-    entries = [entry for entry in entries if entry.kind != "baseline"]
-    waiting = [entry for entry in entries if not register.entered(entry, board.name)]
+def unregistered(board: Board, entries: Sequence[Submission], register: Register) -> Iterator[str]:
+    waiting = [e for e in entries if e.kind != "baseline" and not register.entered(e, board.name)]
     if board.closes and waiting:
         yield (
             f"{board.name}: {counted(len(waiting), 'run')} not in the register ({waiting[0].folder}). "
             "Such a run counts as entered now, until a maintainer runs `leaderboard accept`."
         )
-    for team, runs in Counter(entry.team for entry in entries).items():
-        if board.max_runs and runs > board.max_runs:
-            yield f"{board.name}: team {team} has {runs} runs, but max_runs is {board.max_runs}."
+
+
+def over_limit(entries: Sequence[Submission], register: Register, now: datetime) -> dict[str, bool]:
+    """Each breach of `max_runs`, and whether a maintainer has accepted all of its runs."""
+    counting = register.caught_up(entries, now)
+    baselines = {entry.slug for entry in entries if entry.kind == "baseline"}
+    found: dict[str, bool] = {}
+    for board in (board for board in register.config.boards.values() if board.max_runs):
+        for entry in (e for e in entries if board.name in e.runs and e.slug not in baselines):
+            teams = {entry.team}.union(*map(counting.teams_of, counting.teams[entry.team]))
+            if excess := counting.excess(teams, board, baselines):
+                found[excess] = found.get(excess, True) and bool(register.entered(entry, board.name))
+    return found

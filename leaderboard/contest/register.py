@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
 import tomli_w
 
+from leaderboard.entries.boards import Board
 from leaderboard.entries.config import Config
 from leaderboard.entries.submissions import Submission
 from leaderboard.entries.values import take_time
 from qrcd_eval.kit import TomlTable, write_file
 
 FORMAT_VERSION = 1
+Folders = Mapping[str, Submission | None]
+"""What some folders of the submissions hold, by their names. `None` stands for one that was removed."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,8 @@ class Register:
         teams = table.table("teams")
         register = cls(config, {team: teams.strings(team) for team in teams.names()})
         register.commit = table.take("commit", str, None)
-        for stamp in map(_stamp, table.tables("runs") if table.take("runs", list, []) else ()):
-            register.stamps.setdefault(stamp.folder, []).append(stamp)
+        for stamp in map(_stamp, table.tables("runs", required=False)):
+            register._add(stamp)
         table.finish()
         return register
 
@@ -68,28 +71,57 @@ class Register:
         stamps = self.stamps.get(entry.slug, ())
         return next((s.entered for s in stamps if s.board == board and _stands(s, entry)), None)
 
-    def runs_used(self, teams: Collection[str], board: str) -> int:
-        stamps = (stamp for stamps in self.stamps.values() for stamp in stamps)
-        return len({(s.folder, s.sha256) for s in stamps if s.board == board and s.team in teams})
+    def excess(self, teams: Collection[str], board: Board, free: Collection[str] = ()) -> str | None:
+        """What is wrong if the teams together have too many runs. Those in the `free` folders don't count."""
+        stamps = (stamp for folder, stamps in self.stamps.items() if folder not in free for stamp in stamps)
+        own = [stamp for stamp in stamps if stamp.board == board.name and stamp.team in teams]
+        standing = [stamp.sha256 for stamp in own if not stamp.withdrawn]
+        used = len(standing) + len({stamp.sha256 for stamp in own}.difference(standing))
+        if board.max_runs is None or used <= board.max_runs:
+            return None
+        replaced = " Replaced runs count too." if used > len(standing) else ""
+        names = " and ".join(sorted(teams))
+        return f"{board.name}: this makes {used} runs of {names}, but max_runs is {board.max_runs}.{replaced}"
 
-    def accept(self, folder: str, entry: Submission | None, account: str | None, time: datetime) -> None:
-        """Note what the folder holds from this time on. A run that it held before keeps its time."""
-        kept = []
-        for stamp in self.stamps.get(folder, ()):
-            board = self.config.boards.get(stamp.board)
-            if entry and _stands(stamp, entry):
-                kept.append(replace(stamp, team=entry.team))
-            elif not (board and board.is_sealed(time)):
-                kept.append(replace(stamp, withdrawn=True))
-        if entry:
-            owner = () if not account or self.config.is_maintainer(account) else (account,)
+    def removed(self) -> dict[str, None]:
+        """The folders that it knows, and that are gone."""
+        return dict.fromkeys(name for name in self.stamps if not (self.config.submissions / name).exists())
+
+    def accept(self, folders: Folders, account: str | None, time: datetime) -> None:
+        """Note what the folders hold from this time on. A run that stays or only moves keeps its time."""
+        left = []
+        for folder, entry in folders.items():
+            for stamp in self.stamps.pop(folder, ()):
+                if entry and _stands(stamp, entry):
+                    self._add(replace(stamp, team=entry.team))
+                elif stamp.withdrawn:
+                    self._add(stamp)
+                else:
+                    left.append(stamp)
+        owner = () if not account or self.config.is_maintainer(account) else (account,)
+        for entry in filter(None, folders.values()):
             self.teams.setdefault(entry.team, owner)
             for name, run in entry.runs.items():
                 if not self.entered(entry, name):
-                    kept.append(Stamp(folder, name, entry.team, run.sha256, time))
-        self.stamps[folder] = kept
-        if not kept:
-            del self.stamps[folder]
+                    same = (s for s in left if (s.board, s.team, s.sha256) == (name, entry.team, run.sha256))
+                    if moved := next(same, None):
+                        left.remove(moved)
+                    self._add(
+                        Stamp(entry.slug, name, entry.team, run.sha256, moved.entered if moved else time)
+                    )
+        for stamp in left:
+            if not ((board := self.config.boards.get(stamp.board)) and board.is_sealed(time)):
+                self._add(replace(stamp, withdrawn=True))
+
+    def caught_up(self, entries: Iterable[Submission], time: datetime) -> Register:
+        """A copy that has accepted all that the submissions hold."""
+        stamps = {folder: list(stamps) for folder, stamps in self.stamps.items()}
+        copy = replace(self, teams=dict(self.teams), stamps=stamps)
+        copy.accept({**self.removed(), **{entry.slug: entry for entry in entries}}, None, time)
+        return copy
+
+    def _add(self, stamp: Stamp) -> None:
+        self.stamps.setdefault(stamp.folder, []).append(stamp)
 
 
 def _stands(stamp: Stamp, entry: Submission) -> bool:
@@ -100,7 +132,5 @@ def _stands(stamp: Stamp, entry: Submission) -> bool:
 def _stamp(table: TomlTable) -> Stamp:
     folder, board, team, sha256 = (table.take(key, str) for key in ("folder", "board", "team", "sha256"))
     if (entered := take_time(table, "entered")) is None:
-        raise table.error("entered is missing; give the time of entry")
-    stamp = Stamp(folder, board, team, sha256, entered, table.take("withdrawn", bool, False))
-    table.finish()
-    return stamp
+        table.fault("entered", "entered is missing; give the time of entry")
+    return Stamp(folder, board, team, sha256, entered or datetime.min, table.take("withdrawn", bool, False))

@@ -55,6 +55,8 @@ class _Review:
         for name in changed:
             yield from (f"{self.proposed.submissions / name}: {fault}" for fault in self._folder(name))
         yield from self._limits(changed)
+        for path in changes.stray_entries(self.accepted, self.proposed):
+            yield f"{path} is not read, so it enters nothing. Move its folder to {self.proposed.submissions}."
 
     def _folder(self, name: str) -> Iterator[str]:
         old, new, folder = self.before.get(name), self.after.get(name), self.proposed.submissions / name
@@ -110,7 +112,7 @@ class _Review:
     def _run(self, name: str, run: RunFile) -> Iterator[str]:
         board = self.accepted.boards[name]
         if board.opens and self.now < board.opens:
-            yield f"{name} opens at {values.shown_time(board.opens)}. Enter the run after that."
+            yield f"{name} opens at {values.shown_time(board.opens)}. Open a new pull request after that."
         if run.reported_as:
             yield f"reported_as claims the published result {run.reported_as}. {_ASK}"
         if run.url and (board.secret or board.reveal):  # by taking it away, a team could stop every build
@@ -131,20 +133,13 @@ class _Review:
 
     def _limits(self, changed: list[str]) -> Iterator[str]:
         """Count as the register would after the merge. All teams of one account share the limit."""
-        for name, entry in self.before.items():
-            self.register.accept(name, entry, None, self.now)
-        entries = [self.after[name] for name in changed if name in self.after]
-        added = {name for entry in entries for name in entry.runs if not self.register.entered(entry, name)}
-        for name in changed:
-            self.register.accept(name, self.after.get(name), self.author, self.now)
+        register = self.register.caught_up(self.before.values(), self.now)
+        folders = {name: self.after.get(name) for name in changed}
+        added = {b for e in filter(None, folders.values()) for b in e.runs if not register.entered(e, b)}
+        register.accept(folders, self.author, self.now)
         for board in (self.accepted.boards[name] for name in sorted(added)):
-            used = self.register.runs_used(self.own_teams, board.name)
-            if board.max_runs and used > board.max_runs:
-                rule = "Replace one instead." if board.is_sealed(self.now) else "Replaced runs count too."
-                yield (
-                    f"{board.name}: this makes {used} runs of {' and '.join(sorted(self.own_teams))}, "
-                    f"but max_runs is {board.max_runs}. {rule}"
-                )
+            if excess := register.excess(self.own_teams, board):
+                yield f"{excess} Replace one instead." if board.is_sealed(self.now) else excess
 
 
 def _same(run: RunFile, other: RunFile | None) -> bool:

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from leaderboard.entries.values import slug
-from qrcd_eval import DataUnavailableError, QrcdError, Split, load_gold, load_split
-from qrcd_eval.kit import SPLITS, AnyTask, Edition, at_hand, task_of
+from qrcd_eval import DataUnavailableError, QrcdError, Result, Split, load_gold, load_split
+from qrcd_eval.kit import SPLITS, AnyTask, Edition, Run, at_hand, task_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Board:
     reveal: datetime | None = None
     max_runs: int | None = None
     """For each team."""
+    official_runs: int | None = None
+    """How many runs the task ranked, where the published results list fewer."""
 
     def is_sealed(self, now: datetime) -> bool:
         return self.reveal is not None and now < self.reveal
@@ -76,9 +78,14 @@ class Board:
         """What teams predict on, and runs are validated against: never a secret file."""
         if self.input_file:
             return self._load(self.input_file)
-        if self.gold_file or self.gold_at_hand:
+        # Where a run is accepted before it is scored, both must go by one file, whatever is at hand.
+        if self.gold_file or (self.gold_at_hand and not (self.reveal or self.secret)):
             return self.gold
         return load_split(self.name, answers=False, segmenter=self.segmenter)
+
+    def result(self, run: Run) -> Result:
+        """Of a run that is valid for the input. The gold may lack items, and has no say in that."""
+        return Result(run.name, self.gold, self.task.score(run, self.gold), run.answers, ())
 
     def _load(self, path: Path) -> Split:
         return load_gold(path, edition=self.edition.name, segmenter=self.segmenter)

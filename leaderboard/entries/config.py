@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from leaderboard.entries.boards import Board
-from leaderboard.entries.values import slug, take_time, web_address
+from leaderboard.entries.values import slug, take_address, take_time
 from qrcd_eval import QrcdError
 from qrcd_eval.kit import EDITIONS, SPLITS, TomlTable
 
@@ -45,6 +46,12 @@ class Config:
     def is_maintainer(self, account: str | None) -> bool:
         return account is not None and account.casefold() in map(str.casefold, self.maintainers)
 
+    def lock(self) -> AbstractContextManager[object]:
+        """Held by a command that changes what it has read, so that two at once lose nothing."""
+        from filelock import FileLock
+
+        return FileLock(self.path.with_name(".leaderboard.lock"))
+
     def board(self, name: str) -> Board:
         if name not in self.boards:
             raise QrcdError(f"There is no board {name}. Choose one of {', '.join(self.boards)}.")
@@ -57,13 +64,13 @@ def read_config(path: Path) -> Config:
     table, root = TomlTable.read(path, FORMAT_VERSION), path.parent
     boards = [_board(entry, root) for entry in table.tables("boards")]
     if len({board.slug for board in boards}) < len(boards):
-        raise table.error("two boards have the same split name")
-    repository, reported = table.take("repository", str, None), table.take("reported", str, None)
+        table.fault("boards", "two boards have the same split name")
+    reported = table.take("reported", str, None)
     config = Config(
         path=path,
         title=table.take("title", str),
         description=table.take("description", str, ""),
-        repository=repository and web_address(repository, table.where),
+        repository=take_address(table, "repository") or None,
         submissions=root / table.take("submissions", str, "submissions"),
         scores=_located(root, table.take("scores", str, "scores.json")),
         reported=_located(root, reported) if reported else None,
@@ -85,24 +92,19 @@ def _located(root: Path, name: str) -> Path:
 def _reference(table: TomlTable) -> Reference | None:
     if not table.names():
         return None
-    team, label, url = (table.take(key, str) for key in Reference._fields)
-    table.finish()
-    return Reference(team, label, web_address(url, table.where))
+    return Reference(
+        table.take("team", str), table.take("label", str), take_address(table, "url", required=True)
+    )
 
 
 def _board(table: TomlTable, root: Path) -> Board:
-    name, gold, given = (
-        table.take("split", str),
-        table.take("gold", str, None),
-        table.take("input", str, None),
-    )
+    name = table.take("split", str)
+    gold, given = table.take("gold", str, None), table.take("input", str, None)
     if not slug(name):
-        raise table.error("split needs some Latin letters or digits, since it names the board's page")
+        table.fault("split", "split needs some Latin letters or digits, since it names the board's page")
     if not gold and name not in SPLITS:
-        raise table.error(f"{name} is not one of {', '.join(SPLITS)}, so it needs a gold file")
-    edition = table.take("edition", str) if gold else SPLITS[name].edition
-    if edition not in EDITIONS:
-        raise table.error(f"edition must be {' or '.join(map(repr, EDITIONS))}")
+        table.fault("gold", f"{name} is not one of {', '.join(SPLITS)}, so it needs a gold file")
+    edition = SPLITS[name].edition if not gold and name in SPLITS else table.choice("edition", EDITIONS)
     board = Board(
         name=name,
         title=table.take("title", str, name.replace("/", " ")),
@@ -113,23 +115,22 @@ def _board(table: TomlTable, root: Path) -> Board:
         input_file=root / given if given else None,
         secret=table.take("secret", bool, False),
         explore=table.strings("explore"),
-        segmenter=table.take("segmenter", str, _SEGMENTERS[0]),
+        segmenter=table.choice("segmenter", _SEGMENTERS, _SEGMENTERS[0]),
         opens=take_time(table, "opens"),
         closes=take_time(table, "closes"),
         reveal=take_time(table, "reveal"),
         max_runs=table.take("max_runs", int, None),
+        official_runs=table.take("official_runs", int, None),
     )
-    table.finish()
     if not 1 <= board.decimals <= 6:
-        raise table.error("decimals must lie between 1 and 6")
-    if board.segmenter not in _SEGMENTERS:
-        raise table.error(f"segmenter must be one of {', '.join(_SEGMENTERS)}")
-    if board.max_runs is not None and board.max_runs < 1:
-        raise table.error("max_runs must be at least 1")
+        table.fault("decimals", "decimals must lie between 1 and 6")
+    for key, count in {"max_runs": board.max_runs, "official_runs": board.official_runs}.items():
+        if count is not None and count < 1:
+            table.fault(key, f"{key} must be at least 1")
     if board.opens and any(time and time <= board.opens for time in (board.closes, board.reveal)):
-        raise table.error("closes and reveal must come after opens")
+        table.fault("opens", "closes and reveal must come after opens")
     if board.secret and gold and not given:
-        raise table.error(
-            "a secret board needs an input file to validate runs; `qrcd-eval data input` writes it"
+        table.fault(
+            "input", "a secret board needs an input file to validate runs; `qrcd-eval data input` writes it"
         )
     return board

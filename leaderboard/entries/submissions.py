@@ -8,10 +8,11 @@ import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 from leaderboard.entries.boards import Board
-from leaderboard.entries.values import SAFE_NAME, web_address
+from leaderboard.entries.values import SAFE_NAME, take_address
 from qrcd_eval import QrcdError
 from qrcd_eval.kit import Source, TomlTable, at_hand, fetch, read_bytes, run_source
 
@@ -81,7 +82,7 @@ def read_submissions(root: Path, boards: Mapping[str, Board]) -> tuple[list[Subm
     found: dict[tuple[str, str], Submission] = {}
     problems = []
     listed = sorted(root.iterdir()) if root.is_dir() else []
-    folders = [f for f in listed if is_entry(f)]
+    folders = [f for f in listed if _is_entry(f)]
     with ThreadPoolExecutor(4) as pool:  # most of the time goes into checksums
         readings = {folder: pool.submit(read_submission, folder, boards) for folder in folders}
     for folder, reading in readings.items():
@@ -95,7 +96,17 @@ def read_submissions(root: Path, boards: Mapping[str, Board]) -> tuple[list[Subm
     return list(found.values()), problems
 
 
-def is_entry(path: Path) -> bool:
+def misnamed_folders(root: Path) -> list[str]:
+    """What is wrong with each folder that was meant to be `root`, and so enters nothing."""
+    beside = [path for path in root.parent.glob("*/") if not (root.exists() and path.samefile(root))]
+    return [
+        f"{path} is not read, so it enters nothing. Move its entries to {root}."
+        for path in sorted(beside)
+        if get_close_matches(path.name.casefold(), [root.name.casefold()], cutoff=0.85) and _is_entry(path)
+    ]
+
+
+def _is_entry(path: Path) -> bool:
     """Not a hidden file, a note, or a folder with nothing visible in it."""
     if path.name.startswith("."):
         return False
@@ -115,52 +126,56 @@ def read_submission(folder: Path, boards: Mapping[str, Board]) -> Submission:
     table = TomlTable.read(_inside(folder, METADATA), FORMAT_VERSION)
     links, runs = table.table("links"), table.table("runs")
     if not runs.names():
-        raise table.error('it has no run; add a table such as [runs."2022/test"]')
-    if unknown := [name for name in runs.names() if name not in boards]:
-        raise table.error(f"there is no board {unknown[0]}; the boards are {', '.join(boards)}")
+        table.fault("runs", f'it has no run; add a table such as [runs."{next(iter(boards))}"]')
+    files = {}
+    for name in runs.names():
+        if name not in boards:
+            runs.fault(name, f"there is no board {name}; the boards are {', '.join(boards)}")
+        elif file := _run_file(runs.table(name), folder, boards[name].task.suffix):
+            files[name] = file
     entry = Submission(
         folder=folder,
         team=_name(table, "team"),
         system=_name(table, "system"),
-        kind=table.take("kind", str, KINDS[0]),
+        kind=table.choice("kind", KINDS, KINDS[0]),
         date=table.take("date", datetime.date),
         description=table.take("description", str, ""),
         command=table.take("command", str, ""),
         extra_data=table.strings("extra_data"),
-        links={name: web_address(links.take(name, str), links.where) for name in links.names()},
-        runs={name: _run_file(runs.table(name), folder, boards[name].task.suffix) for name in runs.names()},
+        links={name: take_address(links, name, required=True) for name in links.names()},
+        runs=files,
         outside_text=table.strings("outside_text"),
         after_task=table.take("after_task", bool, False),
     )
     table.finish()
-    if entry.kind not in KINDS:
-        raise table.error(f"kind must be {' or '.join(KINDS)}")
     return entry
 
 
 def _name(table: TomlTable, key: str) -> str:
     name: str = table.take(key, str).strip()
     if not 0 < len(name) <= _LONGEST_NAME:
-        raise table.error(f"{key} must have 1 to {_LONGEST_NAME} characters")
+        table.fault(key, f"{key} must have 1 to {_LONGEST_NAME} characters")
     return name
 
 
-def _run_file(table: TomlTable, folder: Path, suffix: str) -> RunFile:
-    file, url, sha256, reported_as = (
-        table.take(key, str, None) for key in ("file", "url", "sha256", "reported_as")
-    )
-    table.finish()
+def _run_file(table: TomlTable, folder: Path, suffix: str) -> RunFile | None:
+    """`None` after a fault, which is noted in the table."""
+    file, sha256, reported_as = (table.take(key, str, None) for key in ("file", "sha256", "reported_as"))
+    url = take_address(table, "url")
+    if url and not file and re.fullmatch("[0-9a-fA-F]{64}", sha256 or ""):
+        return RunFile(sha256.lower(), suffix, None, url, reported_as)
+    problem = "give either file, or url with the 64 hexadecimal digits of sha256"
     if file and not (url or sha256):
-        path = _inside(folder, file)
-        # The site serves the file under this name, so it must not be able to pass for a page.
-        if not SAFE_NAME.fullmatch(path.name) or path.suffix not in (suffix, ".zip"):
-            raise table.error(
-                f"file must end in {suffix} or .zip, and have only Latin letters, digits and . - _"
-            )
-        return RunFile(hashlib.sha256(read_bytes(path)).hexdigest(), suffix, path, None, reported_as)
-    if file or not url or not re.fullmatch("[0-9a-fA-F]{64}", sha256 or ""):
-        raise table.error("give either file, or url with the 64 hexadecimal digits of sha256")
-    return RunFile(sha256.lower(), suffix, None, web_address(url, table.where), reported_as)
+        problem = f"file must end in {suffix} or .zip, and have only Latin letters, digits and . - _"
+        try:
+            path = _inside(folder, file)
+            # The site serves the file under this name, so it must not be able to pass for a page.
+            if SAFE_NAME.fullmatch(path.name) and path.suffix in (suffix, ".zip"):
+                return RunFile(hashlib.sha256(read_bytes(path)).hexdigest(), suffix, path, None, reported_as)
+        except QrcdError as error:
+            problem = str(error).removeprefix(f"{folder}: ").removesuffix(".")
+    table.fault("file", problem)
+    return None
 
 
 def _inside(folder: Path, name: str) -> Path:

@@ -14,6 +14,7 @@ from qrcd_eval.kit import TomlTable
 EXAMPLE_TIME = "2025-05-31T23:59:59-12:00"
 SAFE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\x00-\x1f\x7f][^\s\x00-\x1f\x7f]*")
+_NO_ADDRESS = "is no web address. It must start with https:// or http://"
 _LOOKALIKES = str.maketrans(
     "авеһіјкмнорсѕтухԁԛԝ" + "αβεζηικμνορτυχ" + "ıi10" + "یىکةہ",  # Cyrillic, Greek, Latin, Arabic script
     "abehljkmhopcstyxdqw" + "abezhlkmnoptyx" + "lllo" + "ييكهه",
@@ -33,7 +34,14 @@ def slug(text: str) -> str:
 
 def web_address(url: str, where: str) -> str:
     if not _WEB_ADDRESS.fullmatch(url):
-        raise QrcdError(f"{where}: {url[:80]} is no web address. It must start with https:// or http://.")
+        raise QrcdError(f"{where}: {url[:80]} {_NO_ADDRESS}.")
+    return url
+
+
+def take_address(table: TomlTable, key: str, *, required: bool = False) -> str:
+    url: str = table.take(key, str) if required else table.take(key, str, "")
+    if (url or required) and not _WEB_ADDRESS.fullmatch(url):
+        table.fault(key, f"{key} {url[:80]} {_NO_ADDRESS}")
     return url
 
 
@@ -44,7 +52,8 @@ def present() -> datetime:
 def take_time(table: TomlTable, key: str) -> datetime | None:
     time: datetime | None = table.take(key, datetime, None)
     if time and (problem := time_fault(time)):
-        raise table.error(f"{key} {problem}")
+        table.fault(key, f"{key} {problem}")
+        return None
     return time
 
 

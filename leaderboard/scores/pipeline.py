@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
 
 from leaderboard.contest import phases
 from leaderboard.contest.register import Register
@@ -29,6 +28,8 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     shown: list[Submission] = field(default_factory=list)
     """The submissions as the site may know them: without sealed runs, and dated by the register."""
+    over_limit: dict[str, bool] = field(default_factory=dict)
+    """Each breach of `max_runs`, and whether a maintainer has accepted it. None stops a build."""
 
 
 def assess(config: Config, *, rescore: bool, now: datetime | None = None) -> Outcome:
@@ -36,6 +37,7 @@ def assess(config: Config, *, rescore: bool, now: datetime | None = None) -> Out
     outcome = Outcome(now or values.present(), *read_submissions(config.submissions, config.boards))
     record, register = read_record(config.scores), Register.read(config)
     outcome.shown = [s for entry in outcome.submissions if (s := _shown(entry, register, outcome.now)).runs]
+    outcome.over_limit = phases.over_limit(outcome.submissions, register, outcome.now)
     if unused := strays(config.reported, config.boards):
         outcome.notes.append(f"Left out {counted(len(unused), 'published row')} of no board: {unused[0]}.")
     for board in config.boards.values():
@@ -44,7 +46,7 @@ def assess(config: Config, *, rescore: bool, now: datetime | None = None) -> Out
             _validate(outcome, board, register)
         else:
             _score(outcome, board, register, scoring.current(board, record.get(board.name)), rescore)
-        outcome.notes += phases.remarks(board, _on(board, outcome.submissions), register)
+        outcome.notes += phases.unregistered(board, _on(board, outcome.submissions), register)
     for table in outcome.standings:
         outcome.notes += (
             f"{table.board.name}: {row.team}/{row.system} has the same answers as {twin.team}/{twin.system}."
@@ -72,7 +74,7 @@ def _dated(entry: Submission, register: Register) -> Submission:
 def _validate(outcome: Outcome, board: Board, register: Register) -> None:
     """Nothing is scored, so no score can reach the record, the site or a log."""
     entries = _on(board, outcome.submissions)
-    fingerprints, problems = scoring.examine(board, entries, partial(scoring.validated, board.input))
+    fingerprints, problems = scoring.examine(board, entries, scoring.validated)
     outcome.problems += problems
     late = phases.late(board, entries, register, outcome.now)
     copies = phases.copies(board, entries, register, fingerprints)

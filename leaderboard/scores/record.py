@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import read_json
+from qrcd_eval.kit import check_version, read_json
 
 FORMAT_VERSION = 1
 
@@ -50,8 +50,7 @@ def read_record(path: Path) -> dict[str, BoardRecord]:
         return {}
     content = read_json(path)
     try:
-        if content["version"] != FORMAT_VERSION:
-            raise QrcdError(f"{path} has format version {content['version']}. Upgrade qrcd-eval to read it.")
+        check_version(path, content["version"], FORMAT_VERSION)
         return {name: _board(board) for name, board in content["boards"].items()}
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         raise QrcdError(

@@ -5,9 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,8 +14,8 @@ from leaderboard.entries.boards import Board
 from leaderboard.entries.submissions import Submission
 from leaderboard.scores.record import BoardRecord, Score
 from leaderboard.scores.secrecy import conceal, field_of
-from qrcd_eval import Finding, QrcdError, RunError, Split
-from qrcd_eval.kit import Run, check, evaluate, read_run, statistics, total
+from qrcd_eval import QrcdError, RunError
+from qrcd_eval.kit import Run, check, read_run, statistics, total
 
 T = TypeVar("T")
 
@@ -50,7 +49,7 @@ def update(
     gold = board.gold
     questions = Counter(item.question_id for item in gold)
     unknown = [entry for entry in entries if entry.runs[board.name].sha256 not in known]
-    fresh, problems = examine(board, unknown, partial(_scored, gold, board.input))
+    fresh, problems = examine(board, unknown, _scored)
     if fresh:
         sums = [score.question_sums or () for score in fresh.values()]
         intervals = statistics.intervals(sums, list(questions.values()))
@@ -60,43 +59,41 @@ def update(
 
 
 def examine(
-    board: Board, entries: Sequence[Submission], how: Callable[[Path], T]
+    board: Board, entries: Sequence[Submission], how: Callable[[Board, Path], T]
 ) -> tuple[dict[str, T], list[str]]:
     """What `how` makes of each good run, by its checksum, and what is wrong with each of the others."""
     found, problems = {}, []
+    if entries:
+        _ = board.input  # its fault is the board's, and no entry's
     for entry in entries:
         run = entry.runs[board.name]
         try:
-            found[run.sha256] = how(run.fetch())
+            found[run.sha256] = how(board, run.fetch())
         except QrcdError as error:
             problems.append(f"{entry.folder}, {board.name}: {error.worded('settings')}")
     return found, problems
 
 
-def validated(given: Split, path: Path) -> str:
+def validated(board: Board, path: Path) -> str:
     """The fingerprint of a valid run."""
-    run = read_run(path, given)
-    _require_valid(run, check(run, given))
-    return _fingerprint(run)
+    return _fingerprint(_valid_run(board, path))
 
 
-def _scored(gold: Split, given: Split, path: Path) -> Score:
-    """Without its interval, since those are quicker to compute for many runs at once.
-
-    The input decides whether it is valid, as it did when the run was accepted without the gold.
-    """
-    run = read_run(path, gold)
-    result = evaluate(run, gold)
-    _require_valid(run, result.findings if given is gold else check(run, given))
+def _scored(board: Board, path: Path) -> Score:
+    """Without its interval, since those are quicker to compute for many runs at once."""
+    run = _valid_run(board, path)
+    result = board.result(run)
     sums = tuple(round(total(scores), 12) for scores in result.by_question().values())
     return Score(
         result.totals, (0, 0), result.question_mean(), result.missing, sums, fingerprint=_fingerprint(run)
     )
 
 
-def _require_valid(run: Run, findings: Iterable[Finding]) -> None:
-    if errors := [finding for finding in findings if finding.severity == "error"]:
+def _valid_run(board: Board, path: Path) -> Run:
+    run = read_run(path, board.input)
+    if errors := [finding for finding in check(run, board.input) if finding.severity == "error"]:
         raise RunError(run.name, errors)
+    return run
 
 
 def _fingerprint(run: Run) -> str:

@@ -46,11 +46,11 @@ def _rounded(score: Score, decimals: int) -> Score:
 
 
 def input_faults(board: Board) -> Iterator[str]:
-    """The input file is public, so it must hold the gold's questions and none of its answers."""
-    if not (board.secret and board.input_file):
+    """The input file decides what is valid, so it must hold the gold's questions, and no secret answer."""
+    if not board.input_file:
         return
     remedy = "Write it again with `qrcd-eval data input GOLD -o FILE`."
-    if board.input.has_answers:
+    if board.secret and board.input.has_answers:
         yield (
             f"{board.name}: its input file {board.input_file} holds answers, which are to be secret. "
             f"{remedy} If it was ever pushed, those answers are public."

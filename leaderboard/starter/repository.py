@@ -34,7 +34,7 @@ def repository_files(
         requirement = f".github/{name}"
         files[requirement] = wheel
     install = shlex.quote(requirement)
-    for name in ("submissions.yml", "pages.yml"):
+    for name in ("proposal.yml", "submissions.yml", "pages.yml"):
         files[f".github/workflows/{name}"] = workflow(name, install)
     head = {"version": config.FORMAT_VERSION, "title": title, "repository": address, "install": install}
     head = {key: value for key, value in head.items() if value} | {"maintainers": list(maintainers)}

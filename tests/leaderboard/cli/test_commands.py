@@ -81,7 +81,7 @@ def test_names_in_arabic_letters_get_folders_of_their_own(repo):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("version = 1", "version = 2", "upgrade"),
+        ("version = 1", "version = 2", "Upgrade"),
         ("version = 1", "version = 1\npRR = 0.99", "unknown key pRR"),
         ('team = "Beta"', "", "team is missing"),
         ('team = "Beta"', "team = 5", "team must be text"),
@@ -102,6 +102,39 @@ def test_bad_metadata_fails_naming_the_entry(repo, old, new, words):
     repo.edit(METADATA, old, new)
     done = repo.call("check")
     assert done.code == 1 and "beta-example" in done.err and words in done.err
+
+
+def test_all_mistakes_of_the_metadata_come_at_once(repo):
+    typos = 'version = 1\ndate = 2026-12-12\nteam = "Beta"\nextra_data = "TyDi"\nkind = "participants"\n'
+    write(repo.root / METADATA, typos + 'sytem = "BERT"\n[runs.sample]\nfile = "sample.json"')
+    said = repo.call("check").err
+    assert "has 3 mistakes" in said and "unknown key sytem; did you mean system?" in said
+    assert "extra_data must be a list" in said and 'participant or baseline, not "participants"' in said
+    repo.edit(METADATA, "file =", "fiel =")
+    assert "(4) [runs] [sample]: unknown key fiel; did you mean file?" in repo.call("check").err
+
+
+@pytest.mark.parametrize("name", ["submission", "Submissions", "sumbissions"])
+def test_an_entry_in_a_misspelt_folder_is_refused(repo, name):
+    if (repo.root / name).exists():
+        pytest.skip("this file system ignores case")
+    (repo.root / name).mkdir()
+    (repo.submissions / "beta-example").rename(repo.root / name / "beta-example")
+    done = repo.call("check")
+    assert done.code == 1 and f"{name} is not read, so it enters nothing" in done.err
+
+
+def test_a_run_beyond_max_runs_is_a_fault_until_a_maintainer_accepts_it(repo):
+    write(repo.config, CONFIG + "max_runs = 2")
+    assert repo.add(example(), "Beta", "base", "--kind", "baseline").code == 0
+    assert "max_runs" not in repo.add(example(), "Beta", "second").err
+    assert "no fault" in repo.call("check").out
+    assert "3 runs of Beta, but max_runs is 2" in repo.add(example(), "Beta", "third").err
+    done = repo.call("check")
+    assert done.code == 1 and "3 runs of Beta, but max_runs is 2" in done.err
+    repo.call("accept")
+    done = repo.call("check")
+    assert done.code == 0 and "max_runs is 2" in done.err and done.out.endswith(": 1 warning.\n")
 
 
 def test_a_link_out_of_the_folder_is_refused(repo):
@@ -247,6 +280,8 @@ def test_a_folder_without_its_metadata_can_be_added_again(repo):
         ("opens = 2024-06-01T00:00:00Z\nreveal = 2024-05-01T00:00:00Z", "after opens"),
         ("closes = 9999-12-31T23:59:59Z", "between the years"),
         ("max_runs = 0", "at least 1"),
+        ("official_runs = 0", "at least 1"),
+        ("max_run = 2\ndecimals = 9", "2 mistakes: (1) [[boards]] 1: decimals must lie"),
         ('segmenter = "other"', "segmenter must be"),
     ],
 )

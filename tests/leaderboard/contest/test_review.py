@@ -42,9 +42,9 @@ class Proposal(Repository):
         for root in (self.base, self.root):
             write(root / "leaderboard.toml", (root / "leaderboard.toml").read_text("utf-8") + lines + "\n")
 
-    def merge(self, author, now=NOW):
+    def merge(self, author, now=NOW, *folders):
         assert self.check(author, now).code == 0
-        assert self.call("accept", "--author", author, "--now", now).code == 0
+        assert self.call("accept", *folders, "--author", author, "--now", now).code == 0
         shutil.rmtree(self.base)
         shutil.copytree(self.root, self.base)
 
@@ -185,6 +185,28 @@ def test_a_replaced_run_counts_if_its_score_could_be_seen(pr, reveal, code):
     pr.enter("Beta", "--replace", system="example")
     done = pr.check("bob")
     assert (done.code, "max_runs is 1" in done.err) == (code, bool(code))
+
+
+@pytest.mark.parametrize("reveal", ["", "reveal = 2024-06-01T00:00:00Z"])
+def test_renaming_a_folder_uses_up_no_run_and_keeps_its_time(pr, reveal):
+    pr.rules(f"max_runs = 2\n{reveal}")
+    (pr.submissions / "beta-example").rename(pr.submissions / "renamed")
+    pr.edit("submissions/renamed/submission.toml", str(date.today()), "2024-05-10")
+    pr.merge("bob", NOW, "renamed")
+    stamps = tomllib.loads((pr.root / "register.toml").read_text("utf-8"))["runs"]
+    assert [(s["folder"], s["entered"].day) for s in stamps if s["team"] == "Beta"] == [("renamed", 2)]
+    pr.enter("Beta", system="second")
+    assert pr.check("bob").code == 0
+
+
+@pytest.mark.parametrize("place", ["submission/mine", "entries/final/mine", "mine"])
+def test_an_entry_outside_the_submissions_is_refused(pr, place):
+    assert "enters nothing" in pr.check().err
+    pr.enter("Delta")
+    shutil.move(pr.submissions / "delta-new", pr.root / place)
+    assert f"{place}/submission.toml is not read" in pr.refusal()
+    shutil.copytree(pr.root / place, pr.base / place)
+    assert pr.check().code == place.startswith("submission")  # the maintainers may keep such a file
 
 
 def test_an_official_entry_is_final_after_the_deadline(pr):
