@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from qrcd_eval.data.catalog import Catalog, SplitFiles, read_sources
-from qrcd_eval.quran.text import COLLECTION
+from qrcd_eval.quran.text import COLLECTION, NoSuchVersesError, Reference
 
 EDITION_NAME = "2023-retrieval"
 RESOURCES = Path(__file__).parent / "resources"
@@ -28,6 +28,29 @@ CATALOG = Catalog(_SOURCES, _SPLITS, RESOURCES / "index.json")
 def passage_ids() -> frozenset[str]:
     """They ship with the package, so that checking a run needs no download of the passages."""
     return frozenset((RESOURCES / "passage-ids.txt").read_text("ascii").split())
+
+
+@cache
+def _passages_by_sura() -> dict[int, list[Reference]]:
+    by_sura: dict[int, list[Reference]] = {}
+    for passage in sorted(map(Reference.parse, passage_ids())):
+        by_sura.setdefault(passage.sura, []).append(passage)
+    return by_sura
+
+
+def passages_holding(verses: Reference) -> list[str]:
+    """The ids of the passages that hold any of the verses, in the Qur'an's order."""
+    if verses.passage_id in passage_ids():  # four verses stand in a second passage too
+        return [verses.passage_id]
+    return [passage.passage_id for passage in _passages_by_sura()[verses.sura] if passage.overlaps(verses)]
+
+
+def passages_meant(given: str) -> list[str]:
+    """Those that hold the verses of an id such as 2:255; none if it names no verses."""
+    try:
+        return passages_holding(Reference.parse(given))
+    except NoSuchVersesError:
+        return []
 
 
 def published_checksum(content_checksum: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -10,7 +9,7 @@ from itertools import groupby
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.model.checks import MISSING, MOSTLY_MISSING, check_ids
-from qrcd_eval.retrieval.catalog import passage_ids
+from qrcd_eval.retrieval.catalog import passages_meant
 from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.rules import RULES
 from qrcd_eval.retrieval.runs import Hit, RetrievalRun, ranking, single
@@ -24,16 +23,14 @@ _ORGANISERS_MEAN = (
 
 def check(run: RetrievalRun, split: RetrievalSplit) -> Iterator[Finding]:
     yield from check_rankings(run, split.cutoff, split if split.has_answers else None)
-    if split.collection:
+    if collection := split.collection:
+        message = "The collection has no such passage; it takes a rank and earns nothing."
         for question, hits in run.answers.items():
-            for passage in filter(split.collection.lacks, ranking(hits, split.cutoff)):
-                message = "The collection has no such passage; it takes a rank and earns nothing."
-                yield RULES.finding(
-                    "unknown-passage",
-                    message,
-                    question,
-                    detail=quote(passage) + ("" if split.collection.own else _hint(passage)),
-                )
+            for passage in filter(collection.lacks, ranking(hits, split.cutoff)):
+                meant = [] if collection.own else passages_meant(passage)
+                detail = quote(passage) + (f" (its verses are in {', '.join(meant[:3])})" if meant else "")
+                rule = RULES["unknown-passage"]._replace(fix="" if meant else "--drop-wasted")
+                yield RULES.finding("unknown-passage", message, question, detail=detail, rule=rule)
     for found in check_ids(run, split):
         if found.code == MISSING:
             message = f"{found.message} {_ORGANISERS_MEAN}"
@@ -41,18 +38,6 @@ def check(run: RetrievalRun, split: RetrievalSplit) -> Iterator[Finding]:
                 found, message=message, rule=found.rule if found.rule == MOSTLY_MISSING else RULES[MISSING]
             )
         yield found
-
-
-def _hint(passage: str) -> str:
-    """The passage that holds the first verse of an id such as 2:255."""
-    if not (verse := re.match(r"([0-9]{1,3}):([0-9]{1,3})", passage)):
-        return ""
-    for known in passage_ids():
-        if known.startswith(f"{verse[1]}:"):
-            first, last = map(int, known.partition(":")[2].split("-"))
-            if first <= int(verse[2]) <= last:
-                return f" (verse {verse[0]} is in {known})"
-    return ""
 
 
 def check_rankings(run: RetrievalRun, cutoff: int, gold: RetrievalSplit | None = None) -> Iterator[Finding]:

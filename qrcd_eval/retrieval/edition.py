@@ -17,7 +17,7 @@ EDITION = Edition(
     metrics={MAP: "MAP@{} (all)", MRR: "MRR@{} (all)", "MAP": "MAP@{}", "MRR": "MRR@{}"},
     organisers_line=lambda totals, k: f"MAP@{k} = {totals['MAP']:.6f}  MRR@{k} = {totals['MRR']:.6f}",
     subsets={
-        "MAP_answerable": ("with answers", lambda question: bool(question.answers)),
-        "MAP_none": ("none", lambda question: not question.answers),
+        "MAP_answerable": ("with answers", lambda question: not question.unanswerable),
+        "MAP_none": ("none", lambda question: question.unanswerable),
     },
 )

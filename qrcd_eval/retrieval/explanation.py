@@ -12,10 +12,10 @@ from qrcd_eval.model.explanation import Explanation, groups_of
 from qrcd_eval.model.results import Result, mean
 from qrcd_eval.model.view import ItemView, Line
 from qrcd_eval.retrieval.edition import MAP
-from qrcd_eval.retrieval.gold import NO_ANSWER
+from qrcd_eval.retrieval.gold import NO_ANSWER, Question
 from qrcd_eval.retrieval.metrics import abstains, relevant_ranks
 from qrcd_eval.retrieval.runs import ranking
-from qrcd_eval.retrieval.splits import Question, RetrievalSplit, as_retrieval
+from qrcd_eval.retrieval.splits import RetrievalSplit, as_retrieval
 
 LOSSES = {
     "missing": "the run lacks the question",

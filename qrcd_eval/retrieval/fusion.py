@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from qrcd_eval.core.display import counted
 from qrcd_eval.core.errors import RunError
@@ -21,9 +22,12 @@ DAMPING = 60
 """The customary constant of the method: a passage gets 1 / (60 + rank) from each run."""
 
 
+@dataclass(frozen=True)
 class RetrievalFusion(Fusion):
+    tag: str = "rrf"
+
     def write(self, path: PathLike) -> None:
-        write_file(path, as_text(self.run, "rrf"))
+        write_file(path, as_text(self.run, self.tag))
 
 
 def fuse(runs: Sequence[RetrievalRun], selector: Selector, abstain: float) -> Fusion:

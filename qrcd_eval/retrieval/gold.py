@@ -7,18 +7,24 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.core.files import TextFile
 from qrcd_eval.core.limits import MAX_ANSWERS
+from qrcd_eval.core.run_file import HEAD
 
 NO_ANSWER = "-1"
 """In place of a passage's id, it says that no passage answers the question."""
 MOST_FIELDS = 16
 """A line is split no further, however long it is."""
 _QRELS_LINE = "A line of a qrels file is: question id, 0, passage id, 1."
+ARABIC = re.compile("[\u0621-\u064a]")
+_COLUMN_NAME = re.compile(
+    r"(?i)((question|query|passage|doc|document|text)s?[ _]?){1,2}|(نص )?(ال)?(سؤال|نص)"
+)
 _RELEVANCE = re.compile(r"-?[0-9]{1,9}")
 
 
@@ -28,9 +34,32 @@ def split_fields(line: str, separator: str | None = None) -> list[str]:
     return list(filter(None, cells))
 
 
+@dataclass(frozen=True)
+class Question:
+    question_id: str
+    answers: tuple[str, ...] = ()
+    """The ids of its relevant passages."""
+    rejected: tuple[str, ...] = ()
+    """Where all of its judged passages are irrelevant, their ids. The organisers then give every run 0."""
+
+    @property
+    def unanswerable(self) -> bool:
+        """Whether -1 is the right answer."""
+        return not (self.answers or self.rejected)
+
+    @property
+    def judgments(self) -> dict[str, int]:
+        return dict.fromkeys(self.rejected, 0) or dict.fromkeys(self.answers or [NO_ANSWER], 1)
+
+
 def holds_texts(text: str) -> bool:
-    """Whether the first line is an id, a tab and a text, as in a file of questions."""
-    return bool(re.match(r"\s*[^\t\r\n]+\t[^\t\r\n]*([\r\n]|$)", text))
+    """Whether it is a file of questions, even a faulty one, and not of judgments."""
+    lines = text[:HEAD].strip("\r\n").splitlines()[:3]
+    if any(len(fields := split_fields(line)) >= 4 and fields[1] in ("0", "Q0") for line in lines):
+        return False
+    return any(ARABIC.search(line) for line in lines) or any(
+        "\t" in line and len(split_fields(line, "\t")) in (1, 2) for line in lines[:1]
+    )
 
 
 def _lines(file: TextFile) -> Iterator[str]:
@@ -40,8 +69,7 @@ def _lines(file: TextFile) -> Iterator[str]:
         yield line
 
 
-def read_qrels(file: TextFile) -> dict[str, tuple[str, ...]]:
-    """Each question's relevant passages. A question without an answer has none."""
+def read_qrels(file: TextFile) -> dict[str, Question]:
     judged: dict[str, dict[str, bool]] = {}
     for number, line in enumerate(_lines(file), 1):
         if not (fields := split_fields(line)):
@@ -57,49 +85,59 @@ def read_qrels(file: TextFile) -> dict[str, tuple[str, ...]]:
         judged[question][passage] = int(relevance) > 0
     if not judged:
         raise QrcdError(f"{file.path} is empty. {_QRELS_LINE}")
-    return {question: _relevant(file, question, passages) for question, passages in judged.items()}
+    return {question: _question(file, question, passages) for question, passages in judged.items()}
 
 
-def _relevant(file: TextFile, question: str, judged: Mapping[str, bool]) -> tuple[str, ...]:
+def _question(file: TextFile, question: str, judged: Mapping[str, bool]) -> Question:
     relevant = tuple(passage for passage, is_relevant in judged.items() if is_relevant)
     if relevant == (NO_ANSWER,):
-        return ()
-    if not relevant or NO_ANSWER in relevant:
-        fault = "both -1 and relevant passages" if relevant else "no relevant passage"
+        return Question(question)
+    if NO_ANSWER in (relevant or judged):
+        fault = "both -1 and relevant passages" if relevant else "no relevant passage, and -1 is judged 0"
         raise QrcdError(
             f"{file.path}: question {question} has {fault}. "
-            "Give it either its relevant passages or, if it has no answer, the passage -1 alone."
+            "Give it either its relevant passages or, if it has no answer, the passage -1 alone, judged 1."
         )
-    return relevant
+    return Question(question, relevant, () if relevant else tuple(judged))
 
 
-def as_qrels(judged: Mapping[str, Sequence[str]]) -> str:
+def as_qrels(questions: Iterable[Question]) -> str:
     """The file that `read_qrels` reads."""
-    return "".join(
-        f"{key}\t0\t{passage}\t1\n" for key, ids in judged.items() for passage in ids or [NO_ANSWER]
-    )
+    judged = ((q.question_id, *judgment) for q in questions for judgment in q.judgments.items())
+    return "".join(f"{key}\t0\t{passage}\t{relevance}\n" for key, passage, relevance in judged)
 
 
 def read_texts(file: TextFile) -> dict[str, str]:
     """Questions or passages by id. The organisers put some questions in quotation marks, as CSV does."""
     texts: dict[str, str] = {}
-    rows = csv.reader(_lines(file), delimiter="\t")
+    parted = re.match(r"[\r\n]*[^\s,;]*([,;])[^\t\r\n]*([\r\n]|$)", file.text)
+    separator = parted[1] if parted else "\t"
+    rows = csv.reader(_lines(file), delimiter=separator)
     try:
         for row in rows:
             if not "".join(row).strip():
                 continue
+            key, text, *more = *(cell.strip() for cell in row), ""
             place = f"{file.path}, line {rows.line_num}"
-            if len(row) != 2 or len(row[0].split()) != 1:
-                raise QrcdError(f"{place} is not an id, a tab and a text.")
-            if "\t" in row[1]:
+            is_header = (_COLUMN_NAME.fullmatch(text) or (key, text) == ("0", "1")) and not any(more)
+            if is_header and not texts:
+                continue
+            if len(row) == 1 or len(key.split()) != 1:
+                raise QrcdError(f"{place} is not an id, a tab and a text. Give each text an id of one word.")
+            if any(more):
                 raise QrcdError(
-                    f"{place}: the text of {row[0]} opens a quotation mark and runs on. Close it."
+                    f"{place} is not an id, a tab and a text, but has further columns. "
+                    f"Remove them, or put a text that holds {separator!r} in quotation marks."
                 )
-            if (key := row[0].strip()) in texts:
+            if "\t" in text or re.search(rf"\n\S+{separator}", text):
+                raise QrcdError(f"{place}: the text of {key} opens a quotation mark and runs on. Close it.")
+            if key in texts:
                 raise QrcdError(f"{place}: the id {key} occurs twice. Keep one line.")
-            texts[key] = row[1].strip()
+            texts[key] = text
     except csv.Error as error:
         raise QrcdError(f"{file.path}, line {rows.line_num}: {error}.") from None
+    if not texts:
+        raise QrcdError(f"{file.path} holds no text. A line is an id, a tab and a text.")
     return texts
 
 
@@ -110,7 +148,10 @@ def as_texts(texts: Mapping[str, str]) -> str:
     return stream.getvalue()
 
 
-def content_checksum(content: Mapping[str, str] | Mapping[str, tuple[str, ...]]) -> str:
-    """Of judgments or texts. It depends on neither the order of the lines nor the way they were saved."""
-    ordered = {key: value if isinstance(value, str) else sorted(value) for key, value in content.items()}
+def content_checksum(content: Mapping[str, str] | Mapping[str, Question]) -> str:
+    """Of texts or judgments. It depends on neither the order of the lines nor the way they were saved."""
+    ordered = {
+        key: value if isinstance(value, str) else value.judgments if value.rejected else sorted(value.answers)
+        for key, value in content.items()
+    }
     return hashlib.sha256(json.dumps(ordered, sort_keys=True).encode()).hexdigest()

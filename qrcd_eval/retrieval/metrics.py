@@ -18,10 +18,10 @@ def relevant_ranks(ranking: Sequence[str], relevant: Collection[str]) -> list[in
     return [rank for rank, passage in enumerate(ranking, 1) if passage in wanted]
 
 
-def judge(ranking: Sequence[str], relevant: Collection[str]) -> dict[str, float]:
+def judge(ranking: Sequence[str], relevant: Collection[str], may_abstain: bool = True) -> dict[str, float]:
     """One question's scores, for a ranking that is already cut."""
     if not relevant:
-        return dict.fromkeys((MAP, MRR), float(abstains(ranking)))
+        return dict.fromkeys((MAP, MRR), float(may_abstain and abstains(ranking)))
     ranks = relevant_ranks(ranking, relevant)
     precisions = total(found / rank for found, rank in enumerate(ranks, 1))
     return {MAP: precisions / len(relevant), MRR: 1 / ranks[0] if ranks else 0.0}
@@ -29,7 +29,7 @@ def judge(ranking: Sequence[str], relevant: Collection[str]) -> dict[str, float]
 
 def organisers_totals(result: Result) -> dict[str, float]:
     """Their script leaves out a missing question that has answers, and counts one without answers twice."""
-    count = sum(1 if q.question_id in result.answers else 0 if q.answers else 2 for q in result.split)
+    count = sum(1 if q.question_id in result.answers else 2 if q.unanswerable else 0 for q in result.split)
     return {
         key: total(scores[metric] for scores in result.per_item.values()) / max(count, 1)
         for key, metric in ORGANISERS.items()

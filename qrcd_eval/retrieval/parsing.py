@@ -77,7 +77,7 @@ def _read_lines(file: RunFile, text: str) -> Listing:
     findings += kept(_collect(lines, columns, hits))
     if not hits:
         raise RunError(file.name, findings)
-    tag = "_".join(lines[0].fields[max(columns.rank, columns.score) + 1 :])
+    tag = "_".join(lines[0].fields[max(columns.rank or 0, columns.score or 0) + 1 :])
     return Listing(hits, findings, tag or DEFAULT_TAG)
 
 
@@ -139,8 +139,9 @@ def _collect(
                 found = f"A line has {many or counted(len(line.fields), 'field')}, not six."
             yield line.finding("bad-line", found)
             continue
-        rank, score = line.fields[columns.rank], line.fields[columns.score]
-        if not shapes.WHOLE_NUMBER.fullmatch(rank):
+        rank = "" if columns.rank is None else line.fields[columns.rank]
+        score = f"-{rank}" if columns.score is None else line.fields[columns.score]
+        if rank and not shapes.WHOLE_NUMBER.fullmatch(rank):
             yield line.finding("bad-rank", "A rank is not a whole number.")
         if not (is_number := _NUMBER.fullmatch(score)):
             fault = "has a comma" if "," in score else "is not a number"

@@ -1,4 +1,4 @@
-"""Mending a run. Unless an option says otherwise, the copy has the score of the original."""
+"""Mending a run. The copy keeps its score, unless an option is given or it names verses for passages."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from qrcd_eval.model.checks import check_split
 from qrcd_eval.model.repair import Change, Repair
 from qrcd_eval.model.selection import Selector
 from qrcd_eval.model.task import AnyTask, known_options
+from qrcd_eval.retrieval.catalog import passages_meant
 from qrcd_eval.retrieval.edition import EDITION
 from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.parsing import read_listing
@@ -59,15 +60,26 @@ def fix(task: AnyTask, file: RunFile, selector: Selector, options: Mapping[str, 
     if refusals:
         raise RunError(run.name, refusals)
     cutoff = split.cutoff if split else selector.cutoff or EDITION.cutoff
-    collection = as_retrieval(split).collection if split else None
+    collection = as_retrieval(split).collection if split else Collection()
 
     codes = {found.code for found in run.findings}
     changes = [Change(what) for code, what in _MENDED_BY_WRITING.items() if code in codes]
     mended: RunDict = {}
     for question, listed in listing.hits.items():
         ordered = _ordered(question, listed, order)
+        if collection == Collection():
+            changes += [
+                Change(f"{hit.passage} names verses, and became {', '.join(meant)}", question)
+                for hit in ordered
+                if collection.lacks(hit.passage) and (meant := passages_meant(hit.passage))
+            ]
+            ordered = [
+                hit._replace(passage=p)
+                for hit in ordered
+                for p in passages_meant(hit.passage) or [hit.passage]
+            ]
         distinct = without_repeats(ordered)
-        useful = _useful(distinct, collection) if options.get("drop_wasted") else distinct
+        useful = _useful(distinct, collection if split else None) if options.get("drop_wasted") else distinct
         mended[question] = falling(useful[:cutoff])
         dropped = {
             "repeated a better line": len(ordered) - len(distinct),

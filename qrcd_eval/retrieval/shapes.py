@@ -9,31 +9,31 @@ from typing import NamedTuple
 
 from qrcd_eval.core.run_file import HEAD
 from qrcd_eval.retrieval import recognition
+from qrcd_eval.retrieval.gold import ARABIC
 
 WHOLE_NUMBER = re.compile("[0-9]{1,18}")
 PASSAGE_ID = re.compile(recognition.PASSAGE_ID)
-_ARABIC = re.compile("[\u0621-\u064a]")
 
 
 def field_separator(text: str) -> str | None:
     """The comma or semicolon of a CSV file; `None` where white space parts the fields."""
     first = text[:HEAD].lstrip().partition("\n")[0]
-    return next((mark for mark in ";," if first.count(mark) >= 3 and "\t" not in first), None)
+    return next((mark for mark in ";," if first.count(mark) >= 2 and "\t" not in first), None)
 
 
 class Columns(NamedTuple):
     """Where a line's fields stand. The question's id comes first."""
 
     passage: int
-    rank: int
-    score: int
+    rank: int | None
+    score: int | None
     shape: str | None = None
     """What the file is, if it isn't in the organisers' format."""
 
 
 def holds_texts(rows: Sequence[Sequence[str]]) -> bool:
     """Whether most lines have Arabic where a run has ids and numbers."""
-    return 2 * sum(any(map(_ARABIC.search, row[:5])) for row in rows) > len(rows)
+    return 2 * sum(any(map(ARABIC.search, row[:5])) for row in rows) > len(rows)
 
 
 def holds_judgments(rows: Sequence[Sequence[str]]) -> bool:
@@ -41,6 +41,10 @@ def holds_judgments(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def columns_of(rows: Sequence[Sequence[str]]) -> Columns:
+    if all(len(row) == 3 for row in rows):
+        if _are_ranks(rows):
+            return Columns(1, 2, None, "It has three columns: question, passage and rank.")
+        return Columns(1, None, 2, "It has three columns: question, passage and score.")
     if all(len(row) == 5 and PASSAGE_ID.fullmatch(row[1]) for row in rows):
         if _holds_ranks(rows, 2) and not _holds_ranks(rows, 3):
             return Columns(1, 2, 3, "It has five columns, without Q0.")
@@ -50,6 +54,18 @@ def columns_of(rows: Sequence[Sequence[str]]) -> Columns:
         if not ranks_are_whole and _holds_ranks(rows, 4):
             return Columns(2, 4, 3, "It has the score before the rank.")
     return Columns(2, 3, 4)
+
+
+def _are_ranks(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the third column numbers each question's lines from 0 or 1, in whatever order they stand."""
+    given: dict[str, list[str]] = {}
+    for question, _, value in rows:
+        given.setdefault(question, []).append(value.removesuffix(".0"))
+    numbered = (
+        any(set(values) == set(map(str, range(first, first + len(values)))) for first in (0, 1))
+        for values in given.values()
+    )
+    return all(numbered) or _holds_ranks(rows, 2)
 
 
 def _holds_ranks(rows: Sequence[Sequence[str]], column: int) -> bool:

@@ -16,14 +16,14 @@ from qrcd_eval.model.task import AnyTask
 from qrcd_eval.quran.text import COLLECTION
 from qrcd_eval.retrieval.catalog import CATALOG, passage_ids, published_checksum
 from qrcd_eval.retrieval.edition import EDITION
-from qrcd_eval.retrieval.gold import NO_ANSWER, content_checksum, holds_texts, read_qrels, read_texts
-
-
-@dataclass(frozen=True)
-class Question:
-    question_id: str
-    answers: tuple[str, ...] = ()
-    """The ids of its relevant passages."""
+from qrcd_eval.retrieval.gold import (
+    NO_ANSWER,
+    Question,
+    content_checksum,
+    holds_texts,
+    read_qrels,
+    read_texts,
+)
 
 
 @dataclass(frozen=True)
@@ -74,27 +74,27 @@ class RetrievalSplit(Split):
     def qrels(self) -> dict[str, dict[str, int]]:
         """The judgments, as ir_measures and ranx hold them."""
         self.check_scorable()
-        return {q.question_id: dict.fromkeys(q.answers or [NO_ANSWER], 1) for q in self}
+        return {q.question_id: q.judgments for q in self}
 
 
 def load_passages() -> dict[str, str]:
     return read_texts(TextFile.read(fetch(COLLECTION)))
 
 
-def _collection(file: TextFile | None, judged: Mapping[str, tuple[str, ...]]) -> Collection | None:
+def _collection(file: TextFile | None, judged: Mapping[str, Question]) -> Collection | None:
     if file is not None:
         return Collection(read_texts(file))
-    return Collection() if all(map(passage_ids().issuperset, judged.values())) else None
+    return Collection() if all(passage_ids().issuperset(q.answers) for q in judged.values()) else None
 
 
 def make_split(task: AnyTask, name: str, file: TextFile, settings: Settings) -> RetrievalSplit:
     """From a qrels file, or from a file of questions."""
     texts = read_texts(file) if holds_texts(file.text) else None
-    judged = read_qrels(file) if texts is None else dict.fromkeys(texts, ())
+    judged = read_qrels(file) if texts is None else {key: Question(key) for key in texts}
     sha256 = published_checksum(content_checksum(texts or judged))
     return RetrievalSplit(
         name=name,
-        pairs={key: Question(key, relevant) for key, relevant in judged.items()},
+        pairs=judged,
         edition=EDITION,
         cutoff=settings.cutoff or EDITION.cutoff,
         path=Path(file.path),

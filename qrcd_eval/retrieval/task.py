@@ -56,11 +56,9 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
         return recognition.gold_likeness(text)
 
     def gold_of(self, items: Sequence[Any]) -> str | None:
-        from qrcd_eval.retrieval.gold import as_qrels
-        from qrcd_eval.retrieval.splits import Question
+        from qrcd_eval.retrieval.gold import Question, as_qrels
 
-        known = all(isinstance(item, Question) for item in items)
-        return as_qrels({item.question_id: item.answers for item in items}) if known else None
+        return as_qrels(items) if all(isinstance(item, Question) for item in items) else None
 
     def load_split(self, name: str, settings: Settings, *, answers: bool) -> RetrievalSplit:
         from qrcd_eval.retrieval.splits import make_split
@@ -111,7 +109,10 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
         from qrcd_eval.retrieval.metrics import judge
 
         ranked = self.ranking(run)
-        return {key: judge(ranked.get(key, [])[: split.cutoff], q.answers) for key, q in split.items.items()}
+        return {
+            q.question_id: judge(ranked.get(q.question_id, [])[: split.cutoff], q.answers, q.unanswerable)
+            for q in split
+        }
 
     def other_totals(self, result: Result) -> Mapping[str, float]:
         from qrcd_eval.retrieval.metrics import organisers_totals

@@ -124,7 +124,7 @@ def test_the_published_qrels_are_known_however_they_are_saved(qrcd, saved):
     [
         (QRELS + f"2\t0\t{C}\t1\n", "line 5: 1:7-7 is judged twice"),
         (QRELS + f"3\t0\t{C}\t1\n", "both -1 and relevant"),
-        (QRELS + f"4\t0\t{C}\t0\n", "question 4 has no relevant passage"),
+        (QRELS + "4\t0\t-1\t0\n", "question 4 has no relevant passage"),
         ("qid\titer\tdocno\tlabel\n" + QRELS, "line 1: .* is not a judgment"),
         (lines(), "swapped"),
         ("1\tما هو؟\n", "no judgments"),

@@ -119,16 +119,16 @@ def test_a_passage_at_two_ranks_is_refused_and_fix_keeps_the_better(gold, saved)
 
 
 def test_a_long_list_is_cut(gold, saved):
-    run = saved(CLEAN + lines([("2", f"2:{n}", n + 1, f"0.{40 - n}") for n in range(1, 11)]))
+    run = saved(CLEAN + lines([("2", f"2:{n**2}", n + 1, f"0.{40 - n}") for n in range(1, 11)]))
     assert codes(run, gold) == {"too-many-answers", "unknown-passage"}
     assert len(fix(run, gold).run["2"]) == 10
-    assert "(verse 2:1 is in 2:1-2)" in str(validate(run, gold).warnings[0])
+    assert "(its verses are in 2:1-2)" in str(validate(run, gold).warnings[0])
 
 
 def test_only_drop_wasted_removes_what_wastes_a_rank(gold, saved):
-    run = saved(lines([("2", "-1", 1, "3"), ("2", "2:255", 2, "2"), ("2", C, 3, "1")]))
+    run = saved(lines([("2", "-1", 1, "3"), ("2", "2:999", 2, "2"), ("2", C, 3, "1")]))
     assert codes(run, gold) == {"mixed-abstention", "unknown-passage", "missing-pair"}
-    assert list(fix(run, gold).run["2"]) == ["-1", "2:255", C]
+    assert list(fix(run, gold).run["2"]) == ["-1", "2:999", C]
     assert fix(run, gold, drop_wasted=True).run == {"2": {C: 1}}
 
 
