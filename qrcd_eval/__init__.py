@@ -39,10 +39,13 @@ __all__ = [
     "explain_pair",
     "fix",
     "fuse",
+    "join",
     "load_gold",
     "load_segmenter",
     "load_split",
+    "make_pairs",
     "score",
+    "to_retrieval",
     "validate",
 ]
 
@@ -52,6 +55,7 @@ if TYPE_CHECKING:
     from qrcd_eval.api.explaining import explain, explain_pair
     from qrcd_eval.api.fixing import fix
     from qrcd_eval.api.fusing import fuse
+    from qrcd_eval.api.halves import join, make_pairs, to_retrieval
     from qrcd_eval.model.explanation import Explanation
     from qrcd_eval.model.repair import Fusion, Repair
     from qrcd_eval.reading.explanation.view import PairExplanation
@@ -64,6 +68,7 @@ else:
         "api.explaining": ("explain", "explain_pair"),
         "api.fixing": ("fix",),
         "api.fusing": ("fuse",),
+        "api.halves": ("join", "make_pairs", "to_retrieval"),
         "model.explanation": ("Explanation",),
         "model.repair": ("Fusion", "Repair"),
         "reading.explanation.view": ("PairExplanation",),

@@ -8,8 +8,9 @@ from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.task import AnyTask
 from qrcd_eval.reading.task import READING
 from qrcd_eval.retrieval.task import RETRIEVAL
+from qrcd_eval.whole.task import WHOLE
 
-TASKS: tuple[AnyTask, ...] = (READING, RETRIEVAL)
+TASKS: tuple[AnyTask, ...] = (READING, RETRIEVAL, WHOLE)
 """Their order is only that of lists and messages."""
 
 EDITIONS = {name: edition for task in TASKS for name, edition in task.editions.items()}

@@ -14,6 +14,7 @@ from unittest.mock import patch
 import pytest
 
 from qrcd_eval import load_split
+from qrcd_eval.core.findings import Rules
 from qrcd_eval.data.store import data_folder
 
 ROOT = Path(__file__).parent.parent
@@ -133,3 +134,9 @@ def write_gold_2023(path):
             for at, p in enumerate(SAMPLE)
         ),
     )
+
+
+def rule_tables():
+    modules = "core.findings", "reading.rules", "retrieval.rules", "whole.runs"
+    values = (value for name in modules for value in vars(import_module(f"qrcd_eval.{name}")).values())
+    return [value for value in values if isinstance(value, Rules)]

@@ -3,14 +3,11 @@
 import re
 import subprocess
 import sys
-from importlib import import_module
 
 import pytest
 
 import qrcd_eval
-from qrcd_eval.core.findings import COMMON
-from qrcd_eval.tasks import TASKS
-from tests.support import EXAMPLE, ROOT, cli
+from tests.support import EXAMPLE, ROOT, cli, rule_tables
 
 
 @pytest.mark.parametrize(
@@ -52,9 +49,8 @@ def test_every_public_name_exists_and_is_documented():
 
 
 def test_every_finding_is_documented():
-    tables = [import_module(f"qrcd_eval.{task.name}.rules").RULES for task in TASKS]
     manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").rglob("*.md"))
-    assert [code for table in (COMMON, *tables) for code in table if f"`{code}`" not in manual] == []
+    assert [code for table in rule_tables() for code in table if f"`{code}`" not in manual] == []
 
 
 def test_the_readme_shows_the_real_output(monkeypatch):

@@ -17,6 +17,7 @@ from qrcd_eval.reading.catalog import CATALOG
 from qrcd_eval.reading.gold import read_gold
 from qrcd_eval.retrieval import catalog as retrieval
 from qrcd_eval.retrieval.gold import content_checksum, read_qrels, read_texts
+from qrcd_eval.whole import task as whole
 
 PACKAGE = Path(__file__).parent.parent / "qrcd_eval"
 
@@ -58,6 +59,8 @@ def write_retrieval(data: Path) -> None:
         contents |= {content_checksum(judged): files.gold.sha256, content_checksum(given): files.input.sha256}
     passages = read_texts(TextFile.read(data / retrieval.COLLECTION.name))
     (retrieval.RESOURCES / "index.json").write_text(json.dumps(index) + "\n")
+    same_questions = {name.replace("retrieval", "whole"): entry for name, entry in index.items()}
+    whole.CATALOG.index_file.write_text(json.dumps(same_questions) + "\n")
     (retrieval.RESOURCES / "contents.json").write_text(json.dumps(contents, indent=1) + "\n")
     (retrieval.RESOURCES / "passage-ids.txt").write_text(" ".join(passages) + "\n")
 

@@ -96,7 +96,7 @@ def check(
     choice = selector(None, gold, edition, segmenter, jar, collection=collection)
     file = TextFile.read(gold)
     task = task_of_gold(file, edition)
-    rules, items, faults = task.inspect_gold(file, choice.settings(task))
+    rules, items, faults, _ = task.inspect_gold(file, choice.settings(task))
     for fault in faults:
         terminal.say(fault)
     counts = f"{counted(items, task.item)}, {counted(len(faults), 'fault')}"

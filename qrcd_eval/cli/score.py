@@ -42,7 +42,10 @@ def score(
     segmenter: options.Segmenter = options.SegmenterName.table,
     jar: options.Jar = None,
 ) -> None:
-    """Score runs as the organisers do: pRR for 2022, pAP@10 for 2023, and MAP@10 for retrieval."""
+    """Score runs as the organisers do: pRR for 2022, pAP@10 for 2023, and MAP@10 for retrieval.
+
+    A run of the whole task gets pAP@10 and pRR by this project's own measure.
+    """
     if bool(runs) == (run_file is not None):
         raise typer.BadParameter("name one or more runs, or one with --run_file.", param_hint="RUN")
     paths = runs or [str(run_file)]

@@ -13,7 +13,7 @@ from qrcd_eval.core.errors import NotSupportedError, QrcdError
 from qrcd_eval.core.files import TextFile
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.core.run_file import RunFile
-from qrcd_eval.data.catalog import Catalog
+from qrcd_eval.data.catalog import Catalog, Source
 from qrcd_eval.data.store import fetch
 from qrcd_eval.model.checks import check_ids
 from qrcd_eval.model.edition import Edition
@@ -46,6 +46,7 @@ class GoldReport(NamedTuple):
     edition: Edition
     items: int
     faults: list[str]
+    warnings: Sequence[str] = ()
 
 
 class Task(ABC, Generic[RunT, SplitT]):
@@ -69,6 +70,8 @@ class Task(ABC, Generic[RunT, SplitT]):
     fusion_methods: Sequence[str] = ()
     """The first is the default."""
     takes_collection = False
+    needs: tuple[Source, ...] = ()
+    """What checking and scoring read from the data folder, even with gold of the user's own."""
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.advice import Advice, advice, command, option
@@ -33,22 +33,28 @@ def check(run: ReadingRun, split: ReadingSplit) -> Iterator[Finding]:
     if other_edition := _check_edition(run, split):
         yield other_edition
         return
+    total = sum(min(len(given), split.cutoff) for pq_id, given in run.answers.items() if pq_id in split.pairs)
+    findings = check_answers(run, split.edition, split.segmenter, split.cutoff, split)
+    yield from with_commonest_cause(findings, total, split.cutoff)
+    yield from check_ids(run, split)
+
+
+def with_commonest_cause(findings: Iterable[Finding], answers: int, cutoff: int) -> Iterator[Finding]:
+    """The findings, and one more if most of the answers that count are not in their passages."""
     causes: Counter[str] = Counter()
     mendable = False
-    for finding in check_answers(run, split.edition, split.segmenter, split.cutoff, split):
-        if finding.code == "not-in-passage" and (finding.position or 0) <= split.cutoff:
+    for finding in findings:
+        if finding.code == "not-in-passage" and (finding.position or 0) <= cutoff:
             causes[finding.cause] += 1
             mendable |= finding.mendable
         yield finding
-    total = sum(min(len(given), split.cutoff) for pq_id, given in run.answers.items() if pq_id in split.pairs)
-    if 2 * causes.total() > total:
+    if 2 * causes.total() > answers:
         yield RULES.finding(
             "mostly-not-in-passage",
-            f"Over half of the answers ({causes.total()} of {total}) are not in their passages. "
+            f"Over half of the answers ({causes.total()} of {answers}) are not in their passages. "
             f"Commonest cause: {causes.most_common(1)[0][0]}.",
             mendable=mendable,
         )
-    yield from check_ids(run, split)
 
 
 def _check_edition(run: ReadingRun, split: ReadingSplit) -> Finding | None:

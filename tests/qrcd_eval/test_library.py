@@ -5,16 +5,25 @@ import json
 import pickle
 import re
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 from multiprocessing import get_context
 
 import pytest
 
 import qrcd_eval
 from qrcd_eval import QrcdError, RunError, load_gold, load_segmenter, load_split, score, validate
-from qrcd_eval.core.findings import COMMON
-from qrcd_eval.tasks import TASKS
-from tests.support import EXAMPLE, QADR, SAMPLE, cli, example, gold_record, ranked, spans, write, write_gold
+from tests.support import (
+    EXAMPLE,
+    QADR,
+    SAMPLE,
+    cli,
+    example,
+    gold_record,
+    ranked,
+    rule_tables,
+    spans,
+    write,
+    write_gold,
+)
 
 
 def travelled(value):
@@ -87,8 +96,7 @@ def test_errors_survive_pickling_and_advise_python(tmp_path, gold_2023, no_data)
 
 
 def test_no_remedy_names_a_flag_in_python():
-    tables = [COMMON, *(import_module(f"qrcd_eval.{task.name}.rules").RULES for task in TASKS)]
-    remedies = [rules.finding(code, "").remedy for rules in tables for code in rules]
+    remedies = [rules.finding(code, "").remedy for rules in rule_tables() for code in rules]
     assert [remedy for remedy in remedies if re.search("--[a-z]|qrcd-eval", remedy)] == []
 
 
