@@ -28,7 +28,7 @@ class Server:
         if not (self._key.isascii() and self._key.isprintable()):
             raise QrcdError(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
         self._fields = {name: value for name, value in fields.items() if value is not None}
-        _, self.limit = limit_of(fields) or (None, None)
+        self.limit = limit[1] if (limit := limit_of(fields)) else None
         self.base_url = base_url
         # Local servers need no key, but the client insists on one.
         self._client = openai.OpenAI(

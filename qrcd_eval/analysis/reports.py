@@ -86,7 +86,7 @@ def paper_table(lineup: Lineup) -> Table:
     tested = " or ".join(dict.fromkeys(panel.heading for panel in lineup.panels))
     published = any(panel.published for panel in lineup.panels)
     footnotes = [
-        f"Bold is the best of a column{' without gaps' * published}. Letters name the rows that it beats on {tested}",
+        f"Bold is the best of a {'full ' * published}column. Letters name the rows that it beats on {tested}",
         f"(paired randomisation test over {lineup.panels[0].unit}s, Holm-corrected, p < {ALPHA}).",
         *["Mean ± standard deviation over seeds; intervals and tests allow for both seeds and questions."]
         * any(panel.has_seeds for panel in lineup.panels),

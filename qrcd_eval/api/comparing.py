@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from qrcd_eval.analysis.comparison import Comparison, check_comparable, compare_results
+from qrcd_eval.analysis.comparison import Comparison, check_comparable, compare_results, mean_of
 from qrcd_eval.analysis.significance import RESAMPLES
 from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, several
 from qrcd_eval.api.scoring import as_result, on_answered
+from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.model.results import Result
 
 
@@ -20,14 +21,23 @@ def compare(
     resamples: int = RESAMPLES,
     seed: int = 0,
     only_answered: bool = False,
+    names: Sequence[str] | None = None,
 ) -> Comparison:
     """Each run's 95% interval, and a paired test of every two. One run alone gives just its interval.
 
     With `only_answered`, the runs are compared on the items that all of them answer.
+    With `names`, one for each run, runs of one name are the seeds of one system, whose result is their mean.
     """
     selector = as_selector(split)
     results = [as_result(run, selector) for run in several(runs)]
+    if names is not None and (isinstance(names, str) or len(names) != len(results)):
+        raise QrcdError(f"Give a list of {len(results)} names, one for each run.")
     if only_answered:
         check_comparable(results)
         results = on_answered(results)
+    if names is not None:
+        systems: dict[str, list[Result]] = {}
+        for name, result in zip(names, results, strict=True):
+            systems.setdefault(name, []).append(result)
+        results = [mean_of(name, seeds) for name, seeds in systems.items()]
     return compare_results(results, metric, unit, resamples, seed)

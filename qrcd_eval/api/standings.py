@@ -1,22 +1,24 @@
-"""A leaderboard's systems, from the standings.json of its site."""
+"""A leaderboard's systems, from the standings.json of its site, and the gold of its boards."""
 
 from __future__ import annotations
 
 import hashlib
 import re
+import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import read_bytes, read_json
+from qrcd_eval.core.files import check_version, read_bytes, read_json, read_text
 from qrcd_eval.data.catalog import Source
 from qrcd_eval.data.store import fetch
 from qrcd_eval.tasks import EDITIONS, edition_named, run_source, task_of
 
 FORMAT_VERSION = 1
+_SETTINGS_VERSION = 1
 _METRICS = {key for edition in EDITIONS.values() for key in edition.metrics}
 
 
@@ -67,11 +69,41 @@ def read_standings(board: Path) -> list[Listing]:
         raise QrcdError(f"There is no {path}. {remedy}")
     content = read_json(path)
     try:
-        if content["version"] > FORMAT_VERSION:
-            raise QrcdError(f"{path} has format version {content['version']}. Upgrade qrcd-eval to read it.")
+        check_version(path, content["version"], FORMAT_VERSION)
         return [_listing(row, table, path.parent) for table in content["boards"] for row in table["rows"]]
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         raise QrcdError(f"{path} is not a leaderboard's standings. {remedy}") from None
+
+
+class OwnGold(NamedTuple):
+    """Of a board that is scored on no public split."""
+
+    path: Path
+    edition: str
+    segmenter: str
+
+
+def own_gold(board: Path) -> dict[str, OwnGold]:
+    """By the boards' names, from the leaderboard.toml beside the site, or else in the current folder."""
+    beside = standings_file(board).resolve().parent.parent / "leaderboard.toml"
+    here = Path(beside.name)
+    path = beside if beside.is_file() and beside != here.resolve() else here
+    if not path.is_file():
+        return {}
+    try:
+        settings = tomllib.loads(read_text(path))
+        check_version(path, settings.get("version", 1), _SETTINGS_VERSION)
+        return {
+            str(b["split"]): OwnGold(
+                path.parent / b["gold"], str(b["edition"]), str(b.get("segmenter", "table"))
+            )
+            for b in settings["boards"]
+            if b.get("gold")
+        }
+    except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
+        raise QrcdError(
+            f"{path} has a fault, which `leaderboard build` names. Mend it, or give --gold."
+        ) from None
 
 
 def _listing(row: Any, table: Any, site: Path) -> Listing:

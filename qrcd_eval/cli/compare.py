@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +22,10 @@ _PAPER = "For a paper"
 
 def compare(
     runs: Annotated[
-        list[str] | None, typer.Argument(metavar="RUN...", help="Run files, or zips that hold one.")
+        list[str] | None,
+        typer.Argument(
+            metavar="RUN...", help="Run files or zips. A pattern in quotes, 'seed*.json', is one system."
+        ),
     ] = None,
     style: options.Style = Format.table,
     metric: Annotated[
@@ -44,7 +48,8 @@ def compare(
         list[str] | None,
         typer.Option(
             "--name",
-            help="One for each RUN, then one for each --system if you like. Runs with one name share a row.",
+            help="One for each RUN, then one for each --system if you like. Runs with one name share a row, "
+            "and on one split they are its seeds.",
             rich_help_panel=_PAPER,
         ),
     ] = None,
@@ -70,28 +75,45 @@ def compare(
 ) -> None:
     """Tell whether one run really beats another: intervals and paired tests."""
     from qrcd_eval.analysis.comparison import ALPHA
-    from qrcd_eval.analysis.lineup import Lineup, Panel
+    from qrcd_eval.analysis.lineup import Lineup, Panel, letter
     from qrcd_eval.api import comparing, standings
-    from qrcd_eval.cli.entrants import Entrants
+    from qrcd_eval.cli.entrants import Data, Entrants, files_of
 
     runs, names, systems = runs or [], names or [], systems or []
-    _check_counts(len(runs), len(names), len(systems))
-    choice = selector(split, gold, edition, segmenter, jar, cutoff)
+    files = [files_of(run) for run in runs]
+    _check_counts(sum(map(len, files)), len(runs), len(names), len(systems))
     listings = standings.read_standings(board) if systems else []
     chosen = [standings.named(system, listings) for system in systems]
+    listed = {listing.split for own in chosen for listing in own}
+    boards = standings.own_gold(board) if systems and gold is None else {}
+    boards = {name: own for name, own in boards.items() if name in listed or name == split}
+    named = split if split in boards else None
+    data = Data(selector(None if named else split, gold, edition, segmenter, jar, cutoff), boards, named)
     if plot:
+        inputs = [*chain(*files), *data_files(data.choice), *(own.path for own in boards.values())]
         served = [listing.run for listing in listings if isinstance(listing.run, Path)]
-        check_output(plot, [*runs, *data_files(choice), standings.standings_file(board), *served])
-    results = score_all(runs, choice, brief=True, only_answered=only_answered)
-    if len(results) < len(runs):
+        check_output(plot, [*inputs, standings.standings_file(board), *served])
+    results = [
+        result
+        for choice, alike in groupby(chain(*files), data.of_run)
+        for result in score_all(list(alike), choice, brief=True, only_answered=only_answered)
+    ]
+    if len(results) < sum(map(len, files)):
         raise typer.Exit(1)
-    entrants = Entrants(results, names[: len(runs)])
-    entrants.add(chosen, names[len(runs) :], choice)
+    scored = iter(results)
+    entrants = Entrants(runs, [list(islice(scored, len(own))) for own in files], names[: len(runs)])
+    entrants.add(chosen, names[len(runs) :], data)
 
+    # Rows may have equal names, and must still not be taken for one system's seeds.
+    labels = [
+        f"{name} ({letter(row)})" if name in entrants.names[:row] else name
+        for row, name in enumerate(entrants.names)
+    ]
     panels = []
     for field in entrants.fields.values():
         compared = comparing.compare(
-            list(field.results.values()),
+            [result for seeds in field.results.values() for result in seeds],
+            names=[labels[row] for row, seeds in field.results.items() for _ in seeds],
             metric=metric,
             unit=unit.value,
             resamples=resamples,
@@ -115,15 +137,15 @@ def compare(
     _show(lineup, style, differing)
 
 
-def _check_counts(runs: int, names: int, systems: int) -> None:
-    if runs + systems < 2:
+def _check_counts(files: int, runs: int, names: int, systems: int) -> None:
+    if files + systems < 2:
         raise typer.BadParameter(
             "name at least two runs or systems; `score --ci` gives one run's interval.", param_hint="RUN"
         )
     if names not in (0, runs, runs + systems):
         raise typer.BadParameter(
-            f"give one for each of the {runs} runs, in their order. A system's dev and test runs get the "
-            "same name.",
+            f"give one for each of the {runs} runs, in their order. A system's seeds, and its dev and "
+            "test runs, get the same name.",
             param_hint="--name",
         )
 

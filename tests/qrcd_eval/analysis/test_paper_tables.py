@@ -6,9 +6,21 @@ from xml.etree import ElementTree
 
 import pytest
 
-from qrcd_eval import compare, load_split, score
+from qrcd_eval import compare, load_gold, load_split, score
 from tests.leaderboard.conftest import Repository
-from tests.support import CAVE, EXAMPLE, QADR, ROOT, SAMPLE, cli, example, gold_run, ranked, write
+from tests.support import (
+    CAVE,
+    EXAMPLE,
+    QADR,
+    ROOT,
+    SAMPLE,
+    cli,
+    example,
+    gold_run,
+    leaderboard,
+    ranked,
+    write,
+)
 
 MBERT = ROOT / "submissions/baseline-mbert"
 
@@ -71,7 +83,7 @@ def test_dev_and_test_stand_side_by_side(qrcd):
         MBERT.parent / "baseline-overlap/2022-test.json",
     ]
     assert "--name" in cli("compare", *runs).err
-    assert "both are named A" in cli("compare", *runs, *["--name", "A"] * 3).err
+    assert "given twice as a seed of A" in cli("compare", *runs[:2], runs[1], *["--name", "A"] * 3).err
     done = cli("compare", *runs, "--name", "A", "--name", "A", "--name", "B", "--format", "latex")
     lines = done.out.splitlines()
     assert lines[2].endswith(r"\multicolumn{4}{c}{2022/dev} & \multicolumn{4}{c}{2022/test} \\")
@@ -122,3 +134,60 @@ def test_the_pairs_that_differ_most(tmp_path):
     assert f"{QADR} 0.000 1.000 -1.000" in " ".join(cli("compare", worse, best).out.split())
     *_, item = cli("compare", worse, best, "--differing", 1, "--format", "json").json
     assert (item["type"], item["pq_id"], item["difference"]) == ("item", QADR, -1)
+
+
+def test_no_figure_is_bold_in_a_column_that_a_row_lacks(tmp_path):
+    """The published figure is the better one, and stands in another column."""
+    qrels = write(tmp_path / "own.gold", "1\t0\t2:1-2\t1\n2\t0\t2:1-2\t1\n")
+    run = write(tmp_path / "run.tsv", "1\tQ0\t2:1-2\t1\t1.0\tx\n2\tQ0\t2:3-5\t1\t1.0\tx\n")
+    row = {"team": "TCE", "system": "M00", "MAP": 0.75, "source": None}
+    board = {"split": "own", "signature": load_gold(qrels).signature, "rows": [row]}
+    site = write(tmp_path / "standings.json", {"version": 1, "boards": [board]})
+    table = cli(
+        "compare", run, "--gold", qrels, "--board", site, "--system", "M00", "--format", "markdown"
+    ).out
+    assert table.count("**") == 2 and "**0.750**" in table
+
+
+@pytest.fixture(scope="module")
+def contest(tmp_path_factory):
+    """Two boards with gold of their own, whose ids no public split has."""
+    root = tmp_path_factory.mktemp("contest")
+    config = 'version = 1\ntitle = "Trial"\n'
+    for name, number in ("practice", "_70"), ("final", "_80"):
+        write(root / f"{name}.jsonl", SAMPLE.path.read_text("utf-8").replace("_90", number))
+        write(root / f"{name}.json", EXAMPLE.read_text("utf-8").replace("_90", number))
+        config += (
+            f'[[boards]]\nsplit = "{name}"\nedition = "2022"\ngold = "{name}.jsonl"\nsegmenter = "none"\n'
+        )
+    settings = ["--config", write(root / "leaderboard.toml", config)]
+    runs = [root / "practice.json", root / "final.json"]
+    for team in ("Alpha", "Beta"):
+        for run in runs:
+            leaderboard(
+                "add", run, "--team", team, "--system", team + run.stem, "--split", run.stem, *settings
+            )
+    assert leaderboard("build", "-o", root / "site", *settings).code == 0
+    return root
+
+
+def test_a_contests_gold_is_found(contest, monkeypatch):
+    expected = score(EXAMPLE, load_split("sample", segmenter="none"))["pRR"]
+    systems = ["--system", "Alphafinal", "--system", "Betapractice", "--format", "json"]
+    mine, theirs, _ = cli(
+        "compare", contest / "final.json", "--board", contest / "site", *systems[:2], *systems[4:]
+    ).json
+    assert (mine["split"], mine["pRR"], theirs["pRR"]) == ("final", expected, expected)
+    monkeypatch.chdir(contest)
+    assert [record["split"] for record in cli("compare", *systems).json] == ["final", "practice"]
+    both = ["--system", "Alphafinal", "--system", "Betafinal", "--split", "final", "--format", "json"]
+    assert cli("compare", *both).json[2]["difference"] == 0
+
+
+def test_gold_that_is_kept_secret_is_named(contest, tmp_path, monkeypatch):
+    monkeypatch.chdir(
+        shutil.copytree(contest, tmp_path / "clone", ignore=shutil.ignore_patterns("final.jsonl"))
+    )
+    for other in (["final.json"], ["--system", "Betafinal"]):
+        done = cli("compare", "--system", "Alphafinal", *other)
+        assert done.code == 1 and "board final, final.jsonl, is not here" in done.err
