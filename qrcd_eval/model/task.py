@@ -1,4 +1,4 @@
-"""What a task consists of. docs/tasks.md walks through adding one."""
+"""What a task consists of. docs/developing.md walks through adding one."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Fusing several runs into one. docs/systems/fusion.md has the rules."""
+"""Fusing several runs into one. docs/scoring/runs.md has the rules."""
 
 from __future__ import annotations
 
