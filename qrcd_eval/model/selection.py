@@ -100,7 +100,7 @@ class Selector:
         try:
             return self.split_for(run, answers=False), None
         except DataUnavailableError as error:
-            return None, str(error)
+            return None, error.worded("shell")
 
     def _load(self, task: Task[Any, Split], name: str, answers: bool) -> Split:
         if self.gold_file:
