@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,13 +10,14 @@ from qrcd_eval.api.loading import load_gold, load_split, task_of_gold
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import selector
 from qrcd_eval.core.display import counted
-from qrcd_eval.core.files import TextFile, write_file
+from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.core.files import TextFile, check_output, write_file
 from qrcd_eval.data import store
 from qrcd_eval.data.catalog import Source
 from qrcd_eval.tasks import SOURCES, SPLITS, TASKS
 from qrcd_eval.terminal import Format, Table, show
 
-app = typer.Typer(help="List, fetch and describe the splits; check a gold file of your own.")
+app = typer.Typer(help="List, fetch and describe the splits; build and check gold of your own.")
 GoldFile = Annotated[str, typer.Argument(metavar="GOLD", help="A gold file.")]
 
 
@@ -85,6 +87,59 @@ def describe(name: Annotated[str, typer.Argument(metavar="SPLIT", help="A split,
 
 
 @app.command()
+def build(
+    sheet: Annotated[
+        str,
+        typer.Argument(
+            metavar="SHEET",
+            help="CSV with the columns question, sura, verses (or from and to) and answer; "
+            "also qid, annotator and occurrence if you like.",
+        ),
+    ],
+    out: Annotated[Path, typer.Option("-o", "--out", metavar="GOLD", help="The reading gold to write.")],
+    edition: Annotated[str, typer.Option(help='2023, or 2022, which has no "no answer".')] = "2023",
+    qrels: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write gold for retrieval.")] = None,
+    questions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the questions, as input for retrieval.")
+    ] = None,
+) -> None:
+    """For organisers: turn a sheet of annotations into gold, with the Qur'an's exact text."""
+    from qrcd_eval.gold.agreement import agreement_table
+    from qrcd_eval.gold.building import Draft
+    from qrcd_eval.reading.editions import reading_edition
+
+    wanted = [(out, Draft.as_gold), (qrels, Draft.as_qrels), (questions, Draft.as_questions)]
+    outputs = [(path, content) for path, content in wanted if path]
+    if len({path.resolve() for path, _ in outputs}) < len(outputs):
+        raise typer.BadParameter("give -o, --qrels and --questions a file each.")
+    for path, _ in outputs:
+        check_output(path, [sheet, *map(store.location, SOURCES.values())])
+    draft = Draft(sheet, reading_edition(edition))
+    for severity, remarks in ("warning", draft.warnings), ("error", draft.faults):
+        for row, text in remarks:
+            terminal.warn(f"{sheet}, row {row}: {text}", severity)
+    if draft.faults:
+        raise QrcdError(
+            f"{counted(len(draft.faults), 'row')} of {sheet} must be mended. Nothing was written."
+        )
+    pairs = [entry.pair for entry in draft.kept()]
+    if not any(pair.answers for pair in pairs):
+        raise QrcdError(f"No row of {sheet} has an answer, so it makes no gold. Nothing was written.")
+    for path, content in outputs:
+        write_file(path, content(draft))
+    terminal.note(
+        f"Wrote {', '.join(str(path) for path, _ in outputs)}: "
+        f"{counted(len({pair.question_id for pair in pairs}), 'question')}, {counted(len(pairs), 'pair')} "
+        f"({sum(not pair.answers for pair in pairs):,} with no answer) "
+        f"and {counted(sum(len(pair.answers) for pair in pairs), 'answer')}, for the {edition} rules."
+    )
+    if (agreement := agreement_table(draft.pairs.values())).rows:
+        show(agreement, Format.table)
+    elif any(first.annotator for first in draft.questions.values()):
+        terminal.note("No pair has two annotators, so their agreement cannot be measured.")
+
+
+@app.command()
 def check(
     gold: GoldFile,
     collection: options.Collection = None,
@@ -92,23 +147,30 @@ def check(
     segmenter: options.Segmenter = options.SegmenterName.table,
     jar: options.Jar = None,
 ) -> None:
-    """For organisers: check a gold file's ids, offsets and words."""
+    """For organisers: check a gold file's ids, questions, answers and passages."""
     choice = selector(None, gold, edition, segmenter, jar, collection=collection)
     file = TextFile.read(gold)
     task = task_of_gold(file, edition)
-    rules, items, faults, _ = task.inspect_gold(file, choice.settings(task))
-    for fault in faults:
-        terminal.say(fault)
+    rules, items, faults, warnings = task.inspect_gold(file, choice.settings(task))
+    for line in (*faults, *(f"warning: {warning}" for warning in warnings)):
+        terminal.say(line)
     counts = f"{counted(items, task.item)}, {counted(len(faults), 'fault')}"
+    counts += f" and {counted(len(warnings), 'warning')}" if warnings else ""
     terminal.say(f"{gold}: {counts} under the {rules.name} rules.", "bold red" if faults else "bold green")
     raise typer.Exit(1 if faults else 0)
 
 
 @app.command("input")
-def write_input(gold: GoldFile, out: options.Out) -> None:
+def write_input(
+    gold: GoldFile,
+    out: options.Out,
+    edition: Annotated[
+        str | None, typer.Option(help="2023-whole gives the bare questions.", show_default="the data's")
+    ] = None,
+) -> None:
     """For organisers: write a gold file without its answers, for systems to predict on."""
     file = TextFile.read(gold)
-    task = task_of_gold(file)
+    task = task_of_gold(file, edition)
     text, items = task.input_of(file)
     write_file(out, text, inputs=[gold])
     terminal.note(f"Wrote {counted(items, task.item)} without answers to {out}.")

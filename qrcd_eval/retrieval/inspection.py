@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from qrcd_eval.quran.text import NoSuchVersesError, Reference
+from qrcd_eval.retrieval.catalog import passage_ids
 from qrcd_eval.retrieval.gold import as_texts
 from qrcd_eval.retrieval.splits import Collection, RetrievalSplit
 
@@ -18,11 +20,23 @@ def describe(split: RetrievalSplit) -> dict[str, int]:
 
 
 def faults(split: RetrievalSplit) -> list[str]:
+    collection = split.collection or Collection()
+    whose, remedy = ("your", lambda _: "Check the id.") if collection.own else ("the organisers'", _remedy)
     return [
-        f"{question.question_id}: the organisers' collection has no passage {passage}. Check the id."
+        f"{question.question_id}: {whose} collection has no passage {passage}. {remedy(passage)}"
         for question in split
-        for passage in filter((split.collection or Collection()).lacks, question.answers)
+        for passage in filter(collection.lacks, question.answers)
     ]
+
+
+def _remedy(passage: str) -> str:
+    try:
+        verses = Reference.parse(passage)
+    except NoSuchVersesError as error:
+        return f"{error.message} For other documents, give --collection."
+    of_the_sura = (Reference.parse(known) for known in passage_ids() if known.startswith(f"{verses.sura}:"))
+    holders = [known.passage_id for known in sorted(of_the_sura) if known.overlaps(verses)]
+    return f"It has these verses in {', '.join(holders)}."
 
 
 def input_of(split: RetrievalSplit) -> tuple[str, int]:

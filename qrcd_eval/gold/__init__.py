@@ -1,0 +1,1 @@
+"""Making gold files from annotators' sheets."""
