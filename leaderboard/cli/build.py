@@ -13,9 +13,9 @@ from leaderboard.entries.submissions import misnamed_folders
 from leaderboard.entries.values import web_address
 from leaderboard.scores.pipeline import assess
 from leaderboard.scores.record import format_record
+from leaderboard.site.exports import as_table
 from leaderboard.site.output import write_site
 from leaderboard.site.render import Site
-from leaderboard.site.terminal import table as printed
 from qrcd_eval import QrcdError, terminal
 from qrcd_eval.kit import read_text, write_file
 
@@ -51,7 +51,7 @@ def build(
         terminal.note(f"Updated {settings.scores}; commit it.")
     write_site(out, site.files)
     for table in outcome.standings:
-        terminal.show(printed(table), terminal.Format.table)
+        terminal.show(as_table(table), terminal.Format.table)
         print()
         if table.record and not table.board.secret and not table.board.gold_at_hand:
             terminal.note(f"{table.board.name} has no explorer, since its gold is not at hand.")

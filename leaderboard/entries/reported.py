@@ -11,9 +11,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from leaderboard.entries.boards import Board
-from leaderboard.entries.names import web_address
+from leaderboard.entries.values import web_address
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import read_text
+from qrcd_eval.kit import Edition, read_text
 
 _COLUMNS = ("edition", "split", "team", "run", "status", "source")
 
@@ -40,6 +40,16 @@ class Reported:
         return self.status.casefold().startswith("official")
 
     @property
+    def later(self) -> bool:
+        status = self.status.casefold()
+        return status.startswith("later") or "after the task" in status
+
+    @property
+    def participant(self) -> bool:
+        """Whether it is a result of a team in the task, but no run that the organisers ranked."""
+        return self.status.casefold().startswith("participant")
+
+    @property
     def baseline(self) -> bool:
         return self.team.casefold() == "baseline" or self.status.casefold().startswith("baseline")
 
@@ -48,6 +58,15 @@ class Reported:
             abs(float(figure) - totals[metric]) <= 0.5001 * 10 ** -len(figure.partition(".")[2]) + self.slack
             for metric, figure in self.figures.items()
         )
+
+
+def published_forms(edition: Edition) -> dict[str, str]:
+    """Each of a board's columns, with the metric that papers give for it: MAP for MAP_all_questions."""
+    forms = {
+        key: next((other for other in edition.metrics if key == f"{other}_all_questions"), key)
+        for key in edition.metrics
+    }
+    return {key: form for key, form in forms.items() if f"{key}_all_questions" not in forms}
 
 
 def read_reported(path: Path | None, board: Board) -> list[Reported]:
@@ -85,9 +104,8 @@ def _rows(path: Path | None) -> Iterator[tuple[str, dict[str, str]]]:
 
 def _reported(row: Mapping[str, str], board: Board, where: str) -> Reported:
     figures = {metric: row[metric.lower()] for metric in board.edition.metrics if row.get(metric.lower())}
-    # A source may give only the organisers' form of the ranking metric: MAP for MAP_all_questions.
     main = board.edition.main_metric
-    for metric in (next((key for key in figures if main.startswith(key)), main), *figures):
+    for metric in (main if main in figures else published_forms(board.edition)[main], *figures):
         if not re.fullmatch(r"0(\.[0-9]+)?|1(\.0+)?", figures.get(metric, "")):
             raise QrcdError(f"{where}: {metric} is {figures.get(metric, 'missing')}. Give it like 0.567.")
     source = web_address(row["source"], where)

@@ -8,9 +8,9 @@ from enum import StrEnum
 from functools import cached_property
 
 from leaderboard.entries.boards import Board
-from leaderboard.entries.reported import Reported
+from leaderboard.entries.reported import Reported, published_forms
 from leaderboard.entries.submissions import Submission
-from leaderboard.scores.gaps import Gap, against_best
+from leaderboard.scores import gaps
 from leaderboard.scores.record import BoardRecord, Score
 
 
@@ -20,7 +20,9 @@ class Entrant(StrEnum):
     official = "official"
     later = "later"
     participant = "participant"
-    """On a board with neither official results nor a deadline."""
+    """On a board with neither official results nor a deadline, or by a published result's status."""
+    unknown = "unknown"
+    """The board has official results, and nothing says whether this one took part or came later."""
     baseline = "baseline"
 
 
@@ -31,27 +33,22 @@ class Row:
     entrant: Entrant
     totals: Mapping[str, float]
     figures: Mapping[str, str]
-    """The totals as they are shown, in the order of the edition's metrics."""
+    """The totals as they are shown, the ranking metric first."""
     submission: Submission | None = None
     score: Score | None = None
     reported: Reported | None = None
-    gap: Gap | None = None
+    gap: gaps.Gap | None = None
     late: bool = False
     copy_of: Submission | None = None
     """Another team's earlier entry with an identical run."""
     rank: int = 0
     """Its place in the table, among all rows."""
     official_rank: int | None = None
-    """Its place among the official rows."""
-
-    @property
-    def placed_by(self) -> str:
-        """The ranking metric, or else the first that its source gives."""
-        return next(iter(self.figures))
+    """Its place among the official rows. With official runs unlisted, the true rank may be worse."""
 
     @property
     def value(self) -> float:
-        return self.totals[self.placed_by]
+        return self.totals[next(iter(self.figures))]
 
     @property
     def evidence(self) -> str:
@@ -73,9 +70,24 @@ class Standings:
 
     @cached_property
     def best(self) -> Row | None:
-        """The rescored row that the gaps are measured from. Of tied rows, only its gap has no spread."""
-        near = [(row.gap.interval != (0, 0), row) for row in self.rows if row.gap and row.gap.like_best]
-        return min(near, key=lambda candidate: candidate[0])[1] if near else None
+        """The rescored row that the gaps are measured from."""
+        return next((row for row in self.rows if row.gap is gaps.OF_THE_BEST and not row.late), None)
+
+    @property
+    def headings(self) -> dict[str, str]:
+        """The metrics that get a column. One that papers know by another name is headed by that name."""
+        headings = self.board.edition.headings()
+        return {key: headings[form] for key, form in published_forms(self.board.edition).items()}
+
+    @cached_property
+    def unlisted(self) -> int:
+        """How many of the task's official runs have no row."""
+        listed = sum(row.entrant == Entrant.official for row in self.rows)
+        return max((self.board.official_runs or 0) - listed, 0) if self.record else 0
+
+    def rank_is_known(self, row: Row) -> bool:
+        """A table that lists only some official runs is taken to list the winner."""
+        return not self.unlisted or row.official_rank == 1
 
 
 def sealed(
@@ -101,8 +113,8 @@ def rank(
 ) -> tuple[Standings, list[str]]:
     """The standings, and the entries that claim a published result wrongly."""
     unclaimed = {result.key: result for result in reported}
-    contested = any(result.official for result in reported)
-    gaps = _gaps(board, record)
+    contested = bool(board.official_runs) or any(result.official for result in reported)
+    measured = gaps.of_record(board, record, gaps.late_runs(board, entries, late))
     rows, problems = [], []
     for entry in entries:
         run = entry.runs[board.name]
@@ -115,55 +127,48 @@ def rank(
                 f"{entry.folder}, {board.name}: reported_as {run.reported_as} {fault}. Remove it."
             )
         row = _entered(board, entry, late, copies or {}, contested=contested)
-        if twin and row.entrant != Entrant.baseline:  # when it was copied here says nothing of its status
-            row = replace(row, entrant=_published_entrant(twin), late=False)
+        if twin and row.entrant != Entrant.baseline:
+            row = replace(row, entrant=_published_entrant(twin, contested))
         figures = {metric: f"{score.totals[metric]:.{board.decimals}f}" for metric in board.edition.metrics}
-        rows.append(
-            replace(
-                row, totals=score.totals, figures=figures, score=score, reported=twin, gap=gaps[run.sha256]
-            )
-        )
-    rows += map(_published, unclaimed.values())
+        gap = measured.get(run.sha256)
+        rows.append(replace(row, totals=score.totals, figures=figures, score=score, reported=twin, gap=gap))
+    rows += (_published(board, result, contested) for result in unclaimed.values())
     return Standings(board, record, _ranked(board, rows)), problems
 
 
 def _entered(
     board: Board, entry: Submission, late: Collection[str], copies: Mapping[str, Submission], contested: bool
 ) -> Row:
+    is_late = gaps.is_late(board, entry, late)
     if entry.kind == "baseline":
-        return Row(entry.team, entry.system, Entrant.baseline, {}, {}, entry, copy_of=copies.get(entry.slug))
-    is_late = entry.slug in late
-    if board.closes:
-        entrant = Entrant.later if is_late else Entrant.official
+        entrant = Entrant.baseline
+    elif is_late or entry.after_task:
+        entrant = Entrant.later
+    elif board.closes:
+        entrant = Entrant.official
     else:
-        entrant = Entrant.later if contested else Entrant.participant
+        entrant = Entrant.unknown if contested else Entrant.participant
     return Row(entry.team, entry.system, entrant, {}, {}, entry, late=is_late, copy_of=copies.get(entry.slug))
 
 
-def _published(result: Reported) -> Row:
-    totals = {metric: float(figure) for metric, figure in result.figures.items()}
-    return Row(result.team, result.run, _published_entrant(result), totals, result.figures, reported=result)
+def _published(board: Board, result: Reported, contested: bool) -> Row:
+    given, forms = result.figures, published_forms(board.edition)
+    figures = {key: given[form] for key, form in forms.items() if form in given} | dict(given)
+    figures = {metric: figures[metric] for metric in board.edition.metrics if metric in figures}
+    totals = {metric: float(figure) for metric, figure in figures.items()}
+    return Row(
+        result.team, result.run, _published_entrant(result, contested), totals, figures, reported=result
+    )
 
 
-def _published_entrant(result: Reported) -> Entrant:
-    return Entrant.baseline if result.baseline else Entrant.official if result.official else Entrant.later
-
-
-def _gaps(board: Board, record: BoardRecord) -> dict[str, Gap]:
-    if record.questions:
-        sums = {run: score.question_sums or () for run, score in record.runs.items()}
-        return against_best(sums, list(record.questions.values()))
-    metric = board.edition.main_metric
-    best = max((score.totals[metric] for score in record.runs.values()), default=0)
-    return {
-        run: Gap(
-            round(score.totals[metric] - best, board.decimals),
-            score.gap_interval,
-            None,
-            bool(score.like_best),
-        )
-        for run, score in record.runs.items()
-    }
+def _published_entrant(result: Reported, contested: bool) -> Entrant:
+    if result.baseline:
+        return Entrant.baseline
+    if result.official:
+        return Entrant.official
+    if result.later:
+        return Entrant.later
+    return Entrant.unknown if contested and not result.participant else Entrant.participant
 
 
 def _ranked(board: Board, rows: Iterable[Row]) -> list[Row]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
-from leaderboard.entries.names import slug
 from leaderboard.entries.submissions import Submission
+from leaderboard.entries.values import slug
 from leaderboard.scores.standings import Entrant, Row, Standings
-from qrcd_eval import QrcdError, explain_pair, score
+from qrcd_eval import QrcdError, explain_pair
+from qrcd_eval.kit import NotSupportedError, read_run
 from qrcd_eval.kit.pages import ItemView
 
 ALL_SHOWN_UP_TO = 20
@@ -27,7 +29,7 @@ _TOO_MANY = (
 
 
 class Page(NamedTuple):
-    name: str
+    number: int
     views: list[ItemView]
     """One for each system shown, as are the scores."""
     scores: list[float]
@@ -35,6 +37,11 @@ class Page(NamedTuple):
     @property
     def item(self) -> ItemView:
         return self.views[0]
+
+    @property
+    def name(self) -> str:
+        """It starts with a number, since ids need not differ as file names."""
+        return f"{self.number}-{slug(self.item.id)}.html"
 
 
 class Question(NamedTuple):
@@ -62,6 +69,33 @@ class Explorer:
     def slugs(self) -> set[str]:
         return {row.submission.slug for row in self.rows if row.submission}
 
+    def as_script(self) -> str:
+        """What explorer.js sorts and searches. It is a script, since a page on file:// can read no JSON."""
+        board = {
+            "systems": [row.submission.slug for row in self.rows if row.submission],
+            "totals": [row.value for row in self.rows],
+            "questions": [
+                {
+                    "id": question.id,
+                    "text": self.wording[question.id],
+                    "items": list(map(_listed, question.pages)),
+                }
+                for question in self.questions
+            ],
+        }
+        return f"const BOARD = {json.dumps(board, ensure_ascii=False)};\n"
+
+
+def _listed(page: Page) -> dict[str, object]:
+    scores = [round(score, 9) for score in page.scores]
+    return {
+        "number": page.number,
+        "page": page.name,
+        "id": page.item.id,
+        "text": page.item.gold_text,
+        "scores": scores,
+    }
+
 
 def explore(standings: Standings) -> Explorer:
     board = standings.board
@@ -83,7 +117,10 @@ def explore(standings: Standings) -> Explorer:
             left_out.setdefault(_NOT_NAMED if board.explore else _TOO_MANY, []).append(row)
         else:
             shown.append((row, entry))
-    return Explorer([row for row, _ in shown], left_out, _questions(standings, [e for _, e in shown]))
+    try:
+        return Explorer([row for row, _ in shown], left_out, _questions(standings, [e for _, e in shown]))
+    except NotSupportedError:  # the task only scores
+        return Explorer()
 
 
 def _selection(ranked: list[tuple[Row, Submission]]) -> set[str]:
@@ -97,9 +134,8 @@ def _selection(ranked: list[tuple[Row, Submission]]) -> set[str]:
 
 
 def _questions(standings: Standings, entries: list[Submission]) -> list[Question]:
-    """A page's name starts with a number, since ids need not differ as file names."""
     board = standings.board
-    results = [score(entry.runs[board.name].fetch(), board.gold) for entry in entries]
+    results = [board.result(read_run(entry.runs[board.name].fetch(), board.input)) for entry in entries]
     if not results:
         return []
     grouped: dict[str, list[str]] = {}
@@ -110,6 +146,6 @@ def _questions(standings: Standings, entries: list[Submission]) -> list[Question
     def page(item_id: str) -> Page:
         views = [explain_pair(result, item_id) for result in results]
         scores = [view.scores[board.edition.main_metric] for view in views]
-        return Page(f"{next(numbers)}-{slug(item_id)}.html", views, scores)
+        return Page(next(numbers), views, scores)
 
     return [Question(question, list(map(page, ids))) for question, ids in grouped.items()]

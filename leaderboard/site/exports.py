@@ -1,4 +1,4 @@
-"""The standings as JSON and CSV. docs/organising/site.md says what each key means."""
+"""The standings as JSON, as CSV and for a terminal. docs/organising/site.md says what the keys mean."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ import io
 import json
 from collections.abc import Sequence
 
+from leaderboard.entries.reported import published_forms
 from leaderboard.scores.standings import Row, Standings
-from leaderboard.site.downloads import run_address
+from leaderboard.site.places import run_address
 from qrcd_eval.kit import spreadsheet_text
+from qrcd_eval.terminal import Figure, Table
 
 FORMAT_VERSION = 1
 
@@ -23,6 +25,7 @@ def as_json(tables: Sequence[Standings]) -> str:
             "edition": table.board.edition.name,
             "revealed": table.record is not None,
             "entered": [_record(table, row) for row in table.entered],
+            "official_runs": table.board.official_runs,
         }
         for table in tables
     ]
@@ -37,10 +40,34 @@ def as_csv(tables: Sequence[Standings]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys([*first, *(key for r in records for key in r)])))
     writer.writeheader()
-    writer.writerows(
-        {k: spreadsheet_text(v) if isinstance(v, str) else v for k, v in r.items()} for r in records
-    )
+    writer.writerows({key: _cell(value) for key, value in record.items()} for record in records)
     return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, tuple):
+        value = "; ".join(value)
+    return spreadsheet_text(value) if isinstance(value, str) else value
+
+
+def as_table(table: Standings) -> Table:
+    rows = [
+        {"rank": row.rank, "official": official_rank(table, row), "system": row.system, "team": row.team}
+        | {"entrant": "late" if row.late else row.entrant.value, "evidence": row.evidence}
+        | {metric: Figure(row.totals[metric], text) for metric, text in row.figures.items()}
+        for row in (*table.rows, *table.entered)
+    ]
+    headings = {"system": table.board.title, "team": "Team", "entrant": "Entry"}
+    if table.record is None:
+        return Table(headings, rows, ["No score is shown until the reveal."])
+    ranks = {"rank": "#"} | ({"official": "Official"} if any(row["official"] for row in rows) else {})
+    return Table(ranks | headings | {"evidence": "Score"} | table.headings, rows, [table.record.signature])
+
+
+def official_rank(table: Standings, row: Row) -> Figure | None:
+    if row.official_rank is None:
+        return None
+    return Figure(row.official_rank, f"{'' if table.rank_is_known(row) else '≥'}{row.official_rank}")
 
 
 def _record(table: Standings, row: Row) -> dict[str, object]:
@@ -61,7 +88,16 @@ def _record(table: Standings, row: Row) -> dict[str, object]:
         "folder": row.submission and row.submission.slug,
         "run": run and (run.url or (row.submission and run_address(row.submission, table.board))),
         "sha256": run and run.sha256,
+        "official_rank_known": row.official_rank and table.rank_is_known(row),
+        "ranked_by": _ranked_by(table, row) if row.figures else None,
+        "outside_text": row.submission and row.submission.outside_text,
     }
+
+
+def _ranked_by(table: Standings, row: Row) -> str:
+    main = table.board.edition.main_metric
+    stands_in = row.reported and not row.score and main not in row.reported.figures
+    return published_forms(table.board.edition)[main] if stands_in else main
 
 
 def _scores(table: Standings, row: Row) -> dict[str, object]:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import read_text, write_file
+from qrcd_eval.kit import check_version, read_text, write_file
 
 MANIFEST = ".leaderboard-files"
-_HEADER = "# version 1: the files that `leaderboard build` wrote, and may replace or delete"
+FORMAT_VERSION = 1
+_HEADER = f"# version {FORMAT_VERSION}: the files that `leaderboard build` wrote, and may replace or delete"
 
 
 def write_site(out: Path, files: Mapping[str, bytes]) -> None:
-    ours = set(read_text(out / MANIFEST).splitlines()[1:]) if (out / MANIFEST).exists() else set()
+    ours = _read_manifest(out / MANIFEST)
     changed = [name for name, data in files.items() if not _holds(out / name, data)]
     for name in changed:
         path = out / name
@@ -37,6 +39,15 @@ def write_site(out: Path, files: Mapping[str, bytes]) -> None:
 
 def _holds(path: Path, data: bytes) -> bool:
     return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
+
+
+def _read_manifest(path: Path) -> set[str]:
+    if not path.exists():
+        return set()
+    header, _, names = read_text(path).partition("\n")
+    version = re.match("# version ([0-9]{1,9})", header)
+    check_version(path, version and int(version[1]), FORMAT_VERSION)
+    return set(names.splitlines())
 
 
 def _write_manifest(out: Path, names: Iterable[str]) -> None:

@@ -1,14 +1,18 @@
-"""Where each board's pages are."""
+"""Where the site's pages and files are. Every page belongs to one board, and addresses start at the root."""
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from leaderboard.entries.boards import Board
+from leaderboard.entries.submissions import Submission
+
+RECORD = "record.json"
 
 
 class Places(NamedTuple):
-    """What the masthead leads to while the reader is on one board. Addresses start at the site's root."""
+    """What the masthead leads to while the reader is on one board."""
 
     standings: str
     explorer: str | None
@@ -17,14 +21,35 @@ class Places(NamedTuple):
 
 
 def places(board: Board, *, first: bool, explored: bool) -> Places:
+    explorer = f"explorer/{board.slug}/index.html" if explored else None
+    ending = ".html" if first else f"-{board.slug}.html"
     return Places(
-        "index.html" if first else f"board-{board.slug}.html",
-        f"explorer/{board.slug}/index.html" if explored else None,
-        f"metrics.html{query(board)}",
-        f"submit.html{query(board)}",
+        "index.html" if first else f"board{ending}", explorer, f"metrics{ending}", f"submit{ending}"
     )
 
 
-def query(board: Board) -> str:
-    """Tells a page that all boards share which one the reader came from."""
-    return f"?board={board.slug}"
+def system_address(entry: Submission, board: Board) -> str:
+    first = board.name == next(iter(entry.runs))
+    return f"systems/{entry.slug}.html" if first else f"systems/{entry.slug}/{board.slug}.html"
+
+
+def run_address(entry: Submission, board: Board) -> str | None:
+    """`None` for a run that is kept elsewhere.
+
+    The name is of the organisers' form, TeamID_RunID, so that a downloaded run validates without a warning.
+    The RunID's nine letters go to the split, the system, and two digits of the checksum, as in devRera30.
+    """
+    run = entry.runs[board.name]
+    if run.path is None:
+        return None
+    names = entry.team, entry.system, board.name.rpartition("/")[2]
+    team, system, split = (re.sub("[^A-Za-z0-9]", "", name) for name in names)
+    run_id = (split[:5] + system[:1].upper() + system[1:])[:7] + run.sha256[:2]
+    team_id = team[:9] if len(team) >= 3 else f"team{team}"
+    return f"runs/{entry.slug}/{board.slug}/{team_id}_{run_id}{run.path.suffix}"
+
+
+def record_address(entry: Submission) -> str | None:
+    """Of the record that `baselines train` keeps. A link could lead to any file of the builder's."""
+    path = entry.folder / RECORD
+    return f"runs/{entry.slug}/{RECORD}" if path.is_file() and not path.is_symlink() else None

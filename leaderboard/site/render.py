@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
+import zlib
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,27 +13,37 @@ from pathlib import Path
 
 from leaderboard.entries.boards import Board
 from leaderboard.entries.config import Config
+from leaderboard.entries.reported import published_forms
 from leaderboard.entries.submissions import Submission
-from leaderboard.scores.standings import Entrant, Standings
-from leaderboard.site import chart, downloads, exports
+from leaderboard.scores.standings import Entrant, Row, Standings
+from leaderboard.site import exports
 from leaderboard.site.explorer import Explorer, explore
-from leaderboard.site.places import places, query
-from qrcd_eval.kit import counted, pages, task_of
+from leaderboard.site.places import RECORD, places, record_address, run_address, system_address
+from qrcd_eval.kit import SPLITS, counted, pages, read_bytes
 
 _HERE = Path(__file__).parent
+
+
+def _points(row: Row) -> tuple[float, ...]:
+    return (row.value, *(row.score.interval if row.score else ()))
+
+
+def _span(row: Row, board: Board) -> str:
+    """A row's score and interval as the CSS properties that site.css draws from."""
+    points = (f"{point:.{min(board.decimals, 3)}f}".removeprefix("0") for point in _points(row))
+    return ";".join(f"--{name}:{point}" for name, point in zip("vab", points, strict=False))
+
+
 _FILTERS = {
     "counted": counted,
-    "guide": lambda board: task_of(board.edition).guide(board.edition),
-    "headings": lambda board: board.edition.headings(),
     "host": lambda url: url.split("/")[2].rpartition("@")[2],
     "moment": lambda time: f"{time.day} {time:%B %Y, %H:%M %Z}",
-    "noun": lambda board: task_of(board.edition).item,
+    "official_rank": lambda row, table: (rank := exports.official_rank(table, row)) and rank.text,
     "p_value": lambda p: "< 0.001" if p < 0.001 else f"= {p:.3f}",
-    "query": query,
+    "page_on": system_address,
     "shell": shlex.quote,
     "signed": lambda value, decimals: f"{value:+z.{decimals}f}".replace("-", "−"),
-    "span": chart.span,
-    "task": lambda board: task_of(board.edition),
+    "span": _span,
 }
 
 
@@ -47,73 +58,79 @@ class Site:
             board.name: places(board, first=at == 0, explored=bool(explorers[board.name].rows))
             for at, board in enumerate(table.board for table in tables)
         }
-        destinations = {table.board.slug: self._places[table.board.name]._asdict() for table in tables}
+        self._guides = {t.board.name: pages.guide_of(t.board.task, t.board.edition) for t in tables}
         self._templates = pages.environment(_HERE / "templates")
         self._templates.filters.update(_FILTERS, in_repository=self._in_repository)
-        self._templates.globals.update(
-            config=config,
-            tables=tables,
-            now=now,
-            places=self._places,
-            explorers=explorers,
-            destinations=json.dumps(destinations),
-        )
+        self._templates.globals.update(config=config, tables=tables, now=now, places=self._places)
 
         for folder in (pages.STATIC, _HERE / "static"):
             self.files |= {f"static/{path.name}": path.read_bytes() for path in sorted(folder.iterdir())}
-        self.files["standings.json"] = exports.as_json(tables).encode()
-        self.files["standings.csv"] = exports.as_csv(tables).encode()
-        editions: dict[str, list[Board]] = {}
-        for table in tables:
-            editions.setdefault(table.board.edition.name, []).append(table.board)
-        for section in ("metrics", "submit"):
-            self._page(f"{section}.html", f"{section}.html", None, section, editions=editions.values())
-        for table in tables:
-            self._board(table)
-            if explorers[table.board.name].rows:
-                self._explorer(table, explorers[table.board.name])
+        self._download("standings.json", exports.as_json(tables).encode())
+        self._download("standings.csv", exports.as_csv(tables).encode())
         for entry in submissions:
-            self._system(entry, [table for table in tables if table.board.name in entry.runs])
+            if address := record_address(entry):
+                self.files[address] = read_bytes(entry.folder / RECORD)
+        for table in tables:
+            explorer = explorers[table.board.name]
+            self._board(table)
+            if explorer.rows:
+                self._explorer(table, explorer)
+            for row in table.rows:
+                if row.submission:
+                    self._system(table, row, row.submission, explorer)
 
     def _in_repository(self, path: Path) -> str:
         return Path(os.path.relpath(path, self._config.path.parent)).as_posix()
 
-    def _page(self, name: str, template: str, here: Standings | None, section: str, **values: object) -> None:
-        values |= {"root": "../" * name.count("/"), "here": here, "section": section}
-        html = self._templates.get_template(template).render(values)
+    def _page(self, name: str, template: str, here: Standings, **values: object) -> None:
+        board = here.board
+        values |= {"root": "../" * name.count("/"), "section": template, "here": here, "board": board}
+        values |= {"to": self._places[board.name], "guide": self._guides[board.name], "noun": board.task.item}
+        html = self._templates.get_template(f"{template}.html").render(values)
         self.files[name] = html.encode("utf-8", "backslashreplace")
 
-    def _board(self, table: Standings) -> None:
-        reference = self._config.reference
-        entrants = Counter(row.entrant for row in table.rows)
-        self._page(
-            self._places[table.board.name].standings,
-            "board.html",
-            table,
-            "standings",
-            reference=[row for row in table.rows if reference and row.team == reference.team],
-            entrants=[(entrant, entrants[entrant]) for entrant in Entrant if entrants[entrant]],
-            evidence=sorted(Counter(row.evidence for row in table.rows).items(), reverse=True),
-            lanes=chart.lanes(table),
-            end=chart.axis_end(table),
+    def _download(self, name: str, data: bytes) -> None:
+        """With a copy as a script, which is all that a page on file:// may read. site.js saves it."""
+        self.files[name] = data
+        self.files[f"offline/{name}.js"] = b'document.currentScript.deflated = "%b";\n' % b64encode(
+            zlib.compress(data, 1)
         )
 
-    def _system(self, entry: Submission, tables: list[Standings]) -> None:
-        self.files.update(downloads.files(entry, [table.board for table in tables]))
-        results = [
-            (table, row, entry.runs[table.board.name], downloads.run_address(entry, table.board))
-            for table in tables
-            for row in table.rows
-            if row.submission is entry
-        ]
-        record = downloads.record_address(entry)
-        name = f"systems/{entry.slug}.html"
-        self._page(name, "system.html", tables[0], "", entry=entry, results=results, record=record)
+    def _board(self, table: Standings) -> None:
+        board, reference, to = table.board, self._config.reference, self._places[table.board.name]
+        entrants = Counter(row.entrant for row in table.rows)
+        teams: dict[str, list[Row]] = {}
+        for row in table.rows:
+            teams.setdefault(row.team, []).append(row)
+        highest = max((max(_points(row)) for row in table.rows), default=1)
+        self._page(
+            to.standings,
+            "standings",
+            table,
+            reference=teams.get(reference.team, []) if reference else [],
+            entrants={entrant: entrants[entrant] for entrant in Entrant if entrants[entrant]},
+            evidence=dict(sorted(Counter(row.evidence for row in table.rows).items(), reverse=True)),
+            forms={key: form for key, form in published_forms(board.edition).items() if key != form},
+            teams=teams,
+            tenths=min(int(highest * 10) + 1, 10),
+        )
+        self._page(to.metrics, "metrics", table)
+        self._page(to.submit, "submit", table, files=None if board.gold_file else SPLITS[board.name])
+
+    def _system(self, table: Standings, row: Row, entry: Submission, explorer: Explorer) -> None:
+        run, download = entry.runs[table.board.name], run_address(entry, table.board)
+        if download:
+            self._download(download, read_bytes(run.fetch()))
+        values = {"row": row, "entry": entry, "run": run, "download": download, "explorer": explorer}
+        self._page(
+            system_address(entry, table.board), "system", table, record=record_address(entry), **values
+        )
 
     def _explorer(self, table: Standings, explorer: Explorer) -> None:
         folder = f"explorer/{table.board.slug}"
         listed = [page for question in explorer.questions for page in question.pages]
         for before, page, after in zip([None, *listed], listed, [*listed[1:], None], strict=False):
             values = {"explorer": explorer, "page": page, "before": before, "after": after}
-            self._page(f"{folder}/{page.name}", "explorer-item.html", table, "explorer", **values)
-        self._page(f"{folder}/index.html", "explorer.html", table, "explorer", explorer=explorer)
+            self._page(f"{folder}/{page.name}", "explorer-item", table, **values)
+        self._page(f"{folder}/index.html", "explorer", table, explorer=explorer)
+        self.files[f"{folder}/items.js"] = explorer.as_script().encode("utf-8", "backslashreplace")

@@ -13,8 +13,12 @@ from jinja2.filters import do_forceescape, do_mark_safe
 
 from qrcd_eval.analysis.lineup import Lineup, Panel
 from qrcd_eval.core.display import printable
+from qrcd_eval.core.errors import NotSupportedError
+from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.explanation import WORST_SHOWN, Explanation, groups_of
+from qrcd_eval.model.guide import Guide
 from qrcd_eval.model.split import Split
+from qrcd_eval.model.task import AnyTask
 from qrcd_eval.model.view import ItemView
 
 STATIC = Path(__file__).parent / "static"
@@ -53,6 +57,14 @@ def _prose(text: str) -> str:
     return do_mark_safe(_ARABIC.sub(r'<span class="arabic" lang="ar" dir="rtl">\g<0></span>', html))
 
 
+def guide_of(task: AnyTask, edition: Edition) -> Guide | None:
+    """A page does without the guide of a task that has none."""
+    try:
+        return task.guide(edition)
+    except NotSupportedError:
+        return None
+
+
 def explanation_page(run: str, split: Split, content: Explanation | ItemView) -> str:
     """One self-contained page, of a whole run or of one item."""
     values = _contents(content) if isinstance(content, Explanation) else {"whole": None, "view": content}
@@ -62,7 +74,7 @@ def explanation_page(run: str, split: Split, content: Explanation | ItemView) ->
         run=printable(run),
         split=split,
         headings=split.edition.headings(split.cutoff),
-        guide=split.task.guide(split.edition),
+        guide=guide_of(split.task, split.edition),
         style=_embedded_style(),
     )
 

@@ -68,6 +68,16 @@ class ItemView(ABC):
         """What the metric cut the answers into, if it does."""
         return ()
 
+    @property
+    def gold_title(self) -> str:
+        """What `golds` are, where they have no passage to be marked in."""
+        return "Gold answers"
+
+    @property
+    def gold_text(self) -> str:
+        """What a search finds the item by, beside its id and its question. It is the same for every run."""
+        return self.passage or " ".join(line.text for line in self.golds)
+
     def stretches(self) -> list[Stretch]:
         """The passage, unchanged, in stretches. The first answer is marked, and those that earn points."""
         golds = [line.characters for line in self.golds if line.characters]

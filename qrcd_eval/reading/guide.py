@@ -2,6 +2,7 @@
 
 from qrcd_eval.arabic.normalise import STOP_WORDS
 from qrcd_eval.model.guide import Guide
+from qrcd_eval.reading.explanation.pap import PIECE
 
 _STOP_WORDS = "، ".join(sorted(STOP_WORDS))
 _GLOSSARY = {
@@ -36,17 +37,15 @@ GUIDES = {
             "these, divided by the number of distinct gold answers. A pair that has no answer scores 1 only "
             "if the system gives none.",
         ),
-        glossary=_GLOSSARY
-        | {"A piece": "is what pAP ranks: an answer, or a part of one that covers several gold answers."},
-        example='{"97:1-5_9001": [\n  {"answer": "ليلة القدر",\n'
-        '   "strt_token_indx": 3, "end_token_indx": 4,\n'
-        '   "rank": 1, "score": 0.8}],\n "112:1-4_9001": []}',
+        glossary=_GLOSSARY | {"A piece": PIECE},
+        example='{"97:1-5_241": [\n  {"answer": "والروح",\n'
+        '   "strt_token_indx": 21, "end_token_indx": 21,\n'
+        '   "rank": 1, "score": 0.8}],\n "86:11-17_384": []}',
         run=(
             f"{_RUN} Ten answers count, and `[]` says that the passage has no answer.",
             "`strt_token_indx` and `end_token_indx` are the answer's first and last token in "
             "`passage.split()`. They count from 0, both ends are included, and each full stop is a token of "
-            "its own. The example's passage starts with إنا أنزلناه في ليلة القدر, so its answer is tokens "
-            "3 and 4.",
+            "its own.",
         ),
     ),
 }

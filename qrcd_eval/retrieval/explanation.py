@@ -48,6 +48,15 @@ class QuestionExplanation(ItemView):
     def question(self) -> str:
         return self.text
 
+    @property
+    def gold_title(self) -> str:
+        return "Relevant passages that the run missed"
+
+    @property
+    def gold_text(self) -> str:
+        relevant = (*self.golds, *(line for line in self.answers if line.earns and line.text))
+        return " ".join(sorted(f"{line.remark.partition(',')[0]} {line.text}" for line in relevant))
+
 
 class _Texts(NamedTuple):
     questions: Mapping[str, str]
@@ -59,7 +68,7 @@ class _Texts(NamedTuple):
         try:
             return cls(split.questions, split.passages if split.collection else {})
         except DataUnavailableError as error:
-            return cls({}, {}, (f"Only ids are shown, without their texts: {error}",))
+            return cls({}, {}, (f"Only ids are shown, without their texts: {error.message}",))
 
 
 def explain(result: Result) -> Explanation:
@@ -120,7 +129,11 @@ def _account(
     if not returned:
         return ("The run lacks this question, so it scores 0.",), {"missing": 1.0}
     if not relevant:
-        verdict = "The run says so, and scores 1." if score else "Only -1 alone says so; the run scores 0."
+        verdict = (
+            "The run abstains, and scores 1."
+            if score
+            else "The run does not abstain with -1 alone, and scores 0."
+        )
         return (f"No passage answers this question. {verdict}",), {"not_abstained": 1 - score}
     ranks, count = relevant_ranks(returned, relevant), len(relevant)
     reachable = min(count, cutoff)
@@ -130,6 +143,8 @@ def _account(
         "over_cutoff": (count - reachable) / count,
     }
     found = f"The run returns {len(ranks) or 'none'} of the {counted(count, 'relevant passage')}."
+    if abstains(returned):
+        found = f"The run abstains, but the question has {counted(count, 'relevant passage')}."
     if not ranks:
         return (f"{found} It scores 0.",), losses
     precisions = " + ".join(f"{nth}/{rank}" for nth, rank in enumerate(ranks, 1))

@@ -10,9 +10,10 @@ GUIDE = Guide(
         "sum by the number of all its relevant passages, even if there are more than ten. Its reciprocal "
         "rank (RR) is 1 over the rank of the first relevant passage. A question without an answer scores 1 "
         "on both if the system returns `-1` alone, and 0 otherwise.",
-        "MAP and MRR are the means of AP and RR. Those marked (all) are over every judged question, with 0 "
-        "for one that the run lacks, and they decide the order. The others are the organisers' figures, "
-        "which papers report. The two differ only for a run that lacks questions.",
+        "So abstaining on every question earns the share of questions that have no answer.",
+        "MAP and MRR are the means of AP and RR over every judged question, with 0 for one that the run "
+        "lacks. The organisers' script, whose figures papers report, gives the same unless the run lacks "
+        "questions. Where both are shown, the mean over every question is marked (all).",
     ),
     glossary={
         "A passage": "is one of 1,266 that cover the Qur'an. `2:1-2` is surah 2, verses 1 to 2.",

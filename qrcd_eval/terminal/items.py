@@ -23,11 +23,10 @@ def item_lines(view: ItemView, split: Split) -> Iterator[Text]:
             "Passage, with [gold] and, by rank, {1 the first answer 1} and any that earns points:", "dim"
         )
         yield _marked_passage(view)
-    for title, lines in (
-        ("", view.golds),
-        ("answer " if view.passage else "rank ", view.answers),
-        ("piece ", view.cut),
-    ):
+        parts = [("", view.golds), ("answer ", view.answers), ("piece ", view.cut)]
+    else:
+        parts = [("rank ", view.answers), ("", view.golds)]
+    for title, lines in parts:
         if lines:
             yield Text()
         for line in lines:

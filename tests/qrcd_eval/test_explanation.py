@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from qrcd_eval import Pair, QrcdError, explain, explain_pair, score
+from qrcd_eval import Pair, QrcdError, explain, explain_pair, load_split, score
 from qrcd_eval.reading.explanation.interrogatives import question_word
 from tests.support import (
     CAVE,
@@ -87,11 +87,18 @@ def test_who_questions(qrcd):
     assert all(line.earns or line.reason for view in whole.pairs for line in view.answers if line.f1)
 
 
-def test_the_guides_examples_are_right(gold_2023):
-    for gold in (SAMPLE, gold_2023):
-        result = score(json.loads(gold.task.guide(gold.edition).example), gold)
-        assert result.per_item[QADR][gold.edition.main_metric] == 1
-        assert [finding for finding in result.findings if finding.pq_id == QADR] == []
+def test_a_piece_is_defined_before_it_is_used(gold_2023):
+    view = explain_pair({QADR: spans(spaced(QADR), (3, 4))}, QADR, gold_2023)
+    assert [step.split()[:2] for step in view.arithmetic[:2]] == [["A", "piece"], ["Piece", "1"]]
+
+
+@pytest.mark.parametrize("name", ["sample", "2023/dev"])
+def test_the_guides_examples_are_right(qrcd, name):
+    gold = load_split(name)
+    run = json.loads(gold.task.guide(gold.edition).example)
+    result = score(run, gold)
+    assert {result.per_item[pq_id][gold.edition.main_metric] for pq_id in run} == {1}
+    assert [finding for finding in result.findings if finding.pq_id in run] == []
 
 
 def test_one_pair_in_the_terminal(tmp_path):

@@ -1,102 +1,180 @@
-// The explorer: choosing systems, setting two against each other, searching, and opening questions.
-// It builds on site.js.
+// The explorer. `listing` turns the view into an order of items, which both the list and an item's Next follow.
+// It builds on site.js, and on the board's items.js, which defines BOARD.
 "use strict";
 
-const systems = all("[data-filter=systems] input").map((box) => box.value);
-const chosen = () => view.list("systems")?.filter((system) => systems.includes(system)) ?? systems;
+const { systems, questions } = BOARD;
+const grouped = questions.some((question) => question.items.length > 1);
+const named = () => view.list("systems") && [...new Set(view.list("systems"))].filter((one) => systems.includes(one));
+const chosen = () => named() ?? systems;
+const rivals = () => (named()?.length === 2 ? named().map((system) => systems.indexOf(system)) : null);
+const difference = (scores, [a, b]) => Number((scores[a] - scores[b]).toFixed(9));
 
-// Vowel marks, tatweel and the forms of alef, ya and ta marbuta differ from one typist to the next.
+// What differs from one typist to the next: marks, the forms of some letters and of digits, and punctuation,
+// except that within an id.
+const ALIKE = { ٱ: "ا", ى: "ي", ی: "ي", ک: "ك", ة: "ه", ہ: "ه", ھ: "ه" };
 function folded(text) {
-  const bare = text.toLowerCase().normalize("NFKD").replace(/[\p{M}\u0640]/gu, "");
-  return bare.replaceAll("ٱ", "ا").replaceAll("ى", "ي").replaceAll("ة", "ه");
+  return text
+    .toLowerCase()
+    .normalize("NFKD")
+    .replace(/[\p{M}\p{Cf}\u0640]/gu, "")
+    .replace(/[ٱىیکةہھ]/g, (letter) => ALIKE[letter])
+    .replace(/[٠-٩۰-۹]/g, (digit) => digit.charCodeAt(0) % 16)
+    .replace(/(?<!\d)\p{P}|\p{P}(?!\d)/gu, " ");
+}
+
+for (const [at, question] of questions.entries()) {
+  const mean = (system) => question.items.reduce((sum, item) => sum + item.scores[system], 0) / question.items.length;
+  Object.assign(question, { number: String(at + 1), scores: systems.map((_, system) => mean(system)) });
+}
+
+// Each question that the search finds, in order, with the items that it finds there. `direct` says that the
+// question's own words match. Without groups, or with two systems set against each other, each item stands alone.
+function listing() {
+  const words = folded(view.get("q") ?? "").split(/\s+/).filter(Boolean);
+  const matches = (text) => {
+    const found = words.length ? folded(text) : "";
+    return words.every((word) => found.includes(word));
+  };
+  const [{ key, sign }, two] = [view.sort, rivals()];
+  const values = { question: (one) => one.id };
+  if (two) values.gap = (one) => difference(one.scores, two);
+  else values.size = (one) => one.items?.length ?? 1;
+  for (const system of chosen()) values[`of-${system}`] = (one) => one.scores[systems.indexOf(system)];
+  const order = (a, b) => {
+    if (Object.hasOwn(values, key)) return compare(values[key](a), values[key](b), sign);
+    return two ? Math.abs(values.gap(b)) - Math.abs(values.gap(a)) : 0;
+  };
+  const found = questions.map((question) => {
+    const asked = `${question.id} ${question.text}`;
+    const items = question.items.filter((item) => matches(`${asked} ${item.id} ${item.text}`));
+    return { question, items: items.sort(order), direct: matches(asked) };
+  });
+  const groups = found.filter((group) => group.items.length).sort((a, b) => order(a.question, b.question));
+  const itemsOf = (some) => some.flatMap((group) => group.items);
+  const items = two && key !== "question" ? itemsOf(found).sort(order) : itemsOf(groups);
+  return { groups, items, flat: !grouped || two !== null };
 }
 
 function chooseTwo(selects) {
   for (const select of selects) {
     select.addEventListener("change", () => {
       const [a, b] = selects.map((one) => one.value);
-      if (a && b && a !== b) view.set("systems", [a, b]);
-      else if (!select.value) view.set("systems", null);
+      if (a && b && a !== b) view.set({ systems: [a, b], sort: null });
+      else if (!select.value) view.set({ systems: null });
     });
   }
   let before;
   view.watch(() => {
-    const two = chosen().length === 2 ? chosen() : ["", ""];
+    const two = rivals() ? named() : ["", ""];
     if (String(two) !== before) selects.forEach((select, at) => (select.value = two[at]));
     before = String(two);
   });
 }
 
-function showColumns(table, tally) {
-  const headers = all("th[data-system]", table.tHead);
-  const gap = table.querySelector("th[data-key=gap]");
-  const questions = all("tbody", table).map((body) => body.rows[0]);
+function showColumns(table, scoresOf) {
+  const rows = [...table.rows].map((row) => {
+    const [size, cells] = [grouped && row.cells[1], [...row.cells].slice(grouped ? 2 : 1)];
+    return { row, size, gap: cells.pop(), cells };
+  });
   view.watch(() => {
-    const shown = chosen().map((system) => headers.find((header) => header.dataset.system === system));
-    const two = shown.length === 2;
-    for (const row of table.rows) {
-      for (const header of headers) row.cells[header.cellIndex].hidden = !shown.includes(header);
-      const cell = row.cells[gap.cellIndex];
-      cell.hidden = !two;
-      if (!two || cell === gap) continue;
-      const [a, b] = shown.map((header) => Number(row.cells[header.cellIndex].style.getPropertyValue("--v")));
-      cell.dataset.value = a - b;
-      cell.className = ["behind", "level", "ahead"][Math.sign(a - b) + 1];
-      cell.textContent = ["−", "", "+"][Math.sign(a - b) + 1] + Math.abs(a - b).toFixed(3);
+    const [shown, two] = [chosen().map((system) => systems.indexOf(system)), rivals()];
+    for (const { row, size, gap, cells } of rows) {
+      cells.forEach((cell, system) => (cell.hidden = !shown.includes(system)));
+      arrange(row, [...shown.map((system) => cells[system]), gap]);
+      if (size) size.hidden = two !== null;
+      gap.hidden = !two;
+      if (gap.tagName === "TH") gap.toggleAttribute("data-orders", two !== null);
+      else if (two && scoresOf.has(row)) {
+        const value = difference(scoresOf.get(row), two);
+        gap.className = ["behind", "level", "ahead"][Math.sign(value) + 1];
+        gap.textContent = ["−", "", "+"][Math.sign(value) + 1] + Math.abs(value).toFixed(3);
+      }
     }
-    tally.hidden = !two;
-    if (!two) return;
-    const count = (state) => questions.filter((row) => row.cells[gap.cellIndex].className === state).length;
-    const [a, b] = shown.map((header) => `\u2068${header.dataset.name}\u2069`);
-    tally.textContent =
-      `The difference is ${a} minus ${b}. Of ${questions.length} questions, ` +
-      `the first wins ${count("ahead")}, ties ${count("level")} and loses ${count("behind")}.`;
   });
 }
 
-function showRows(table, search, nothing) {
-  const groups = all("tbody", table).map((body) => {
-    const [head, ...rows] = body.rows;
-    const text = (row) => folded(`${row.cells[0].textContent} ${row.dataset.text ?? ""}`);
-    const items = rows.map((row) => ({ row, text: text(row) }));
-    return { body, id: body.dataset.question, text: text(head), items, button: head.querySelector("button") };
-  });
-  for (const { id, button } of groups.filter((group) => group.button)) {
+function summary(items, noun, names) {
+  const [total, two] = [questions.flatMap((question) => question.items).length, rivals()];
+  if (!items.length) return "Nothing matches this search.";
+  const found = items.length < total ? `The search finds ${items.length} of ${total} ${noun}s. ` : "";
+  if (!two) return found.trim();
+  const count = (sign) => items.filter((item) => Math.sign(difference(item.scores, two)) === sign).length;
+  const [a, b] = two.map((system) => `\u2068${names[system]}\u2069`);
+  const order = view.get("sort") ? "" : ` The ${noun}s that differ most come first.`;
+  return `${found}${a} wins ${count(1)}, ties ${count(0)} and loses ${count(-1)} against ${b}.${order}`;
+}
+
+function showList(table, search, tally) {
+  const rowOf = (one) => document.getElementById(`${one.items ? "question" : "item"}-${one.number}`);
+  const names = all("th[data-name]", table).map((header) => header.dataset.name);
+  const everyItem = questions.flatMap((question) => question.items);
+  const returned = everyItem.find((item) => location.hash === `#item-${item.number}`);
+
+  for (const question of grouped ? questions : []) {
+    const [button, wording] = all("button, .arabic", rowOf(question));
+    for (const item of question.items) rowOf(item).cells[0].append(wording.cloneNode(true));
     button.hidden = false;
-    button.addEventListener("click", () => {
-      const open = new Set(view.list("open"));
-      if (!open.delete(id)) open.add(id);
-      view.set("open", open.size ? [...open] : null);
+    button.parentElement.addEventListener("click", () => {
+      const [into, from] = button.ariaExpanded === "true" ? ["shut", "open"] : ["open", "shut"];
+      const rest = (name) => (view.list(name) ?? []).filter((number) => number !== question.number);
+      view.set({ [into]: [...rest(into), question.number], [from]: rest(from).length ? rest(from) : null });
     });
-    button.parentElement.addEventListener("click", (event) => event.target === button || button.click());
   }
-  search.value = view.get("q") ?? "";
-  search.addEventListener("input", () => view.set("q", search.value || null));
+  search.addEventListener("input", () => view.set({ q: search.value || null, shut: null }));
+  // The address names the item that the reader leaves for, so that Back finds the place again.
+  table.tBodies[0].addEventListener("click", ({ target }) => {
+    if (target.closest("a")) history.replaceState(null, "", `#${target.closest("tr").id}`);
+  });
+
+  sortingHeaders(table);
+  showColumns(table, new Map([...everyItem.map((item) => [rowOf(item), item.scores]), [table.tFoot.rows[0], BOARD.totals]]));
   view.watch(() => {
-    const words = folded(view.get("q") ?? "").split(/\s+/).filter(Boolean);
-    const matches = (text) => words.every((word) => text.includes(word));
-    for (const { body, id, text, items, button } of groups) {
-      // A question that is found only through its passages shows those, unless the reader has closed it.
-      const found = items.filter((item) => matches(`${text} ${item.text}`));
-      const open = matches(text) === (view.list("open")?.includes(id) ?? false);
-      body.hidden = !matches(text) && !found.length;
-      for (const item of items) item.row.hidden = !(open && found.includes(item));
-      button?.setAttribute("aria-expanded", open);
+    const [{ groups, items, flat }, open, shut] = [listing(), view.list("open"), view.list("shut")];
+    const [rows, shown] = [flat ? items.map(rowOf) : [], new Set(flat ? items.map(rowOf) : [])];
+    for (const { question, items, direct } of flat ? [] : groups) {
+      const wanted = !direct || open?.includes(question.number) || items.includes(returned);
+      const [row, expanded] = [rowOf(question), wanted && !shut?.includes(question.number)];
+      row.querySelector("button").ariaExpanded = expanded;
+      rows.push(row, ...items.map(rowOf));
+      for (const one of [question, ...(expanded ? items : [])]) shown.add(rowOf(one));
     }
-    nothing.hidden = groups.some((group) => !group.body.hidden);
-    table.parentElement.hidden = !nothing.hidden;
+    for (const row of table.tBodies[0].rows) row.hidden = !shown.has(row);
+    arrange(table.tBodies[0], rows);
+    table.classList.toggle("flat", flat);
+    table.parentElement.hidden = !items.length;
+    tally.textContent = summary(items, tally.dataset.noun, names);
+    tally.hidden = !tally.textContent;
+    if (search.value !== (view.get("q") ?? "")) search.value = view.get("q") ?? "";
+  });
+
+  // Once the font has given the rows their heights.
+  addEventListener("load", async () => {
+    if (!returned) return;
+    rowOf(returned).classList.add("returned");
+    await document.fonts.ready;
+    rowOf(returned).scrollIntoView({ block: "center" });
+    rowOf(returned).querySelector("a").focus({ preventScroll: true });
   });
 }
 
-const table = document.querySelector("table.explorer");
-if (table) {
-  showColumns(table, document.querySelector("#tally"));
-  showRows(table, document.querySelector("#search"), document.querySelector("#nothing"));
-  chooseTwo(all("#versus select"));
+function showItem(steps, answers) {
+  const cards = [...answers.children];
+  view.watch(() => {
+    const shown = chosen().map((system) => cards[systems.indexOf(system)]);
+    for (const card of cards) card.hidden = !shown.includes(card);
+    arrange(answers, shown);
+    const { items } = listing();
+    const at = items.findIndex((item) => item.number === Number(steps.dataset.item));
+    for (const link of at < 0 ? [] : all("a[rel]", steps)) {
+      const other = items[at + (link.rel === "next" ? 1 : -1)];
+      link.hidden = !other;
+      if (other) link.href = other.page;
+    }
+  });
 }
-view.watch(() => {
-  for (const card of all("article[data-system]")) card.hidden = !chosen().includes(card.dataset.system);
-  document.querySelector("#nobody").hidden = chosen().length > 0;
-  // The view travels from the list to an item, from one item to the next, and back.
-  for (const link of all("table.explorer a, .steps a")) link.search = view.query;
-});
+
+if (find("table.explorer")) {
+  showList(find("table.explorer"), find("#search"), find("#tally"));
+  chooseTwo(all("#versus select"));
+} else showItem(find(".steps"), find("#answers"));
+view.watch(() => (find("#nobody").hidden = chosen().length > 0));

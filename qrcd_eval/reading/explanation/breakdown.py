@@ -38,7 +38,7 @@ def explain(result: Result) -> Explanation:
             groups_of(result, lambda p: "in train" if p.passage in seen else "not in train")
         )
     except DataUnavailableError as error:
-        notes = (f"No score by whether the passage occurs in train: {error}",)
+        notes = (f"No score by whether the passage occurs in train: {error.message}",)
     questions = sorted(
         groups_of(result, lambda pair: wording[pair.question_id]), key=lambda group: -group.lost
     )

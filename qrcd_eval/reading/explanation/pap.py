@@ -20,6 +20,7 @@ LOSSES = {
     "too_long": "span too long",
     "too_short": "span too short",
 }
+PIECE = "is what pAP ranks: an answer, or a part of one that covers several gold answers."
 
 
 def account(judge: PapJudge, answers: Sequence[Answer]) -> Account:
@@ -36,7 +37,7 @@ def account(judge: PapJudge, answers: Sequence[Answer]) -> Account:
             [], [], ["The run says that there is no answer, but there is: pAP = 0."], {"abstained": 1}
         )
 
-    arithmetic, total = [], 0.0
+    arithmetic, total = [f"A piece {PIECE}"], 0.0
     for number, step in enumerate(steps, 1):
         if step.gold:
             total += step.f1

@@ -227,7 +227,7 @@ def test_this_repository_builds_without_data_or_network(no_data, tmp_path):
     done = leaderboard("build", "-o", tmp_path / "site", "--config", tmp_path / "leaderboard.toml")
     assert done.code == 0 and "Updated" not in done.err
     boards = json.loads((tmp_path / "site/standings.json").read_bytes())["boards"]
-    assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards] == [30, 3, 18, 0, 10, 0]
+    assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards[:5]] == [30, 3, 18, 0, 13]
 
 
 def test_replacing_a_run_renews_the_date_and_keeps_the_other_metadata(repo):

@@ -1,1 +1,0 @@
-from leaderboard.entries.values import present as present

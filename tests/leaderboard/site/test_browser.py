@@ -1,0 +1,463 @@
+"""The site in real Chromium and Firefox, from file://. The tests share one site and one tab a browser."""
+
+import json
+import shutil
+from importlib.util import find_spec
+from itertools import pairwise, product
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+import pytest
+
+from tests.leaderboard.conftest import Repository
+from tests.support import (
+    CAVE,
+    EXAMPLE,
+    QADR,
+    SAMPLE,
+    cli,
+    example,
+    gold_record,
+    ranked,
+    spaced,
+    spans,
+    unavailable,
+    write,
+    write_gold,
+)
+
+pytestmark = pytest.mark.xdist_group("browser")
+chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+
+MARKUP = '<img src=x onerror="alert(1)">'
+BROWSERS = {
+    "chromium": (
+        ("chromium", "chromium-browser", "google-chrome"),
+        {
+            "args": [
+                *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+                *("--disable-background-networking", "--disable-component-update"),
+            ]
+        },
+    ),
+    "firefox": (
+        ("firefox-esr", "firefox"),
+        {
+            "channel": "moz-firefox",  # an ordinary build, driven through WebDriver BiDi
+            "firefox_user_prefs": {
+                "security.fileuri.strict_origin_policy": True,  # as readers have it
+                "network.dns.disabled": True,
+                "network.proxy.type": 0,
+                "network.trr.mode": 5,
+                "network.captive-portal-service.enabled": False,
+                "dom.push.connection.enabled": False,
+                "services.settings.server": "data:,#remote-settings-dummy/v1",
+            },
+        },
+    ),
+}
+DESKTOP, PHONE, NARROW = ({"width": width, "height": 640} for width in (1280, 390, 320))
+MORE_BOARDS = """
+[[boards]]
+split = "second"
+edition = "2023"
+gold = "second.jsonl"
+[[boards]]
+split = "sealed"
+edition = "2023"
+gold = "second.jsonl"
+reveal = 2999-01-01T00:00:00Z
+[[boards]]
+split = "crowded"
+edition = "2022"
+gold = "crowded.jsonl"
+[reference]
+team = "Old"
+label = "reference paper"
+url = "https://example.org/a"
+"""
+SECOND = {f"{k}_{q}": CAVE if k == 1 else QADR for q, k in product(range(11, 31), (1, 2))} | {
+    "3_18": "18:45-46_9012"
+}
+"""The passage of each pair. Its gold answer is its first word."""
+FLAWS = {"right": {"1_25": (3, 3)}, "wrong": {"2_12": (3, 3), "2_17": (0, 1), "2_25": (3, 3)}}
+"""Where each system answers with other tokens than the first."""
+EXPLORER = "explorer/second/index.html"
+QADR_PAGE = "explorer/sample/1-97-1-5-9001.html"
+ROWS = ["gold", "top", "example", "<b>bold</b>", "new", "whole", "low"]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    repo = Repository(tmp_path_factory.mktemp("repository"))
+    repo.add(
+        example() | {QADR: ranked(MARKUP)}, MARKUP, "<b>bold</b>", "--folder", "odd", "--description", MARKUP
+    )
+    write(repo.config, repo.config.read_text("utf-8") + MORE_BOARDS)
+    with (repo.root / "published.tsv").open("a") as published:
+        published.write("2022\tsample\tNew\tnew\t0.45\tafter the task\thttps://example.org/b\n")
+        for number in range(10, 40):
+            published.write(
+                f"2022\tcrowded\tMany\trun {number}\t0.{number}\tofficial\thttps://example.org/c\n"
+            )
+    write_gold(repo.root / "crowded.jsonl", gold_record(QADR, SAMPLE.pairs[QADR].passage, "ليلة القدر"))
+    records = [
+        gold_record(name, spaced(pq_id), spaced(pq_id).split()[0], question=f"ما ( السؤال ) {name[2:]} هنا ؟")
+        for name, pq_id in SECOND.items()
+    ]
+    write_gold(repo.root / "second.jsonl", *records)
+    for board, system in ("second", "right"), ("second", "wrong"), ("sealed", "right"):
+        run = {name: spans(spaced(pq_id), FLAWS[system].get(name, (0, 0))) for name, pq_id in SECOND.items()}
+        assert repo.add(run, "Delta", system, "--split", board).code == 0
+    assert repo.add({QADR: ranked("ليلة")}, "Beta", "example", "--split", "crowded").code == 0
+    assert repo.build().code == 0
+    assert cli("explain", EXAMPLE, "--html", repo.site / "explained.html").code == 0
+    wrong = next(repo.submissions.glob("delta-wrong/*.json")), "--gold", repo.root / "second.jsonl"
+    assert cli("explain", *wrong, "--html", repo.site / "explained-2023.html").code == 0
+    return repo.site
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    programs, options = BROWSERS[request.param]
+    program = next(filter(None, map(shutil.which, programs)), None)
+    if not (program and find_spec("playwright")):
+        unavailable(f"needs playwright, and {programs[0]} on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield getattr(playwright, request.param).launch(executable_path=program, **options)
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab serves all tests, since a new one is slow and the pages keep their state in the address."""
+    return browser.new_page()
+
+
+@pytest.fixture
+def visit(tab, site):
+    """Opens a page. The test fails on a console error, a dialog, or a request that leaves the site."""
+    trouble, inside = [], (site.as_uri(), "blob:", "data:")
+    listeners = {
+        "console": lambda message: message.type == "error" and trouble.append(message.text),
+        "request": lambda request: request.url.startswith(inside) or trouble.append(request.url),
+        "pageerror": lambda error: trouble.append(error),
+        "dialog": lambda dialog: trouble.append(dialog),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+
+    def open_page(name, size=DESKTOP):
+        tab.set_viewport_size(size)
+        tab.goto(f"{site.as_uri()}/{name}")
+        return tab
+
+    yield open_page
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert trouble == []
+
+
+def follow(page, name, within="body"):
+    with page.expect_navigation():
+        page.locator(within).get_by_role("link", name=name).first.click()
+
+
+IN_SIGHT = """node => {
+    const box = node.getBoundingClientRect();
+    const corners = [[box.left + 2, box.top + 2], [box.right - 2, box.bottom - 2]];
+    return corners.every(([x, y]) => node.contains(document.elementFromPoint(x, y)));
+}"""
+
+
+def in_sight(page, selector):
+    """Waits until it is on the screen, whole, and under nothing."""
+    return page.wait_for_function(f"selector => ({IN_SIGHT})(document.querySelector(selector))", arg=selector)
+
+
+def texts(page, selector):
+    shown = "all => all.filter(node => node.checkVisibility()).map(node => node.innerText)"
+    return page.eval_on_selector_all(selector, shown)
+
+
+def systems(page):
+    return texts(page, ".standings tbody th > :first-child")
+
+
+def test_a_sorted_board_survives_a_reload(visit):
+    page = visit("index.html")
+    assert systems(page) == ROWS
+    assert texts(page, ".standings .rank") == ["–", "1", "–", "–", "–", "–", "2"]
+    page.get_by_role("button", name="F1@1").click()
+    assert systems(page) == ["gold", "example", "<b>bold</b>", "whole", "top", "new", "low"]
+    page.keyboard.press("Enter")
+    page.reload()
+    assert systems(page) == ["whole", "<b>bold</b>", "example", "gold", "top", "new", "low"]
+    assert page.locator("th[aria-sort=ascending]").inner_text() == "F1@1"
+
+
+def test_the_filters_hold_for_the_table_and_the_chart_and_survive_a_reload(visit):
+    page = visit("index.html")
+    page.get_by_label("later").uncheck()
+    page.get_by_label("status unknown").uncheck()
+    assert texts(page, "[data-filter=score] small, #count") == ["1", "2", "3 of 7 rows"]
+    assert systems(page) == ["top", "whole", "low"]
+    page.get_by_label("reported").press("Space")
+    page.reload()
+    assert systems(page) == texts(page, ".lane li bdi") == ["whole"]
+    assert texts(page, "[data-filter=entry] small") == ["0", "0", "3", "1"]
+    page.locator('a[href="#reference-2"]').click()
+    assert systems(page) == ROWS and page.locator("tr:target th > bdi").inner_text() == "low"
+
+
+def test_an_empty_table_says_so(visit):
+    page = visit("index.html?entry=official&score=rescored")
+    assert "No row matches" in page.locator("[data-empty]").inner_text()
+    page.get_by_role("button", name="Show all rows").click()
+    assert systems(page) == ROWS
+
+
+def test_back_restores_the_table_with_the_address(visit):
+    page = visit("index.html")
+    page.locator('a[href="#reference-2"]').click()
+    page.get_by_role("button", name="System").click()
+    assert systems(page) != ROWS
+    page.evaluate("new Promise(done => (addEventListener('popstate', () => done()), history.back()))")
+    assert (page.evaluate("location.search"), systems(page)) == ("", ROWS)
+
+
+def test_the_chart_names_every_run_and_prints_no_figure_on_its_axis(visit):
+    page = visit("index.html", NARROW)
+    assert sorted(texts(page, ".lane li bdi")) == sorted(ROWS)
+    runs = page.eval_on_selector_all(
+        ".lane li", "runs => runs.map(run => [...run.children].map(n => n.getBoundingClientRect().toJSON()))"
+    )
+    assert all(left["right"] <= right["left"] + 0.1 for run in runs for left, right in pairwise(run))
+    assert all(above[2]["bottom"] <= below[2]["top"] + 0.1 for above, below in pairwise(runs))
+    axis = page.locator(".axis").bounding_box()
+    assert (axis["x"], axis["width"]) == pytest.approx((runs[0][2]["x"], runs[0][2]["width"]), abs=1)
+    assert page.eval_on_selector_all(".lane bdi", "all => all.every(n => n.scrollWidth <= n.clientWidth)")
+
+
+def test_a_phone_shows_a_result_at_once_and_the_column_that_orders_it(visit):
+    page = visit("index.html", PHONE)
+    assert in_sight(page, ".standings .main") and texts(page, ".cue") == ["More columns →"]
+    page = visit("index.html?sort=-exact_match", PHONE)
+    assert in_sight(page, "[aria-sort]") and texts(page, ".cue") == ["← More columns →"]
+    assert in_sight(visit("board-crowded.html", NARROW), ".tabs [aria-current]")
+    assert texts(visit("index.html"), ".cue") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "size"), [("board-crowded.html", DESKTOP), ("board-crowded.html", PHONE), (EXPLORER, DESKTOP)]
+)
+def test_the_focus_never_hides_under_the_sticky_header(visit, name, size):
+    page = visit(name, size | {"height": 400})
+    page.locator("tbody :is(a, button):visible").last.focus()
+    for _ in range(12):
+        page.keyboard.press("Shift+Tab")
+        assert in_sight(page, "tbody :focus")
+
+
+@pytest.mark.parametrize("name", ["index.html", "explorer/sample/index.html"])
+def test_a_phone_keeps_the_header_and_the_names_in_sight(visit, name):
+    page = visit(name, PHONE | {"height": 400})
+    frame = page.locator(".scroll")
+    assert all(frame.evaluate("box => (box.scrollTo(999, 999), [box.scrollLeft, box.scrollTop])"))
+    edge, corner = frame.bounding_box(), page.locator("thead .pinned").bounding_box()
+    assert abs(corner["y"] - edge["y"]) < 2 and corner["x"] >= edge["x"]
+    assert page.locator("tbody .pinned").first.bounding_box()["x"] == corner["x"]
+
+
+@chromium_only
+def test_without_javascript(browser, site):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto((site / "index.html").as_uri())
+    assert systems(page) == ROWS and not page.locator(".controls").is_visible()
+    page.get_by_role("link", name="second").click()
+    page.get_by_role("link", name="Explorer").click()
+    page.get_by_role("link", name="2_12").click()
+    assert page.locator(".passage:visible").count() == 2
+    page.close()
+
+
+def test_a_system_opens_on_the_readers_board_and_standings_keeps_the_view(visit):
+    page = visit("board-crowded.html?sort=-f1&score=rescored")
+    follow(page, "example")
+    assert texts(page, "section h2") == ["crowded"] and texts(page, ".tabs a") == ["sample", "crowded"]
+    assert "/Beta_crowdEx" in page.get_by_role("link", name="Download").get_attribute("href")
+    for name in ("Explorer", "Metrics", "Submit", "Standings"):
+        follow(page, name, ".masthead nav")
+    assert page.url.endswith("board-crowded.html?sort=-f1&score=rescored") and systems(page) == ["example"]
+
+
+@pytest.mark.parametrize(("name", "link"), [("index.html", "JSON"), ("systems/odd.html", "Download the run")])
+def test_a_download_is_saved_from_a_site_on_disk(visit, site, name, link):
+    page = visit(name)
+    file = ((site / name).parent / page.get_by_role("link", name=link).get_attribute("href")).resolve()
+    with page.expect_download() as download:
+        page.get_by_role("link", name=link).click()
+    assert download.value.suggested_filename == file.name and page.url.endswith(name)
+    assert download.value.path().read_bytes() == file.read_bytes() and json.loads(file.read_bytes())
+
+
+@chromium_only
+def test_every_link_leads_somewhere_and_every_page_fits_a_narrow_phone(visit, site):
+    alike = {*site.glob("explorer/*/[0-9]*.html"), *site.glob("*-sealed.html")} - {
+        *site.glob("explorer/*/1-*")
+    }
+    alike.remove(site / "board-sealed.html")
+    for file in sorted({*site.rglob("*.html")} - alike):
+        page = visit(file.relative_to(site).as_posix(), NARROW)
+        page.evaluate("document.querySelectorAll('details').forEach(section => section.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, file
+        for link in map(urlparse, page.eval_on_selector_all("a", "links => links.map(a => a.href)")):
+            assert link.scheme == "https" or Path(unquote(link.path)).is_file(), (file, link)
+
+
+def test_the_explorer_opens_questions_and_a_search_shows_its_hits(visit):
+    page = visit(EXPLORER)
+    assert texts(page, ".item a") == []
+    page.get_by_role("button", name="question 18").click()
+    page.reload()
+    assert texts(page, ".item a") == ["1_18", "2_18", "3_18"]
+    page.get_by_label("Search").fill("زِينه")  # the passage has زينة
+    page.reload()
+    assert texts(page, ".item a") == ["3_18"] and texts(page, ".asked bdi") == ["18"]
+    assert texts(page, "#tally") == ["The search finds 1 of 41 pairs."]
+    page.get_by_role("button", name="question 18").click()
+    assert texts(page, ".item a") == []
+    page.get_by_label("Search").fill("زينة")
+    assert texts(page, ".item a") == ["3_18"]
+    page.get_by_label("Search").fill("absent")
+    assert texts(page, "[role=status]") == ["Nothing matches this search."]
+
+
+def test_a_question_is_found_however_it_is_typed(visit):
+    page = visit(EXPLORER)
+    for typed in ("ما (السؤال) 18 هنا؟", "١٨", "۱۸ هنا?", "\u200f«18»", "٣_١٨", "زینة", "الس\u0640ؤال، 18."):
+        page.get_by_label("Search").fill(typed)
+        assert texts(page, ".asked bdi") == ["18"], typed
+
+
+def test_two_systems_give_the_pairs_that_differ_most_in_the_columns_chosen(visit):
+    page = visit(EXPLORER, PHONE)
+    page.get_by_role("combobox").first.select_option("delta-wrong")
+    page.get_by_role("combobox").last.select_option("delta-right")
+    page.reload()
+    assert texts(page, "thead th") == ["Question", "wrong", "right", "Difference"]
+    assert texts(page, ".item a")[:5] == ["2_12", "1_25", "2_25", "2_17", "1_11"]
+    assert texts(page, "tbody td")[:6] == ["0.000", "1.000", "−1.000", "1.000", "0.000", "+1.000"]
+    assert texts(page, "tfoot td") == ["0.943", "0.976", "−0.033"]
+    assert "wins 1, ties 37 and loses 3" in page.locator("#tally").inner_text()
+    assert texts(page, "tbody .arabic")[0] == "ما ( السؤال ) 12 هنا ؟"
+    assert page.locator("[data-key=gap]").evaluate("node => node.getBoundingClientRect().right") <= 390
+    page.get_by_role("button", name="Difference").click()
+    assert texts(page, ".item a")[0] == "1_25"
+    page.get_by_label("Search").fill("25")
+    assert "wins 1, ties 0 and loses 1" in page.locator("#tally").inner_text()
+    follow(page, "1_25")
+    assert texts(page, "article h2 a") == ["wrong", "right"]
+
+
+def test_only_the_ticked_systems_travel_to_a_pair(visit):
+    page = visit("explorer/sample/index.html?systems=odd,beta-example")
+    with page.expect_navigation(url="**/1-*"):
+        page.locator("tbody a").first.click()
+    follow(page, "Next")
+    assert texts(page, "article h2 a") == ["<b>bold</b>", "example"]
+
+
+def test_opening_a_question_in_a_sorted_table_moves_nothing(visit):
+    page = visit(EXPLORER + "?sort=-question")
+    button = page.get_by_role("button", name="question 15")
+    button.scroll_into_view_if_needed()
+    page.evaluate("document.fonts.ready.then(() => null)")
+    before = button.bounding_box()
+    button.click()
+    assert texts(page, ".item a") == ["2_15", "1_15"] and button.bounding_box() == pytest.approx(
+        before, abs=1
+    )
+    assert button.evaluate("node => node === document.activeElement")
+
+
+def test_next_follows_the_sort_and_returning_finds_the_place(visit):
+    page = visit(EXPLORER + "?sort=-of-delta-wrong")
+    page.get_by_role("button", name="question 17").click()
+    with page.expect_navigation(url="**/*-2-17.html*"):
+        page.get_by_role("link", name="2_17").click()
+    page.evaluate("history.back()")
+    page.wait_for_url("**/index.html*")
+    assert in_sight(page, "#item-14 a")
+    with page.expect_navigation(url="**/*-2-17.html*"):
+        page.get_by_role("link", name="2_17").click()
+    for _ in range(3):
+        follow(page, "Next")
+    assert texts(page, ".steps code") == ["1_25"]  # after questions 17 and 12, not 18 as in the gold
+    follow(page, "Explorer, second")
+    page.locator("a:focus", has_text="1_25").wait_for()
+    assert in_sight(page, ":focus") and texts(page, "[aria-sort]") == ["wrong"]
+
+
+def test_a_passage_is_shown_as_it_is(visit):
+    page = visit(QADR_PAGE)
+    passage = page.locator(".passage").first
+    assert passage.text_content() == SAMPLE.pairs[QADR].passage
+    assert passage.evaluate("node => getComputedStyle(node).direction") == "rtl"
+    assert passage.locator("mark.gold.predicted").inner_text() == "ليلة القدر"
+    assert page.evaluate("document.fonts.ready.then(fonts => [...fonts][0].status)") == "loaded"
+    assert "Tanzil" in page.locator("footer").inner_text()
+
+
+def test_an_explanation_is_folded_and_its_links_unfold_it(visit):
+    page = visit("explained.html")
+    assert page.title() == "Where a run loses its points on sample: examples/example_run01.json"
+    assert "A stop word is" in page.locator("main").inner_text() and texts(page, ".passage") == []
+    link = page.locator("#losses small a").first
+    link.click()
+    assert texts(page, ".passage") == [SAMPLE.pairs[link.inner_text()].passage]
+
+
+def test_a_link_in_an_explanation_lands_on_the_pair_with_its_question(visit):
+    page = visit("explained-2023.html")
+    page.get_by_role("link", name="2_17").click()
+    assert in_sight(page, ":target .question") and "17" in page.locator(":target .question").inner_text()
+    assert "A piece is" in page.locator(":target").inner_text()
+
+
+@chromium_only
+@pytest.mark.parametrize("name", ["index.html", "systems/odd.html", "explorer/sample/index.html", QADR_PAGE])
+def test_markup_stays_text(visit, name):
+    main = visit(name).locator("main")
+    assert MARKUP in main.text_content() and main.locator("img").count() == 0
+
+
+@chromium_only
+@pytest.mark.parametrize(
+    "name",
+    [
+        "index.html",
+        "board-sealed.html",
+        EXPLORER + "?q=18",
+        QADR_PAGE + "?systems=beta-example",
+        "systems/beta-example.html",
+        "submit.html",
+        "explained.html",
+    ],
+)
+def test_axe_finds_nothing_serious(visit, name):
+    from axe_playwright_python.base import AXE_SCRIPT
+
+    page, backgrounds = visit(name), set()
+    page.evaluate("document.querySelectorAll('details').forEach(section => section.open = true)")
+    page.evaluate(AXE_SCRIPT)
+    for size, scheme in (PHONE, "dark"), (DESKTOP, "light"):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=scheme)
+        backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+        found = page.evaluate("axe.run({preload: false}).then(result => result.violations)")
+        assert [
+            (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
+        ] == []
+    assert len(backgrounds) == 2
