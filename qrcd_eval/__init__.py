@@ -58,8 +58,8 @@ if TYPE_CHECKING:
     from qrcd_eval.api.halves import join, make_pairs, to_retrieval
     from qrcd_eval.model.explanation import Explanation
     from qrcd_eval.model.repair import Fusion, Repair
+    from qrcd_eval.quran.alignment import Alignment, align
     from qrcd_eval.reading.explanation.view import PairExplanation
-    from qrcd_eval.reading.quotes.alignment import Alignment, align
 else:
     # Imported on first use, so that they don't slow the start of `score`.
     _LAZY = {
@@ -72,7 +72,7 @@ else:
         "model.explanation": ("Explanation",),
         "model.repair": ("Fusion", "Repair"),
         "reading.explanation.view": ("PairExplanation",),
-        "reading.quotes.alignment": ("Alignment", "align"),
+        "quran.alignment": ("Alignment", "align"),
     }
 
     def __getattr__(name: str) -> object:

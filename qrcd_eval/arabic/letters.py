@@ -15,6 +15,11 @@ WORD = re.compile(
     rf"\d+|[^\W\d_](?:[ء-يٱ{MARKS}{INVISIBLE}]+|[^\W\d_]|[ \u00a0\u2009\u200a\u202f](?={DAGGER_ALEF}))*"
 )
 
+SPECIAL_TOKEN = re.compile(
+    r"\[(?:CLS|SEP|PAD|/?INST)\]|</?(?:s|pad|[be]os|\w{1,9}_of_\w{1,9})>|<[|｜][^<>\s]{1,40}>|<[^<>\s]{1,40}[|｜]>"
+)
+"""What a tokenizer puts around a text. `[UNK]` is none of these, since it stands for a word."""
+
 _MARKS = re.compile(f"[{MARKS}]")
 _FOLDED = str.maketrans("أإآٱىیئؤةکھہ", "اااايييوهكهه")
 _NOT_LETTERS = re.compile(r"[\W_]")

@@ -63,6 +63,18 @@ def fix(
             rich_help_panel=_SCORES,
         ),
     ] = False,
+    keep_ranks: Annotated[
+        bool,
+        typer.Option(
+            "--keep-ranks",
+            help="2023: an answer that isn't in its passage keeps its rank, and earns nothing.",
+            rich_help_panel=_SCORES,
+        ),
+    ] = False,
+    replies: Annotated[
+        bool,
+        typer.Option("--replies", help="Read any texts by id as a model's replies.", rich_help_panel=_SCORES),
+    ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if errors remain.")] = False,
     style: Annotated[
         options.TextOrJson, typer.Option("--format", help="json has every change, and the counts of quotes.")
@@ -87,6 +99,8 @@ def fix(
         drop_outside=drop_outside,
         reindex=reindex,
         encoding=encoding,
+        keep_ranks=keep_ranks,
+        replies=replies,
     )
     repair.write(out)
     # A run that lost many pairs might look like another split's, so the split is not detected twice.

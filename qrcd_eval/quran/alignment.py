@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
@@ -13,8 +14,8 @@ from qrcd_eval.quran.passage import Passage, Stretch, is_whole_word, prepared
 from qrcd_eval.quran.words import ELLIPSIS, parts_of, sought, without_formulas, words_of
 
 How = Literal["exact", "respelt", "misquoted", "not_in_passage", "not_in_quran", "cited"]
-_MIN_WORD_WITHOUT_ALEF = 4
-"""A quote may stop short of its last case ending, as in `غفورا رحيم`. But `قال` is not `قالا`."""
+_OPENS_WITH_PIECE = re.compile(r"\s*##\w")
+"""A tokenizer's mark for the rest of a word."""
 
 
 class HasPassage(Protocol):
@@ -86,7 +87,13 @@ def how_placed(words: list[str], text: str) -> How:
 
 def stretches_of(quote: str, words: list[str], passage: Passage) -> list[Stretch]:
     """Where the passage has the quote, whose words are given too."""
-    stretches = _find(words, passage) if words else []
+    if not words:
+        return []
+    if _OPENS_WITH_PIECE.match(quote):
+        pieces = passage.respelt(sought(words, passage))
+        if pieces := [stretch for stretch in pieces if stretch.start not in passage.bounds]:
+            return pieces
+    stretches = _find(words, passage)
     if not stretches and (bare := without_formulas(words)) != words:
         stretches = _find(bare, passage)
     if not stretches and ELLIPSIS.search(quote):
@@ -102,7 +109,8 @@ def _find(words: Sequence[str], passage: Passage) -> list[Stretch]:
     if whole := list(filter(passage.is_whole, passage.literally("".join(map(likeliest, words))))):
         return whole  # most quotes end here, which spares the search below
     wanted = sought(words, passage)
-    if len(words) > 1 and len(last := letters_of(words[-1])) >= _MIN_WORD_WITHOUT_ALEF:
+    # A quote may lack its last case ending, as in `غفورا رحيم` or `صديقا نبي`. But `قال` is not `قالا`.
+    if len(words) > 1 and len(last := letters_of(words[-1])) >= 4 - letters_of(words[-2]).endswith("ا"):
         wanted[-1] = wanted[-1]._replace(variants=wanted[-1].variants | {with_final_alef(last)})
     fits = {
         stretch: (cut == 2, stretch not in literal, cut)

@@ -10,6 +10,7 @@ RULES = Rules(
     {
         "other-shape": Rule("refusal", f"A run is {FORMAT}", ""),
         "not-a-run": Rule("refusal", f"A run is {FORMAT}"),
+        "tab-in-id": Rule("warning", "Write _ in its place.", ""),
         "repeated-key": Rule("refusal", "Keep the one that you mean."),
         "bad-answer": Rule("refusal", 'Give each answer as {"answer": "…", "rank": 1, "score": 0.9}.'),
         "rank-order": Rule("refusal", "List the answers best first.", "--order list|rank|score"),

@@ -285,6 +285,6 @@ def test_null_is_named_with_both_things_that_it_may_mean(null):
 
 
 def test_an_answer_far_longer_than_its_passage_is_named_without_being_aligned(monkeypatch):
-    monkeypatch.setattr("qrcd_eval.reading.quotes.alignment.align", None)
+    monkeypatch.setattr("qrcd_eval.quran.alignment.align", None)
     findings = validate({QADR: ranked("ليلة القدر " * 1000)}, SAMPLE).findings
     assert [finding.cause for finding in findings if finding.code == "not-in-passage"] == ["none found"]

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from qrcd_eval.model.repair import Change
+from qrcd_eval.quran.replies.abstention import says_no_answer
 from qrcd_eval.reading.pairs import Pair
-from qrcd_eval.reading.quotes.abstention import says_no_answer
 from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.runs.parsing import parse_answer
+
+LEFT_OUT = 'left out, which is not "no answer"; it scores 0'
 
 
 class Entry(NamedTuple):

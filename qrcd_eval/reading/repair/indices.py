@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from qrcd_eval.arabic.segmenters import Segmenter
+import re
+
+from qrcd_eval.arabic.segmenters import Segmenter, table
 from qrcd_eval.core.advice import advice, option
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding, Rule
+from qrcd_eval.quran.alignment import Alignment, Place, align
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.qa2023.indices import check_indices
 from qrcd_eval.reading.qa2023.pap import PapJudge
-from qrcd_eval.reading.quotes.alignment import Alignment, Place, align
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.repair.steps import move_to_nearest
 from qrcd_eval.reading.repair.values import FixOptions
 from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.content import has_terms
-from qrcd_eval.reading.runs.model import END, START
+from qrcd_eval.reading.runs.model import END, START, Answer
 from qrcd_eval.reading.runs.parsing import as_number
-from qrcd_eval.reading.tokens import TokenSpan
+from qrcd_eval.reading.tokens import TokenSpan, overlap
+
+_MIN_CUT = 3
+"""Fewer letters than this stand inside some word by chance."""
 
 
-def mend_indices(draft: Draft, segmenter: Segmenter, options: FixOptions) -> list[Finding]:
+def mend_indices(draft: Draft, segmenter: Segmenter, options: FixOptions, knows_gold: bool) -> list[Finding]:
     """Returns the refusals for answers that have neither usable indices nor a place in the passage.
 
     Indices that the organisers accept, and that show none of the usual mistakes, change only with `reindex`.
@@ -41,9 +46,17 @@ def mend_indices(draft: Draft, segmenter: Segmenter, options: FixOptions) -> lis
                 _move(draft, entry, pair, found.places, taken)
             elif span and not wrong.blocks_scoring and has_terms(text, segmenter):
                 _match_text(draft, entry, span, pair)
+            elif cut := _cut_from(pair, text):
+                _move(draft, entry, pair, cut, taken)
             elif options.nearest and found.nearest:
                 move_to_nearest(draft, entry, found)
                 _move(draft, entry, pair, (found.nearest,), taken)
+            elif wrong.severity == "error" and options.keep_ranks and has_terms(text, segmenter):
+                answer, done = stand_in(pair, text, knows_gold)
+                draft.log(f"{quote(text)} is {found.reason}; {done}", entry)
+                entry.fields.update(
+                    zip(("answer", START, END), (answer.text, *(answer.span or ())), strict=True)
+                )
             elif wrong.severity == "error":
                 lost[entry.position] = found
         taken.add(entry.answer.span)
@@ -59,12 +72,42 @@ def mend_indices(draft: Draft, segmenter: Segmenter, options: FixOptions) -> lis
     return [_refusal(draft, entry, lost[entry.position]) for entry in draft.entries if entry.position in lost]
 
 
+def _cut_from(pair: Pair, text: str) -> tuple[Place, ...]:
+    """A span reader's answer may start or end inside a word, even where that leaves another word."""
+    spans = [match.span() for match in re.finditer(re.escape(text.strip()), pair.passage)]
+    tells = len(text.strip()) >= _MIN_CUT
+    return tuple(Place(text, span, pair.tokens.holding(*span)) for span in spans if tells)
+
+
+def stand_in(pair: Pair, text: str, knows_gold: bool) -> tuple[Answer, str]:
+    """An answer that takes a rank and earns nothing, for a text that has no place; and what was done.
+
+    Only an answer that lies on a word takes a rank. So the text becomes one token, on a word that no gold
+    answer holds.
+    """
+    judge, tokens = PapJudge(pair, table(), 1), pair.passage.split()
+    ranges = {at: judge.positions.range((at, at)) for at in reversed(range(len(tokens))) if tokens[at] != "."}
+    words = [at for at, (first, last) in ranges.items() if first <= last] or [0]
+    free = [at for at in words if not any(overlap(ranges.get(at, (0, 0)), g.range) for g in judge.golds)]
+    at = (free or words)[0]
+    earns = "earns nothing" if free and knows_gold else "earns a little if a gold answer holds that token"
+    return Answer("_".join(text.split()), span=(at, at)), f"it keeps its rank on token {at}, and {earns}"
+
+
 def _refusal(draft: Draft, entry: Entry, found: Alignment) -> Finding:
     message = "The answer has no usable indices, and its text is not in the passage."
-    detail, remedy = quote(entry.answer.text), advice(option("drop_outside"), " drops it.")
+    detail, remedy = (
+        quote(entry.answer.text),
+        advice(
+            option("keep_ranks"),
+            " lets it keep its rank and earn nothing, and ",
+            option("drop_outside"),
+            " drops it.",
+        ),
+    )
     if found.nearest:
         message = "The answer has no usable indices, and its text misquotes the passage."
-        detail, remedy = f"{detail} is {found.reason}", advice(option("nearest"), " moves it, and ", remedy)
+        detail, remedy = f"{detail} is {found.reason}", advice(option("nearest"), " moves it, ", remedy)
     return RULES.finding(
         "bad-indices", message, draft.pq_id, entry.position, detail, rule=Rule("refusal", remedy)
     )

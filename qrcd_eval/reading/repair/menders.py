@@ -9,8 +9,7 @@ from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.repair import indices, steps
-from qrcd_eval.reading.repair.draft import Draft, Entry
-from qrcd_eval.reading.repair.replies import LEFT_OUT
+from qrcd_eval.reading.repair.draft import LEFT_OUT, Draft, Entry
 from qrcd_eval.reading.repair.values import FixOptions
 from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.runs.writing import RunDict, to_dict
@@ -25,6 +24,7 @@ class Mender:
     segmenter: Segmenter
     cutoff: int
     options: FixOptions
+    knows_gold: bool
 
     def mend(self, draft: Draft) -> list[Finding]:
         """Returns the refusals, if the answers cannot be mended."""
@@ -82,7 +82,7 @@ class IndexMender(Mender):
         return draft.given == ["."]
 
     def _locate(self, draft: Draft) -> list[Finding]:
-        return indices.mend_indices(draft, self.segmenter, self.options)
+        return indices.mend_indices(draft, self.segmenter, self.options, self.knows_gold)
 
     def _counted(self, draft: Draft) -> list[Entry]:
         return indices.counted_entries(draft, self.segmenter, self.cutoff)
@@ -99,4 +99,6 @@ def mender_for(
 ) -> Mender:
     """The split's own segmenter and cut-off apply, where there is one."""
     segmenter, cutoff = (split.segmenter, split.cutoff) if split else (segmenter, edition.cutoff)
-    return (IndexMender if edition.positional else Mender)(edition, segmenter, cutoff, options)
+    return (IndexMender if edition.positional else Mender)(
+        edition, segmenter, cutoff, options, bool(split and split.has_answers)
+    )

@@ -8,34 +8,38 @@ from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any
 
-from qrcd_eval.core.advice import advice, command
-from qrcd_eval.core.document import Document, read_document
+from qrcd_eval.core.advice import advice, command, option
+from qrcd_eval.core.document import Document
 from qrcd_eval.core.errors import QrcdError, RunError
 from qrcd_eval.core.run_file import RunFile
 from qrcd_eval.model.checks import check_split
 from qrcd_eval.model.repair import Change, Repair
 from qrcd_eval.model.selection import Selector
+from qrcd_eval.model.split import Split
 from qrcd_eval.model.task import AnyTask, known_options
+from qrcd_eval.quran.replies.files import REPLIES, is_gold, read_records, replies_in
 from qrcd_eval.reading.editions import EDITIONS
 from qrcd_eval.reading.repair import steps
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.repair.menders import mender_for
-from qrcd_eval.reading.repair.replies import Placing, read_responses
+from qrcd_eval.reading.repair.replies import Placing
 from qrcd_eval.reading.repair.values import FixOptions, QuoteCounts, ReadingRepair
 from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.model import ReadingRun
 from qrcd_eval.reading.runs.parsing import parse_run
-from qrcd_eval.reading.runs.shapes import REPLIES, convert, is_gold, name_shape, records_of
+from qrcd_eval.reading.runs.shapes import convert, name_shape
 from qrcd_eval.reading.runs.writing import RunDict, to_dict
 from qrcd_eval.reading.splits import ReadingSplit, as_reading
 
 
 def fix(task: AnyTask, file: RunFile, selector: Selector, given: Mapping[str, Any]) -> Repair:
     options = FixOptions(**known_options(task, given, [option.name for option in fields(FixOptions)]))
-    document = read_document(file)
+    if options.keep_ranks and options.drop_outside:
+        raise QrcdError(advice("Give ", option("keep_ranks"), " or ", option("drop_outside"), ", not both."))
+    document = read_records(file)
     changes = [Change("re-encoded as plain UTF-8") for f in document.findings if f.code == "not-plain-utf8"]
     shape = name_shape(document.value)
-    if shape == REPLIES:
+    if shape == REPLIES or options.replies:
         repair = _fix_replies(task, document, selector, options)
     else:
         if shape and not is_gold(document.value):
@@ -51,7 +55,8 @@ def fix(task: AnyTask, file: RunFile, selector: Selector, given: Mapping[str, An
 
 
 def _fix_run(task: AnyTask, document: Document, selector: Selector, options: FixOptions) -> Repair:
-    parsed, order = parse_run(document, task), options.order
+    given, renamed = _without_tabs(document.value, selector)
+    parsed, order = parse_run(replace(document, value=given), task), options.order
     refusals = [f for f in parsed.findings if f.blocks_scoring and not (order and f.code == "rank-order")]
     if refusals:
         raise RunError(parsed.name, refusals)
@@ -59,10 +64,9 @@ def _fix_run(task: AnyTask, document: Document, selector: Selector, options: Fix
 
     edition = EDITIONS[selector.edition_for(parsed).name]
     checks_quotes = options.snap or options.nearest or options.drop_outside
-    split = _split_for(parsed, selector) if checks_quotes or edition.positional else None
+    split = _split_for(parsed, selector, options) if checks_quotes or edition.positional else None
     mender = mender_for(edition, split, selector.segmenter, options)
 
-    given: Any = document.value
     counts: Counter[str] = Counter()
     drafts = []
     for pq_id, answers in given.items():
@@ -77,15 +81,15 @@ def _fix_run(task: AnyTask, document: Document, selector: Selector, options: Fix
     if refusals:
         raise RunError(parsed.name, refusals)
     run = _not_empty(mender.run_of(drafts), parsed.name)
-    changes = tuple(change for draft in drafts for change in draft.changes)
+    changes = (*renamed, *(change for draft in drafts for change in draft.changes))
     return ReadingRepair(run, changes, quotes=QuoteCounts(**counts) if checks_quotes else None, split=split)
 
 
 def _fix_replies(task: AnyTask, document: Document, selector: Selector, options: FixOptions) -> Repair:
-    with _converting(document, REPLIES):
-        responses = read_responses(records_of(document.value))
+    replies = replies_in(document)
+    responses, renamed = _without_tabs(replies.by_id, selector)
     ids = parse_run(replace(document, value={pq_id: [] for pq_id in responses}), task)
-    split = _split_for(ids, selector)
+    split = _split_for(ids, selector, options)
     placing = Placing(split, options)
     # The quotes are placed by now; what is left is the cut-off, and stop words if that was asked for.
     mender = mender_for(split.edition, split, split.segmenter, FixOptions(drop_wasted=options.drop_wasted))
@@ -99,7 +103,13 @@ def _fix_replies(task: AnyTask, document: Document, selector: Selector, options:
     run = mender.run_of(drafts)
     lost = placing.counts.pop("lost", 0)
     quotes = QuoteCounts(**placing.counts)
-    changes = (*placing.changes, *(change for draft in drafts for change in draft.changes))
+    repeats = (Change("has another reply, which is ignored", pq_id) for pq_id in replies.repeats)
+    changes = (
+        *renamed,
+        *repeats,
+        *placing.changes,
+        *(change for draft in drafts for change in draft.changes),
+    )
     if not run:
         raise QrcdError(f"{document.name}: no answer would be left, so it scores 0. {quotes}")
     return ReadingRepair(
@@ -107,8 +117,21 @@ def _fix_replies(task: AnyTask, document: Document, selector: Selector, options:
     )
 
 
-def _split_for(run: ReadingRun, selector: Selector) -> ReadingSplit:
-    split = as_reading(selector.split_for(run, answers=False))
+def _without_tabs(by_id: Any, selector: Selector) -> tuple[Any, list[Change]]:
+    """Some copies of QRCD have a tab in their ids in place of `_`. Gold of your own may have either."""
+    if not (isinstance(by_id, dict) and any("\t" in str(key) for key in by_id)) or hasattr(by_id, "repeated"):
+        return by_id, []
+    own = selector.split.items if isinstance(selector.split, Split) else ()
+    if any("\t" in key for key in own) or (selector.gold_file and "\\t" in selector.gold_file.text):
+        return by_id, []
+    renamed = {str(key).replace("\t", "_"): value for key, value in by_id.items()}
+    if len(renamed) < len(by_id):
+        raise QrcdError("An id is given twice, once with a tab and once with _. Keep the one that you mean.")
+    return renamed, [Change("ids written with _ in place of a tab")]
+
+
+def _split_for(run: ReadingRun, selector: Selector, options: FixOptions) -> ReadingSplit:
+    split = as_reading(selector.split_for(run, answers=options.keep_ranks))
     if mismatch := check_split(run, split):
         raise RunError(run.name, [mismatch])
     return split

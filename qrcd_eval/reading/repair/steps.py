@@ -5,8 +5,8 @@ from __future__ import annotations
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding
+from qrcd_eval.quran.alignment import Alignment, align
 from qrcd_eval.reading.edition import ReadingEdition
-from qrcd_eval.reading.quotes.alignment import Alignment, align
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.content import has_terms, has_word_pieces

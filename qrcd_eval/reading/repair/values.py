@@ -18,6 +18,8 @@ class FixOptions:
     drop_outside: bool = False
     reindex: bool = False
     nearest: bool = False
+    keep_ranks: bool = False
+    replies: bool = False
 
 
 @dataclass(frozen=True)

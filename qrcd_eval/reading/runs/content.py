@@ -54,7 +54,7 @@ def check_text(pq_id: str, position: int, text: str, pair: Pair | None, effect: 
 
 
 def _not_in_passage(pq_id: str, position: int, text: str, pair: Pair, effect: str) -> Finding:
-    from qrcd_eval.reading.quotes.alignment import Alignment, align  # most runs never need its tables
+    from qrcd_eval.quran.alignment import Alignment, align  # most runs never need its tables
 
     # No spelling makes a quote this much longer than its passage, and aligning costs more than scoring.
     found = align(pair, text) if len(text) <= 10 * len(pair.passage) + 1000 else Alignment("not_in_passage")

@@ -14,9 +14,10 @@ from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.findings import COMMON, Finding, kept
 from qrcd_eval.core.limits import MAX_ANSWERS
 from qrcd_eval.model.task import AnyTask
+from qrcd_eval.quran.replies.files import REPLIES, is_gold
 from qrcd_eval.reading.rules import NULL_ANSWER, RULES
 from qrcd_eval.reading.runs.model import END, START, Answer, ReadingRun
-from qrcd_eval.reading.runs.shapes import REPLIES, is_gold, name_shape
+from qrcd_eval.reading.runs.shapes import name_shape
 
 
 def parse_run(document: Document, task: AnyTask) -> ReadingRun:
@@ -38,6 +39,8 @@ def parse_run(document: Document, task: AnyTask) -> ReadingRun:
 def _check_run(value: Mapping[str, Any], answers: Mapping[str, Sequence[Answer]]) -> Iterator[Finding]:
     if isinstance(value, WithRepeats):
         yield from (RULES.finding("repeated-key", "The pq_id is given twice.", key) for key in value.repeated)
+    if tabbed := next((pq_id for pq_id in value if "\t" in pq_id), None):
+        yield RULES.finding("tab-in-id", "Its ids have a tab where QRCD's have _.", tabbed)
     for pq_id, entries in value.items():
         yield from _check_entries(pq_id, entries)
         if answers[pq_id]:

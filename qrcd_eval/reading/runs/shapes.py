@@ -6,27 +6,27 @@ from collections.abc import Mapping
 from typing import Any
 
 from qrcd_eval.core.document import JsonLines
+from qrcd_eval.quran.replies.files import (
+    ID_KEYS,
+    LIST_KEYS,
+    REPLIES,
+    TEXT_KEYS,
+    Table,
+    first_key,
+    holds_replies,
+    id_of,
+    once,
+)
 
-ID_KEYS = ("pq_id", "id", "qid")
-TEXT_KEYS = ("answer", "text", "prediction_text", "prediction")
-LIST_KEYS = ("answers", "predictions")
 SCORE_KEYS = ("score", "probability")
-REPLY_KEY = "response"
-REPLIES = "JSON Lines of a language model's replies"
-
-
-def is_gold(value: object) -> bool:
-    first = value[0] if isinstance(value, list) and value else value
-    if not isinstance(first, Mapping) or "passage" not in first:
-        return False
-    answers = first.get("answers")
-    return isinstance(answers, list) and all(isinstance(a, Mapping) and "start_char" in a for a in answers)
 
 
 def name_shape(value: object) -> str | None:
     """The name of a known shape that is not a run's."""
-    if any(map(_is_reply, records_of(value))):
+    if holds_replies(value):
         return REPLIES
+    if isinstance(value, Table):
+        return "CSV"
     if isinstance(value, JsonLines) or (isinstance(value, Mapping) and isinstance(value.get("pq_id"), str)):
         return "JSON Lines"
     if isinstance(value, list):
@@ -39,7 +39,7 @@ def name_shape(value: object) -> str | None:
         return None
     if all(isinstance(entry, str) for entry in entries):
         return "SQuAD predictions, {id: text}"
-    if all(isinstance(entry, Mapping) and _first(entry, TEXT_KEYS) for entry in entries):
+    if all(isinstance(entry, Mapping) and first_key(entry, TEXT_KEYS) for entry in entries):
         return "one answer a pair, {id: {answer}}"
     if not all(isinstance(entry, list) for entry in entries):
         return None
@@ -50,24 +50,8 @@ def name_shape(value: object) -> str | None:
     return None
 
 
-def records_of(value: object) -> list[Any]:
-    """A file with one line reads as that line's object."""
-    return value if isinstance(value, list) else [value]
-
-
-def _is_reply(record: object) -> bool:
-    """A record that also has a prediction is read by that. A copy of the gold beside the reply is ignored."""
-    if not isinstance(record, Mapping) or REPLY_KEY not in record or not _first(record, ID_KEYS):
-        return False
-    return is_gold(record) or not _first(record, TEXT_KEYS + LIST_KEYS)
-
-
 def _is_nbest(item: object) -> bool:
     return isinstance(item, Mapping) and "text" in item and "answer" not in item
-
-
-def _first(record: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:
-    return next((key for key in keys if key in record), None)
 
 
 def convert(value: Any) -> tuple[dict[str, list[Any]], list[str]]:
@@ -76,9 +60,9 @@ def convert(value: Any) -> tuple[dict[str, list[Any]], list[str]]:
     Raises `ValueError` where that would take a guess.
     """
     if isinstance(value, Mapping) and not isinstance(value.get("pq_id"), str):
-        run = {pq_id: _answers(entry) for pq_id, entry in _once(value).items()}
+        run = {pq_id: _answers(entry) for pq_id, entry in once(value).items()}
     else:
-        run = _gathered(records_of(value))
+        run = _gathered(value if isinstance(value, list) else [value])
     nulls = [pq_id for pq_id, answers in run.items() if answers and all(map(_is_null, answers))]
     return run | {pq_id: [] for pq_id in nulls}, nulls
 
@@ -101,22 +85,12 @@ def _gathered(records: list[Any]) -> dict[str, list[Any]]:
     return run
 
 
-def id_of(record: object, number: int) -> str:
-    if not isinstance(record, Mapping):
-        raise ValueError(f"record {number} is not an object")
-    if not (id_key := _first(_once(record), ID_KEYS)):
-        raise ValueError(f"record {number} has no pq_id")
-    if not isinstance(pq_id := record[id_key], str):
-        raise ValueError(f"the id of record {number} is not a string")
-    return pq_id
-
-
 def _entries(record: Any, number: int) -> list[tuple[str, Any]]:
-    if isinstance(record, Mapping) and not _first(_once(record), ID_KEYS + TEXT_KEYS + LIST_KEYS):
+    if isinstance(record, Mapping) and not first_key(once(record), ID_KEYS + TEXT_KEYS + LIST_KEYS):
         return list(record.items())
-    pq_id, id_key = id_of(record, number), _first(record, ID_KEYS)
-    if list_key := _first(record, LIST_KEYS):
-        if other := _first(record, TEXT_KEYS + tuple(key for key in LIST_KEYS if key != list_key)):
+    pq_id, id_key = id_of(record, number), first_key(record, ID_KEYS)
+    if list_key := first_key(record, LIST_KEYS):
+        if other := first_key(record, TEXT_KEYS + tuple(key for key in LIST_KEYS if key != list_key)):
             raise ValueError(f"record {number} has both {list_key} and {other}; keep only the prediction")
         return [(pq_id, record[list_key])]
     return [(pq_id, {key: item for key, item in record.items() if key != id_key})]
@@ -133,11 +107,5 @@ def _answer(item: object) -> object:
         return item
     if len(texts := [key for key in TEXT_KEYS if key in item]) > 1:
         raise ValueError(f"an answer has both {texts[0]} and {texts[1]}; keep only the prediction")
-    names = {_first(_once(item), TEXT_KEYS): "answer", _first(item, SCORE_KEYS): "score"}
+    names = {first_key(once(item), TEXT_KEYS): "answer", first_key(item, SCORE_KEYS): "score"}
     return {names.get(key, key): value for key, value in item.items()}
-
-
-def _once(record: Mapping[str, Any]) -> Mapping[str, Any]:
-    if repeated := getattr(record, "repeated", None):
-        raise ValueError(f"the key {repeated[0]} is given twice")
-    return record

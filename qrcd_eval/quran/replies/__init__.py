@@ -1,0 +1,1 @@
+"""A language model's replies: their files, their markup, and the answers that they give."""

@@ -1,3 +1,0 @@
-from qrcd_eval.quran.alignment import Alignment, Place, align
-
-__all__ = ["Alignment", "Place", "align"]
