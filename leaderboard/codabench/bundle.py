@@ -3,32 +3,36 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import yaml
 
-from leaderboard.codabench.archives import installed, zipped
+from leaderboard.codabench.archives import installed, own_wheel, zipped
 from leaderboard.entries.boards import Board
 from leaderboard.entries.config import Config
+from leaderboard.entries.values import shown_time
 from leaderboard.scores import secrecy
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import SPLITS, Source, TextFile, fetch, read_bytes
+from qrcd_eval.kit import SPLITS, NotSupportedError, Source, TextFile, counted, fetch, read_bytes
 
 _HERE = Path(__file__).parent
 _IMAGE = "python:3.11-slim"
 _COMMAND = "python3 -X utf8 /app/program/score.py /app/input /app/output"
+_LONGEST_TITLE = 64
+_NO_LIMIT = 10_000
+"""Codabench reads a missing limit as 5 runs a day and 100 in all."""
 
 
 def bundled(config: Config, board: Board, now: datetime) -> bytes:
-    """The zip file that Codabench takes. `now` starts a board that names no opening time."""
-    if board.segmenter == "farasa":
-        raise QrcdError(f"{board.name} is scored with Farasa, which needs Java, so it can't be bundled.")
-    board.gold.check_scorable()
-    if fault := next(secrecy.input_faults(board), None):
-        raise QrcdError(fault)
+    """The zip file that Codabench takes. `now` starts a board that names no opening time.
+
+    Codabench shows a team every score that it records, so the bundle of a sealed board has no gold.
+    """
     public = _public(board)
+    wheel, content = own_wheel()
     program = {
         "metadata.yaml": _yaml({"command": _COMMAND}),
         "score.py": (_HERE / "score.py").read_bytes(),
@@ -40,13 +44,23 @@ def bundled(config: Config, board: Board, now: datetime) -> bytes:
         {
             "competition.yaml": _yaml(_competition(config, board, now)),
             "logo.png": (_HERE / "logo.png").read_bytes(),
-            "overview.md": _overview(config, board).encode(),
+            "overview.md": _overview(config, board, list(public), wheel, now).encode(),
             "terms.md": (_HERE / "terms.md").read_bytes(),
             **_under("scoring_program", program),
-            **_under("reference_data", _reference(board, public)),
-            **_under("public_data", public),
+            **_under("reference_data", _reference(board, public, sealed=board.is_sealed(now))),
+            **_under("public_data", public | {wheel: content}),
         }
     )
+
+
+def reference_data(board: Board, now: datetime) -> bytes:
+    """The zip file that brings the gold to a competition that began sealed."""
+    if board.reveal and board.is_sealed(now):
+        raise QrcdError(
+            f"{board.name} is sealed until {shown_time(board.reveal)}, and with its gold Codabench would "
+            "show every team its scores. For a trial on a private copy, give a later time with --now."
+        )
+    return zipped(_reference(board, _public(board), sealed=False))
 
 
 def _competition(config: Config, board: Board, now: datetime) -> dict[str, object]:
@@ -54,34 +68,35 @@ def _competition(config: Config, board: Board, now: datetime) -> dict[str, objec
         {"index": at, "key": key, "title": title, "sorting": "desc", "precision": board.decimals}
         for at, (key, title) in enumerate(board.edition.headings().items())
     ]
+    limits = dict.fromkeys(("max_submissions", "max_submissions_per_day"), board.max_runs or _NO_LIMIT)
     return {
         "version": 2,
-        "title": config.title,
+        "title": _title(config.title),
         "description": config.description or board.title,
         "image": "logo.png",
         "terms": "terms.md",
+        "registration_auto_approve": True,
         "docker_image": _IMAGE,
         "pages": [{"title": "Overview", "file": "overview.md"}],
         "tasks": [
             {
                 "index": 0,
-                "name": board.title,
+                "name": _title(board.title),
                 "description": board.gold.signature,
                 "scoring_program": "scoring_program",
                 "reference_data": "reference_data",
             }
         ],
         "phases": [
-            {"index": at, **phase, "tasks": [0], "public_data": "public_data"}
-            | ({"max_submissions": board.max_runs} if board.max_runs else {})
+            {"index": at, **phase, **limits, "tasks": [0], "public_data": "public_data"}
             for at, phase in enumerate(_phases(board, now))
         ],
         "leaderboards": [
             {
                 "index": 0,
                 "key": "results",
-                "title": board.title,
-                "submission_rule": "Add_And_Delete_Multiple",
+                "title": _title(board.title),
+                "submission_rule": "Force_Latest_Multiple",  # every run is listed, and none can be taken off
                 "hidden": board.is_sealed(now),
                 "columns": columns,
             }
@@ -93,12 +108,15 @@ def _phases(board: Board, now: datetime) -> Iterator[dict[str, object]]:
     """Later runs get a phase of their own, which starts only once scores may be seen."""
     start = board.opens or (min(now, board.closes - timedelta(days=1)) if board.closes else now)
     first = {"name": "Evaluation", "description": "The official runs.", "start": _utc(start)}
-    yield (
-        first | ({"end": _utc(board.closes)} if board.closes else {}) | {"hide_output": board.is_sealed(now)}
-    )
+    yield first | ({"end": _utc(board.closes)} if board.closes else {})
     if board.closes:
         start = max(board.closes + timedelta(seconds=1), board.reveal or board.closes)
         yield {"name": "After the deadline", "description": "No official rank.", "start": _utc(start)}
+
+
+def _title(text: str) -> str:
+    """A longer one fails the upload. The overview has it whole."""
+    return text if len(text) <= _LONGEST_TITLE else f"{text[: _LONGEST_TITLE - 1].rstrip()}…"
 
 
 def _utc(time: datetime) -> str:
@@ -106,7 +124,7 @@ def _utc(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
 
 
-def _reference(board: Board, public: Mapping[str, bytes]) -> dict[str, bytes]:
+def _reference(board: Board, public: Mapping[str, bytes], *, sealed: bool) -> dict[str, bytes]:
     """One of QRCD's splits lies here as in the data folder, and the settings name no file for it."""
     settings = {
         "split": board.name,
@@ -114,15 +132,21 @@ def _reference(board: Board, public: Mapping[str, bytes]) -> dict[str, bytes]:
         "segmenter": board.segmenter,
         "suffix": board.task.suffix,
         "decimals": board.decimals if board.secret else None,
+        "sealed": sealed,
         "gold": board.gold_file and "gold",
         "input": next(iter(public)) if board.input_file or board.gold_file else None,
     }
     gold = {"gold": read_bytes(board.gold_file)} if board.gold_file else _fetched(SPLITS[board.name].gold)
-    return {**public, **gold, "board.json": json.dumps(settings, indent=1).encode()}
+    return {**public, **({} if sealed else gold), "board.json": json.dumps(settings, indent=1).encode()}
 
 
 def _public(board: Board) -> dict[str, bytes]:
-    """What participants predict on. An organiser's own answers stay out, even if the board isn't secret."""
+    """What participants predict on, if the board can be bundled. An organiser's own answers stay out."""
+    if board.segmenter == "farasa":
+        raise QrcdError(f"{board.name} is scored with Farasa, which needs Java, so it can't be bundled.")
+    board.gold.check_scorable()
+    if fault := next(secrecy.input_faults(board), None):
+        raise QrcdError(fault)
     own = board.input_file or board.gold_file
     if own is None:
         return _fetched(SPLITS[board.name].input, *SPLITS[board.name].others)
@@ -135,14 +159,35 @@ def _fetched(*sources: Source) -> dict[str, bytes]:
     return {source.name: read_bytes(fetch(source)) for source in sources}
 
 
-def _overview(config: Config, board: Board) -> str:
-    how = (
-        f"Download the public data, and write your system's answers as one `{board.task.suffix}` run. "
-        "Check it with `qrcd-eval validate`, zip it, and submit the zip file. "
+def _overview(config: Config, board: Board, files: Sequence[str], wheel: str, now: datetime) -> str:
+    run, data = f"Team_run1{board.task.suffix}", f"--split {board.name}"
+    if board.input_file or board.gold_file:
+        data = f"--gold {shlex.quote(files[0])} --edition {board.edition.name}"
+    segmenter = "" if board.segmenter == "table" else f" --segmenter {board.segmenter}"
+    try:
+        guide = board.task.guide(board.edition)
+        form = [*guide.run, f"```\n{guide.example}\n```"]
+    except NotSupportedError:
+        form = [f"A run is {board.task.run_format}."]
+    parts = [
+        f"# {config.title}",
+        config.description,
+        board.note,
+        "## The run",
+        f"Download and unpack the public data. Your system answers the {board.task.item}s of `{files[0]}`.",
+        *form,
+        "## Submitting",
+        f"Save your run as `{run}` in that folder, and check it there with Python 3.11 or later:",
+        f"```\npip install {wheel}\nqrcd-eval validate {run} {data}{segmenter}\n```",
+        "Then zip that one file, and submit the zip file. Every run goes on the leaderboard and stays there.",
+        board.max_runs and f"An account may submit {counted(board.max_runs, 'run')} in each phase.",
         f"Runs are ranked by {board.edition.headings()[board.edition.main_metric]}, "
-        f"and scored by qrcd-eval as `{board.gold.signature}`."
-    )
-    return "\n\n".join(filter(None, [f"# {config.title}", config.description, board.note, how])) + "\n"
+        f"and scored by qrcd-eval as `{board.gold.signature}`.",
+        board.reveal
+        and board.is_sealed(now)
+        and f"Scores are revealed after {_utc(board.reveal)} UTC. Until then, every valid run shows 0.",
+    ]
+    return "\n\n".join(part for part in parts if part) + "\n"
 
 
 def _under(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:

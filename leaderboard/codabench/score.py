@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import qrcd_eval
-from qrcd_eval import QrcdError, Report, Split
-from qrcd_eval.kit import printable
+from qrcd_eval import QrcdError, Report, Result, Split
+from qrcd_eval.kit import Run, printable, read_run
 
 EXAMPLES_SHOWN = 5
 
@@ -24,21 +24,32 @@ def main(given: Path, output: Path) -> None:
     reference = given / "ref"
     board = json.loads((reference / "board.json").read_bytes())
     os.environ.update(QRCD_DATA_DIR=str(reference), QRCD_OFFLINE="1")
-    run = _submitted(given / "res", board["suffix"])
-    report = qrcd_eval.validate(run, _load(reference, board, "input"))
+    path, public = _submitted(given / "res", board["suffix"]), _load(reference, board, "input")
+    report = qrcd_eval.validate(path, public)
     _show(report)
     if not report.passes():
         raise QrcdError("The run has errors, so it was not scored. Mend them, and submit it again.")
-    try:
-        result = qrcd_eval.score(run, _load(reference, board, "gold"))
-    except Exception:
-        raise QrcdError("The run is valid, but it could not be scored. Tell the organisers.") from None
-    scores = result.totals
+    if board["sealed"]:
+        scores = dict.fromkeys(public.edition.metrics, 0.0)
+        verdict = "It will be scored after the reveal; until then, every valid run shows 0."
+    else:
+        result = _result(read_run(path, public), reference, board)
+        scores, verdict = result.totals, f"It was scored as {result.signature}."
     if board["decimals"]:
         scores = {metric: round(total, board["decimals"]) for metric, total in scores.items()}
     output.mkdir(parents=True, exist_ok=True)
     (output / "scores.json").write_text(json.dumps(scores), "utf-8")
-    print(f"The run is valid, and was scored as {result.signature}.")
+    print(f"The run is valid. {verdict}")
+
+
+def _result(run: Run, reference: Path, board: dict[str, Any]) -> Result:
+    """The input has decided that the run is valid. The gold may lack items, and has no say in that."""
+    try:
+        gold = _load(reference, board, "gold")
+        gold.check_scorable()
+        return Result(run.name, gold, gold.task.score(run, gold), run.answers, ())
+    except Exception:
+        raise QrcdError("The run is valid, but it could not be scored. Tell the organisers.") from None
 
 
 def _load(reference: Path, board: dict[str, Any], part: str) -> Split:
@@ -69,7 +80,7 @@ def _show(report: Report) -> None:
     for finding in (*report.errors, *report.warnings):
         seen[finding.code] += 1
         if finding.code != "file-name" and seen[finding.code] <= EXAMPLES_SHOWN:
-            print(printable(f"{finding.severity} [{finding.code}] {finding}"))
+            print(printable(f"{finding.severity} [{finding.code}] {finding.sentence}"))
     for code, times in seen.items():
         if times > EXAMPLES_SHOWN:
             print(f"[{code}] was found {times - EXAMPLES_SHOWN} more times.")
@@ -79,4 +90,4 @@ if __name__ == "__main__":
     try:
         main(*map(Path, sys.argv[1:]))
     except QrcdError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {error.message}")

@@ -84,7 +84,7 @@ def write_submission(
         try:
             entry = read_submission(trial, config.boards)
         except QrcdError as error:
-            raise QrcdError(str(error).replace(str(trial), str(folder))) from None
+            raise QrcdError(error.worded("settings").replace(str(trial), str(folder))) from None
         for other in read_submissions(config.submissions, config.boards)[0]:
             if other.identity == entry.identity and other.folder != folder:
                 raise QrcdError(f"{other.folder} has the same team and system. Give it another name.")

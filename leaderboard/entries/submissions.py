@@ -89,7 +89,7 @@ def read_submissions(root: Path, boards: Mapping[str, Board]) -> tuple[list[Subm
         try:
             entry = reading.result()
         except QrcdError as error:
-            problems.append(str(error))
+            problems.append(error.worded("settings"))
             continue
         if (twin := found.setdefault(entry.identity, entry)) is not entry:
             problems.append(f"{folder}: {twin.folder} has the same team and system. Give it another name.")
@@ -173,7 +173,7 @@ def _run_file(table: TomlTable, folder: Path, suffix: str) -> RunFile | None:
             if SAFE_NAME.fullmatch(path.name) and path.suffix in (suffix, ".zip"):
                 return RunFile(hashlib.sha256(read_bytes(path)).hexdigest(), suffix, path, None, reported_as)
         except QrcdError as error:
-            problem = str(error).removeprefix(f"{folder}: ").removesuffix(".")
+            problem = error.worded("settings").removeprefix(f"{folder}: ").removesuffix(".")
     table.fault("file", problem)
     return None
 

@@ -1,11 +1,13 @@
 """The Codabench bundle, unpacked and run by a Python that has no packages."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 import yaml
@@ -19,9 +21,11 @@ from tests.support import (
     cli,
     data_file,
     example,
+    gold_record,
     leaderboard,
     spans,
     write,
+    write_gold,
     write_gold_2023,
 )
 
@@ -95,9 +99,8 @@ def test_it_scores_one_of_qrcds_splits_exactly_and_hands_out_only_its_input(tmp_
     run = (ROOT / "submissions/baseline-overlap/2022-test.json").read_bytes()
     bundle = Bundle(tmp_path, 'split = "2022/test"')
     assert bundle.submit({"run.json": run})[0] == score(json.loads(run), load_split("2022/test")).totals
-    assert [path.name for path in (bundle.folder / "public_data").iterdir()] == [
-        "qrcd_v1.1_test_noAnswers.jsonl"
-    ]
+    given = [path.name for path in (bundle.folder / "public_data").iterdir() if path.suffix != ".whl"]
+    assert given == ["qrcd_v1.1_test_noAnswers.jsonl"]
 
 
 def test_a_participant_gets_findings_and_an_input_without_answers(tmp_path):
@@ -127,15 +130,62 @@ def test_the_competition_has_the_boards_phases_in_utc(tmp_path):
     bundle = secret_bundle(tmp_path, SAMPLE.path, "2022", rules, "--now", "2024-04-01T00:00:00Z")
     competition = bundle.competition
     assert (competition["version"], competition["title"]) == (2, "مسابقة: one")
-    keys = ("start", "end", "max_submissions", "hide_output")
+    keys = ("start", "end", "max_submissions", "max_submissions_per_day")
     assert [tuple(map(phase.get, keys)) for phase in competition["phases"]] == [
-        ("2024-04-30 21:00:00", "2024-06-01 11:59:59", 3, True),
-        ("2024-06-03 00:00:00", None, 3, None),
+        ("2024-04-30 21:00:00", "2024-06-01 11:59:59", 3, 3),
+        ("2024-06-03 00:00:00", None, 3, 3),
     ]
     (table,) = competition["leaderboards"]
     assert table["hidden"] and [column["key"] for column in table["columns"]] == ["pRR", "exact_match", "f1"]
+    assert table["submission_rule"] == "Force_Latest_Multiple" and competition["registration_auto_approve"]
     named = [competition["image"], competition["terms"], competition["pages"][0]["file"]]
     assert all((bundle.folder / name).stat().st_size for name in named)
+
+
+def test_no_limit_and_a_long_title_are_spelled_out_as_codabench_needs_them(tmp_path):
+    competition = Bundle(tmp_path, f'split = "sample"\ntitle = "{"ق" * 65}"').competition
+    assert competition["leaderboards"][0]["title"] == "ق" * 63 + "…"
+    (phase,) = competition["phases"]
+    assert phase["max_submissions"] == phase["max_submissions_per_day"] == 10_000
+
+
+def test_a_sealed_bundle_has_no_gold_until_the_reference_data_is_replaced(tmp_path):
+    before, after = ("--now", "2024-05-31T23:59:59Z"), ("--now", "2024-06-01T00:00:00Z")
+    bundle = secret_bundle(tmp_path, SAMPLE.path, "2022", "reveal = 2024-06-01T00:00:00Z", *before)
+    assert {path.name for path in (bundle.app / "input/ref").iterdir()} == {"input", "board.json"}
+    assert "error [no-answers]" in bundle.submit({"run.json": example() | {QADR: []}})[1]
+    scores, printed = bundle.submit({"run.json": example()})
+    assert scores == {"pRR": 0, "exact_match": 0, "f1": 0} and "after the reveal" in printed
+
+    again = (
+        "bundle",
+        "--reference-data",
+        "-o",
+        tmp_path / "r.zip",
+        "--config",
+        tmp_path / "leaderboard.toml",
+    )
+    assert "is sealed until" in leaderboard(*again, *before).err and not (tmp_path / "r.zip").exists()
+    assert "holds the secret gold" in leaderboard(*again, *after).err
+    zipfile.ZipFile(tmp_path / "r.zip").extractall(bundle.app / "input/ref")
+    assert bundle.submit({})[0] == {"pRR": 0.705, "exact_match": 0.333, "f1": 0.663}
+
+
+@pytest.mark.parametrize("edition", ["2022", "2023", "2023-retrieval"])
+def test_the_overviews_commands_work_on_the_organisers_own_data(tmp_path, monkeypatch, edition):
+    gold, run = tmp_path / "own", {"a_1": spans("ركب الحاسوب الطائرة .", (2, 2))}
+    write_gold(gold, gold_record("a_1", "ركب الحاسوب الطائرة .", "الطائرة"))
+    if edition == "2023-retrieval":
+        gold, run = write(gold, "q1 0 2:1-2 1\n"), "q1\tQ0\t2:1-2\t1\t0.5\tt\n"
+    board = f'split = "own"\nedition = "{edition}"\ngold = "own"\nsegmenter = "none"'
+    bundle = Bundle(tmp_path, board)
+    overview = (bundle.folder / "overview.md").read_text("utf-8")
+    assert ("Q0" if edition == "2023-retrieval" else '"answer"') in overview
+    monkeypatch.chdir(bundle.folder / "public_data")
+    assert zipfile.is_zipfile(re.search("^pip install (.*)", overview, re.MULTILINE)[1])
+    arguments = shlex.split(re.search("^qrcd-eval (validate .*)", overview, re.MULTILINE)[1])
+    write(Path(arguments[1]), run)
+    assert cli(*arguments, "--strict").code == 0
 
 
 @pytest.mark.parametrize(
