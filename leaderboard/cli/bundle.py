@@ -13,9 +13,7 @@ from qrcd_eval.kit import write_file
 
 
 def bundle(
-    board: Annotated[
-        str | None, typer.Argument(help="The board's split.", show_default="the first board")
-    ] = None,
+    board: common.BoardArgument = None,
     out: Annotated[
         Path | None,
         typer.Option("-o", "--out", metavar="FILE", help="The zip file.", show_default="bundle.zip"),
@@ -39,7 +37,7 @@ def bundle(
     settings = read_config(config)
     if out.resolve().is_relative_to(settings.submissions.resolve()):
         raise typer.BadParameter("it may not lie among the submissions.", param_hint="--out")
-    chosen = settings.board(board or next(iter(settings.boards)))
+    chosen = settings.board(board)
     content = reference_data(chosen, now) if reference else bundled(settings, chosen, now)
     write_file(out, content, inputs=[chosen.gold_file, chosen.input_file])
     step = (

@@ -13,6 +13,9 @@ from leaderboard.entries import values
 from qrcd_eval import terminal
 
 ConfigOption = Annotated[Path, typer.Option("--config", metavar="FILE", help="The leaderboard's settings.")]
+BoardArgument = Annotated[
+    str | None, typer.Argument(help="The board's split.", show_default="the first board")
+]
 DEFAULT_CONFIG = Path("leaderboard.toml")
 
 

@@ -52,7 +52,10 @@ class Config:
 
         return FileLock(self.path.with_name(".leaderboard.lock"))
 
-    def board(self, name: str) -> Board:
+    def board(self, name: str | None) -> Board:
+        """Without a name, the first."""
+        if name is None:
+            return next(iter(self.boards.values()))
         if name not in self.boards:
             raise QrcdError(f"There is no board {name}. Choose one of {', '.join(self.boards)}.")
         return self.boards[name]

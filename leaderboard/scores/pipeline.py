@@ -32,7 +32,9 @@ class Outcome:
     """Each breach of `max_runs`, and whether a maintainer has accepted it. None stops a build."""
 
 
-def assess(config: Config, *, rescore: bool, now: datetime | None = None) -> Outcome:
+def assess(
+    config: Config, *, rescore: bool, now: datetime | None = None, only: Board | None = None
+) -> Outcome:
     """With `rescore`, no stored score is trusted: each is computed again and compared."""
     outcome = Outcome(now or values.present(), *read_submissions(config.submissions, config.boards))
     record, register = read_record(config.scores), Register.read(config)
@@ -40,7 +42,7 @@ def assess(config: Config, *, rescore: bool, now: datetime | None = None) -> Out
     outcome.over_limit = phases.over_limit(outcome.submissions, register, outcome.now)
     if unused := strays(config.reported, config.boards):
         outcome.notes.append(f"Left out {counted(len(unused), 'published row')} of no board: {unused[0]}.")
-    for board in config.boards.values():
+    for board in [only] if only else config.boards.values():
         outcome.problems += secrecy.input_faults(board)
         if board.is_sealed(outcome.now) or (rescore and board.secret and not board.gold_at_hand):
             _validate(outcome, board, register)
