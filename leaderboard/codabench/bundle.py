@@ -149,10 +149,12 @@ def _public(board: Board) -> dict[str, bytes]:
         raise QrcdError(fault)
     own = board.input_file or board.gold_file
     if own is None:
-        return _fetched(SPLITS[board.name].input, *SPLITS[board.name].others)
+        return _fetched(SPLITS[board.name].input, *SPLITS[board.name].others, *board.task.needs)
+    suffix, content = own.suffix, read_bytes(own)
     if board.input.has_answers:
-        return {f"input{own.suffix}": board.task.input_of(TextFile.read(own))[0].encode()}
-    return {f"input{own.suffix}": read_bytes(own)}
+        content = board.task.input_of(TextFile.read(own))[0].encode()
+        suffix = ".jsonl" if content.startswith(b"{") else ".tsv"
+    return {f"input{suffix}": content} | _fetched(*board.task.needs)
 
 
 def _fetched(*sources: Source) -> dict[str, bytes]:

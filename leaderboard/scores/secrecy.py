@@ -62,6 +62,6 @@ def input_faults(board: Board) -> Iterator[str]:
 
 
 def _poses(given: Any, judged: Any) -> bool:
-    """Whether an item of the input says all that the gold's item says, apart from the answers."""
-    said = {field.name: getattr(judged, field.name) for field in fields(judged) if field.name != "answers"}
-    return given is not None and all(getattr(given, name) == value for name, value in said.items() if value)
+    """Whether an item of the input has the texts of the gold's item, such as its question and passage."""
+    said = {field.name: getattr(judged, field.name) for field in fields(judged)}
+    return given is not None and all(getattr(given, k) == v for k, v in said.items() if isinstance(v, str))

@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from qrcd_eval import load_gold, load_split, score, validate
+from qrcd_eval.kit import TextFile
 from tests.support import (
     EXAMPLE,
     QADR,
@@ -93,6 +94,29 @@ def test_it_scores_a_retrieval_split_exactly(tmp_path, qrcd):
     bundle = Bundle(tmp_path, 'split = "2023-retrieval/dev"')
     assert bundle.submit({"run.tsv": run.read_bytes()})[0] == score(run).totals
     assert len(list((bundle.folder / "public_data").glob("*.tsv"))) == 2
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_the_whole_task_is_entered_checked_and_bundled_like_any_other(tmp_path, qrcd, own):
+    gold = load_split("2023-whole/test")
+    pairs = {question.question_id: question.pairs[-1] for question in gold}
+    run = {
+        key: [span | {"passage": pair.pq_id.partition("_")[0]} for span in spans(pair.passage, (0, 2))]
+        for key, pair in pairs.items()
+    }
+    board, totals = 'split = "2023-whole/test"', score(run, gold).totals
+    if own:
+        write(tmp_path / "gold", gold.path.read_bytes())
+        write(tmp_path / "input", gold.task.input_of(TextFile.read(gold.path))[0])
+        board, totals = SECRET.format("2023-whole"), {key: round(value, 3) for key, value in totals.items()}
+    bundle, config = Bundle(tmp_path, board), ("--config", tmp_path / "leaderboard.toml")
+    assert bundle.submit({"run.json": run})[0] == totals and totals["pAP"] > 0
+    given = [path for path in (bundle.folder / "public_data").iterdir() if path.suffix != ".whl"]
+    assert len(given) == 2 and not any(b"pq_id" in path.read_bytes() for path in given)
+    path = bundle.app / "input/res/run.json"
+    assert leaderboard("add", path, "--team", "T", "--system", "S", *config).code == 0
+    assert "no fault" in leaderboard("check", *config).out
+    assert f"| 1 | T | S | **{totals['pAP']:.3f}** |" in leaderboard("table", *config).out
 
 
 def test_it_scores_one_of_qrcds_splits_exactly_and_hands_out_only_its_input(tmp_path, qrcd):
