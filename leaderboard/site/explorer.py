@@ -92,7 +92,7 @@ def _listed(page: Page) -> dict[str, object]:
         "number": page.number,
         "page": page.name,
         "id": page.item.id,
-        "text": page.item.gold_text,
+        "text": " ".join(sorted({text for view in page.views for text in view.gold_texts()})),
         "scores": scores,
     }
 

@@ -44,6 +44,7 @@ class ItemView(ABC):
 
     scores: Mapping[str, float]
     golds: tuple[Line, ...]
+    """Without a passage, only those that the run missed. A remark then opens with the verses and a comma."""
     answers: tuple[Line, ...]
     arithmetic: tuple[str, ...]
     """Sentences that lead to the score."""
@@ -68,15 +69,12 @@ class ItemView(ABC):
         """What the metric cut the answers into, if it does."""
         return ()
 
-    @property
-    def gold_title(self) -> str:
-        """What `golds` are, where they have no passage to be marked in."""
-        return "Gold answers"
-
-    @property
-    def gold_text(self) -> str:
-        """What a search finds the item by, beside its id and its question. It is the same for every run."""
-        return self.passage or " ".join(line.text for line in self.golds)
+    def gold_texts(self) -> set[str]:
+        """What a search finds the item by: its passage, or else the gold, found or missed, with its verses."""
+        if self.passage:
+            return {self.passage}
+        lines = (*self.golds, *(line for line in self.answers if line.earns))
+        return {f"{line.remark.partition(',')[0]} {line.text}" for line in lines if line.text}
 
     def stretches(self) -> list[Stretch]:
         """The passage, unchanged, in stretches. The first answer is marked, and those that earn points."""

@@ -48,15 +48,6 @@ class QuestionExplanation(ItemView):
     def question(self) -> str:
         return self.text
 
-    @property
-    def gold_title(self) -> str:
-        return "Relevant passages that the run missed"
-
-    @property
-    def gold_text(self) -> str:
-        relevant = (*self.golds, *(line for line in self.answers if line.earns and line.text))
-        return " ".join(sorted(f"{line.remark.partition(',')[0]} {line.text}" for line in relevant))
-
 
 class _Texts(NamedTuple):
     questions: Mapping[str, str]

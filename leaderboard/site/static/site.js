@@ -100,6 +100,8 @@ function makeFrame(frame) {
     frame.style.setProperty("--pinned", `${pinned.offsetWidth}px`);
   };
   frame.addEventListener("scroll", measure);
+  // Firefox is content when any part of it shows.
+  frame.addEventListener("focusin", ({ target }) => target.matches("tbody :focus-visible") && target.scrollIntoView({ block: "nearest" }));
   const sizes = new ResizeObserver(() => requestAnimationFrame(measure));
   [frame, head].forEach((part) => sizes.observe(part));
   view.watch(() => {

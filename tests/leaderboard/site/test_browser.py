@@ -1,7 +1,8 @@
 """The site in real Chromium and Firefox, from file://. The tests share one site and one tab a browser."""
 
-import json
 import shutil
+import time
+from contextlib import suppress
 from importlib.util import find_spec
 from itertools import pairwise, product
 from pathlib import Path
@@ -117,8 +118,13 @@ def site(tmp_path_factory):
     return repo.site
 
 
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
 @pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
+def browser(request, saved):
     programs, options = BROWSERS[request.param]
     program = next(filter(None, map(shutil.which, programs)), None)
     if not (program and find_spec("playwright")):
@@ -126,7 +132,9 @@ def browser(request):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield getattr(playwright, request.param).launch(executable_path=program, **options)
+        yield getattr(playwright, request.param).launch(
+            executable_path=program, downloads_path=saved, **options
+        )
 
 
 @pytest.fixture(scope="module")
@@ -293,13 +301,20 @@ def test_a_system_opens_on_the_readers_board_and_standings_keeps_the_view(visit)
 
 
 @pytest.mark.parametrize(("name", "link"), [("index.html", "JSON"), ("systems/odd.html", "Download the run")])
-def test_a_download_is_saved_from_a_site_on_disk(visit, site, name, link):
-    page = visit(name)
-    file = ((site / name).parent / page.get_by_role("link", name=link).get_attribute("href")).resolve()
-    with page.expect_download() as download:
-        page.get_by_role("link", name=link).click()
-    assert download.value.suggested_filename == file.name and page.url.endswith(name)
-    assert download.value.path().read_bytes() == file.read_bytes() and json.loads(file.read_bytes())
+def test_a_download_is_saved_from_a_site_on_disk(visit, site, saved, name, link):
+    """The folder is watched, since Firefox does not announce the download."""
+    page, before, deadline = visit(name), set(saved.iterdir()), time.monotonic() + 30
+    wanted = ((site / name).parent / page.get_by_role("link", name=link).get_attribute("href")).read_bytes()
+    page.get_by_role("link", name=link).click()
+    while not any(holds(file, wanted) for file in set(saved.iterdir()) - before):
+        assert time.monotonic() < deadline
+        page.wait_for_timeout(50)
+    assert page.url.endswith(name)
+
+
+def holds(file, content):
+    with suppress(FileNotFoundError):  # a download in progress is renamed
+        return file.read_bytes() == content
 
 
 @chromium_only
@@ -388,8 +403,9 @@ def test_next_follows_the_sort_and_returning_finds_the_place(visit):
     with page.expect_navigation(url="**/*-2-17.html*"):
         page.get_by_role("link", name="2_17").click()
     page.evaluate("history.back()")
-    page.wait_for_url("**/index.html*")
+    page.wait_for_function("location.hash === '#item-14'")
     assert in_sight(page, "#item-14 a")
+    page = visit(EXPLORER + "?sort=-of-delta-wrong&open=7")
     with page.expect_navigation(url="**/*-2-17.html*"):
         page.get_by_role("link", name="2_17").click()
     for _ in range(3):

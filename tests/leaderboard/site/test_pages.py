@@ -328,7 +328,7 @@ def test_a_retrieval_board_has_one_column_for_each_measure(retrieval):
 def test_the_retrieval_explorer_leads_with_what_was_returned_and_searches_the_passages(retrieval):
     assert len(list(retrieval.site.glob("explorer/*/[0-9]*.html"))) == 25
     page = text(retrieval, next(retrieval.site.glob("explorer/*/*-126.html")))
-    assert page.index(", not relevant") < page.index("Relevant passages that the run missed")
+    assert page.index(", not relevant") < page.index("Gold that the run missed")
     assert "The run abstains, but the question has 3 relevant passages." in page
     script = next(retrieval.site.glob("explorer/*/items.js")).read_text("utf-8")
     questions = json.loads(script.removeprefix("const BOARD = ").removesuffix(";\n"))["questions"]
