@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from leaderboard.entries.boards import Board
@@ -28,8 +29,8 @@ def places(board: Board, *, first: bool, explored: bool) -> Places:
     )
 
 
-def system_address(entry: Submission, board: Board) -> str:
-    first = board.name == next(iter(entry.runs))
+def system_address(entry: Submission, board: Board, boards: Iterable[str]) -> str:
+    first = board.name == next(name for name in boards if name in entry.runs)
     return f"systems/{entry.slug}.html" if first else f"systems/{entry.slug}/{board.slug}.html"
 
 

@@ -9,6 +9,7 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from leaderboard.entries.boards import Board
@@ -40,7 +41,6 @@ _FILTERS = {
     "moment": lambda time: f"{time.day} {time:%B %Y, %H:%M %Z}",
     "official_rank": lambda row, table: (rank := exports.official_rank(table, row)) and rank.text,
     "p_value": lambda p: "< 0.001" if p < 0.001 else f"= {p:.3f}",
-    "page_on": system_address,
     "shell": shlex.quote,
     "signed": lambda value, decimals: f"{value:+z.{decimals}f}".replace("-", "−"),
     "span": _span,
@@ -59,8 +59,9 @@ class Site:
             for at, board in enumerate(table.board for table in tables)
         }
         self._guides = {t.board.name: pages.guide_of(t.board.task, t.board.edition) for t in tables}
+        self._page_on = partial(system_address, boards=self._places)
         self._templates = pages.environment(_HERE / "templates")
-        self._templates.filters.update(_FILTERS, in_repository=self._in_repository)
+        self._templates.filters.update(_FILTERS, in_repository=self._in_repository, page_on=self._page_on)
         self._templates.globals.update(config=config, tables=tables, now=now, places=self._places)
 
         for folder in (pages.STATIC, _HERE / "static"):
@@ -122,9 +123,7 @@ class Site:
         if download:
             self._download(download, read_bytes(run.fetch()))
         values = {"row": row, "entry": entry, "run": run, "download": download, "explorer": explorer}
-        self._page(
-            system_address(entry, table.board), "system", table, record=record_address(entry), **values
-        )
+        self._page(self._page_on(entry, table.board), "system", table, record=record_address(entry), **values)
 
     def _explorer(self, table: Standings, explorer: Explorer) -> None:
         folder = f"explorer/{table.board.slug}"

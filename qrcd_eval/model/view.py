@@ -70,7 +70,7 @@ class ItemView(ABC):
         return ()
 
     def gold_texts(self) -> set[str]:
-        """What a search finds the item by: its passage, or else the gold, found or missed, with its verses."""
+        """What a search finds the item by: its passage, or else the gold, found or missed."""
         if self.passage:
             return {self.passage}
         lines = (*self.golds, *(line for line in self.answers if line.earns))

@@ -47,6 +47,7 @@ BROWSERS = {
             "channel": "moz-firefox",  # an ordinary build, driven through WebDriver BiDi
             "firefox_user_prefs": {
                 "security.fileuri.strict_origin_policy": True,  # as readers have it
+                "browser.download.alwaysOpenPanel": False,  # it would take the focus
                 "network.dns.disabled": True,
                 "network.proxy.type": 0,
                 "network.trr.mode": 5,

@@ -11,7 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 from leaderboard.entries.config import read_config
+from leaderboard.scores.gaps import Gap, of_record
 from leaderboard.scores.pipeline import assess
+from leaderboard.scores.record import BoardRecord, Score
 from leaderboard.site import explorer
 from qrcd_eval import load_split, validate
 from qrcd_eval.kit import EDITIONS, task_of
@@ -69,6 +71,11 @@ def test_the_notes_say_what_abstaining_earns(published, board, silent, questions
     row, note = published[name]["Always abstain"], read_config(ROOT / "leaderboard.toml").boards[name].note
     assert row.value == pytest.approx(silent / questions)
     assert f"the {silent} questions" in note and row.figures["MAP"] in note
+
+
+def test_the_whole_tasks_boards_say_that_their_measure_is_our_own():
+    boards = read_config(ROOT / "leaderboard.toml").boards
+    assert all("this project's own" in boards[f"2023-whole/{part}"].note for part in ("dev", "test"))
 
 
 def test_only_what_is_stated_to_be_later_is_called_so(repo):
@@ -163,6 +170,15 @@ def test_a_late_run_is_measured_from_the_best_timely_one_and_changes_no_gap(repo
     for folder in ("gamma-whole", "early-poor"):
         shutil.rmtree(repo.submissions / folder)
     assert gaps() == {"perfect": [None] * 5}
+
+
+def test_a_secret_board_keeps_no_test_that_was_measured_from_a_late_run(repo):
+    board = read_config(repo.config).boards["sample"]
+    stored = {"a": (0.9, True, (0, 0)), "b": (0.6, False, (-0.4, -0.2)), "c": (0.5, False, (-0.5, -0.3))}
+    runs = {run: Score({"pRR": pRR}, (0, 1), pRR, 0, None, *test) for run, (pRR, *test) in stored.items()}
+    record = BoardRecord("", "", 12, None, "", runs)
+    assert of_record(board, record, ())["c"] == (-0.4, (-0.5, -0.3), None, False)
+    assert of_record(board, record, {"a"}) == {"a": Gap(0.3), "b": (0, (0, 0), None, True), "c": Gap(-0.1)}
 
 
 def test_a_downloaded_run_has_a_name_that_the_validator_accepts(repo):
