@@ -1,42 +1,40 @@
 """What each signal gives a retriever: MAP@10 over train and dev, each fold predicted from the other four.
 
-    python benchmarks/retrieval.py [CACHE]
+    python benchmarks/retrieval.py [SYSTEM…]
 
-The last rows run the two models, unless `baselines retrieve reranked` has filled their cache.
+It adds each system's signals one at a time, by default for `fast`. Those of `thorough`, `reranked` and a
+trained retriever's folder run neural models, unless `baselines retrieve` has filled their cache.
 """
 
 import sys
-from pathlib import Path
 from statistics import fmean
 
-from baselines.retriever.models import Models
-from baselines.retriever.retriever import SYSTEMS, Retriever, folds, load_examples
-from baselines.retriever.signals import Signals
-from baselines.training.monitor import Monitor
-from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER, judge, load_passages
-
-LEXICAL = SYSTEMS["lexical"]
-ROWS = [("terms",), LEXICAL[:1], LEXICAL[:2], LEXICAL[:3], LEXICAL, (*LEXICAL, "dense"), SYSTEMS["reranked"]]
+from baselines.cli.common import Device
+from baselines.cli.retrieve import open_retriever
+from baselines.retriever.retriever import Retriever, among_themselves, as_run, folds, load_examples
+from qrcd_eval.kit.retrieval import EDITION, judge
 
 
-def main(cache: Path | None) -> None:
-    signals = Signals(load_passages(), Models(cache, Monitor()))
-    examples = load_examples("train") + load_examples("dev")
-    print(f"Always abstaining scores {fmean(not example.relevant for example in examples):.3f}.")
-    print("answering  abstaining  abstentions  signals")
-    for names in ROWS:
-        answering, abstaining = {}, {}
+def main(name: str) -> None:
+    system, signals = open_retriever(name, Device.auto, None)
+    examples = load_examples("train", "dev")
+    print(f"{name}. Always abstaining scores {fmean(not example.relevant for example in examples):.3f}.")
+    print("answering  abstaining  abstentions  with the signal")
+    for count, added in enumerate(system.signals, 1):
+        found = {}
         for others, held in folds(examples):
-            retriever = Retriever(names, signals, others)
-            answering |= retriever.retrieve(held, abstain=False)
-            abstaining |= retriever.retrieve(held)
+            found |= Retriever(system._replace(signals=system.signals[:count]), signals, others).retrieve(
+                held
+            )
+        found = among_themselves(found, system.share)
         always, chosen = (
             fmean(judge(list(run[e.question_id]), e.relevant)[EDITION.main_metric] for e in examples)
-            for run in (answering, abstaining)
+            for run in (as_run(found, abstain=False), as_run(found))
         )
-        count = sum(NO_ANSWER in passages for passages in abstaining.values())
-        print(f"{always:9.3f}  {chosen:10.3f}  {count:11}  {', '.join(names)}", flush=True)
+        abstentions = sum(each.doubtful for each in found.values())
+        print(f"{always:9.3f}  {chosen:10.3f}  {abstentions:11}  {added}", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else None)
+    for name in sys.argv[1:] or ["fast"]:
+        main(name)

@@ -10,6 +10,7 @@ for command in (
     predict.predict,
     prompt.prompt,
     retrieve.retrieve,
+    retrieve.train_retriever,
     ask.ask,
     reproduce.reproduce,
 ):

@@ -42,7 +42,7 @@ def ask(
         int, typer.Option(min=1, max=EDITION.cutoff, help="How many to read.", rich_help_panel=_SEARCH)
     ] = 3,
     always_answer: Annotated[
-        bool, typer.Option("--always-answer", help=retrieve.ALWAYS_ANSWER, rich_help_panel=_SEARCH)
+        bool, typer.Option("--always-answer", help="x", rich_help_panel=_SEARCH)
     ] = False,
     cache: retrieve.CacheOption = None,
 ) -> None:

@@ -1,95 +1,122 @@
-"""Matching a question's words: with passages by BM25, and with other questions by TF-IDF."""
+"""Matching a question's words: with documents by BM25 and by topic, and with other questions by TF-IDF."""
 
 from __future__ import annotations
 
-import math
-import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import count
+from typing import Any
 
-import bm25s
 import numpy as np
-from Stemmer import Stemmer
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import normalize
 
-from baselines.retriever.learning import Matrix
-from qrcd_eval import load_segmenter
-from qrcd_eval.kit.retrieval import words
+from baselines.retriever import wording
+from baselines.retriever.wording import Analyser
 
-Analyser = Callable[[list[str]], list[str]]
+Matrix = NDArray[np.floating[Any]]
 
 K1, B = 1.2, 0.3
 """BM25's constants. A long passage holds more answers, so length is penalised less than is usual."""
-
-_FOLD = str.maketrans("أإآىة", "ااايه")
-_FUNCTION_WORDS = (
-    "ما ماذا بماذا لماذا من هل كم كيف اين متي اي باي هو هي هم هن الذي التي الذين في علي الي عن مع ان او ام "
-    "ثم لا لم لن قد كان هذا هذه ذلك تلك هناك كما بين به له لهم فيها فيه عليه بان انه الا لو لكن ولكن تم يتم"
-)
-_FRAMING_WORDS = (
-    "القران بالقران للقران الكريم سيدنا السيده ص ايه الايه الايات سوره ذكر ذكرت ذكروا ورد المذكوره "
-    "المذكورين المذكورون اشار اشاره اشارات الاشارات الدلائل الدليل تشير معني لفظ كلمه موضوع تتحدث الاحداث "
-    "المتعلقه قصه تعالي قوله"
-)
-"""With these a question refers to the Qur'an ("is it mentioned in a verse…"). They don't name its subject."""
-_PASSAGE_STOPS = frozenset(_FUNCTION_WORDS.split())
-_QUESTION_STOPS = _PASSAGE_STOPS | frozenset(_FRAMING_WORDS.split())
-_HONORIFICS = re.compile("عليه السلام|صلى الله عليه وسلم")
-_STEMMER = Stemmer("arabic")
+TOPICS = 100
 
 
-def stems(given: list[str]) -> list[str]:
-    """By the Snowball stemmer, which the organisers' baseline uses too."""
-    return list(_STEMMER.stemWords(given))
+class _Counts:
+    """How often each item is in each row. It is far quicker than scikit-learn's CountVectorizer."""
+
+    def __init__(self, rows: Iterable[Sequence[str]]) -> None:
+        self.columns: dict[str, int] = defaultdict(count().__next__)
+        self.matrix = self._matrix(rows)
+
+    def of(self, rows: Iterable[Iterable[str]]) -> Any:
+        """The counts in other rows, without the items that these rows lack."""
+        return self._matrix(filter(self.columns.__contains__, row) for row in rows)
+
+    def _matrix(self, rows: Iterable[Iterable[str]]) -> Any:
+        column, places, starts = self.columns.__getitem__, array("i"), array("i", [0])
+        for row in rows:
+            places.extend(map(column, row))
+            starts.append(len(places))
+        shape = len(starts) - 1, len(self.columns)
+        matrix = sparse.csr_array((np.ones(len(places)), np.array(places), np.array(starts)), shape)
+        matrix.sum_duplicates()
+        return matrix
 
 
-def terms(given: list[str]) -> list[str]:
-    """Without their prefixes, as the reading task compares words."""
-    return load_segmenter().stems(given)
+def _terms(question: str, analyse: Analyser) -> list[str]:
+    return [term for word in wording.subject(question) for term in analyse(word)]
 
 
-def grams(given: list[str]) -> list[str]:
-    """Each term's runs of three and four letters, which related forms of a word tend to share."""
-    padded = (f"_{term.translate(_FOLD)}_" for term in terms(given))
-    return [word[at : at + n] for word in padded for n in (3, 4) for at in range(max(1, len(word) - n + 1))]
+class Texts:
+    """Each text is split once, and each distinct word analysed once, however many documents hold them.
+
+    So the half million words of the commentaries are indexed anew at every start, and no index is stored.
+    """
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = _Counts([texts])
+        self._words = _Counts(map(wording.words, self._texts.columns))
+        self._stops = set(filter(wording.is_function_word, self._words.columns))
+        self._terms: dict[Analyser, _Counts] = {}
+
+    def index(self, documents: Sequence[Sequence[str]], analyse: Analyser) -> Index:
+        """Each document is made of some of the texts."""
+        if analyse not in self._terms:
+            self._terms[analyse] = _Counts(
+                () if w in self._stops else analyse(w) for w in self._words.columns
+            )
+        terms = self._terms[analyse]
+        counts = self._texts.of(documents) @ self._words.matrix @ terms.matrix
+        return Index(counts, lambda questions: terms.of(_terms(question, analyse) for question in questions))
 
 
-def _without(stops: frozenset[str], text: str) -> list[str]:
-    return [word for word in words(text) if word.translate(_FOLD) not in stops]
+class Index:
+    """The counts of terms in documents. Its scores have a row for each question."""
 
+    def __init__(self, counts: Any, count_questions: Callable[[Sequence[str]], Any]) -> None:
+        self._counts, self._asked = counts, count_questions
 
-def _subject(question: str) -> list[str]:
-    return _without(_QUESTION_STOPS, _HONORIFICS.sub(" ", question))
+    def bm25(self, questions: Sequence[str]) -> Matrix:
+        """By Lucene's formula."""
+        scores: Matrix = (self._weights @ self._asked(questions).T).T.toarray()
+        return scores
 
+    def topics(self, questions: Sequence[str]) -> Matrix:
+        """The cosine by latent semantic analysis, in which words that occur together stand for each other."""
+        weigh, vectors, axes, strengths = self._topics
+        asked = (weigh.transform(self._asked(questions)) @ vectors.T) @ (axes / strengths)
+        cosines: Matrix = normalize(asked) @ normalize(axes * strengths).T
+        return cosines
 
-class Bm25:
-    def __init__(self, texts: Sequence[str], analyse: Analyser) -> None:
-        self._analyse = analyse
-        self._index = bm25s.BM25(k1=K1, b=B)
-        self._index.index([analyse(_without(_PASSAGE_STOPS, text)) for text in texts], show_progress=False)
+    @cached_property
+    def _weights(self) -> Any:
+        weights = self._counts.copy()
+        having = np.bincount(weights.indices)
+        rarity = np.log1p((weights.shape[0] - having + 0.5) / (having + 0.5))
+        lengths = np.asarray(weights.sum(axis=1)).ravel()
+        damping = np.repeat(K1 * (1 - B + B * lengths / lengths.mean()), np.diff(weights.indptr))
+        weights.data *= rarity[weights.indices] / (weights.data + damping)
+        return weights
 
-    def scores(self, questions: Sequence[str]) -> Matrix:
-        """A row for each question, as shares of its best score."""
-        # bm25s refuses an empty query, and gives an unknown token no score.
-        rows = np.array([self._index.get_scores(self._analyse(_subject(q)) or ["?"]) for q in questions])
-        shares: Matrix = rows / np.maximum(rows.max(axis=1, keepdims=True), 1e-9)
-        return shares
+    @cached_property
+    def _topics(self) -> tuple[Any, Any, Matrix, Matrix]:
+        """With far fewer documents than terms, their products give the exact SVD quickly."""
+        weigh = TfidfTransformer(sublinear_tf=True)
+        vectors = weigh.fit_transform(self._counts)
+        size = vectors.shape[0]
+        strongest = max(0, size - TOPICS), size - 1
+        squares, axes = linalg.eigh((vectors @ vectors.T).toarray(), subset_by_index=strongest)
+        return weigh, vectors, axes, np.sqrt(np.maximum(squares, 1e-12))
 
 
 def similarity(questions: Sequence[str], examples: Sequence[str]) -> Matrix:
     """The cosine of each question with each example. A gram weighs more the fewer examples have it."""
-    counts = {text: Counter(grams(_subject(text))) for text in {*questions, *examples}}
-    having = Counter(gram for text in examples for gram in counts[text])
-    columns = {gram: column for column, gram in enumerate(having)}
-
-    def vector(text: str) -> Matrix:
-        weights = {
-            gram: (1 + math.log(times)) * (1 + math.log((1 + len(examples)) / (1 + having[gram])))
-            for gram, times in counts[text].items()
-        }
-        row, length = np.zeros(len(columns)), math.hypot(*weights.values())
-        for gram in weights.keys() & columns.keys():
-            row[columns[gram]] = weights[gram] / length
-        return row
-
-    cosines: Matrix = np.array(list(map(vector, questions))) @ np.array(list(map(vector, examples))).T
+    counts = _Counts(_terms(text, wording.grams) for text in [*questions, *examples]).matrix
+    split = len(questions)
+    vectors = TfidfTransformer(sublinear_tf=True).fit(counts[split:]).transform(counts)
+    cosines: Matrix = (vectors[:split] @ vectors[split:].T).toarray()
     return cosines

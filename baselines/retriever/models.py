@@ -1,77 +1,95 @@
-"""The two pretrained models. What they compute is kept on disk, since a CPU takes minutes over it."""
+"""The neural models. What they compute is kept on disk, since a CPU takes minutes over it."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import platformdirs
 
-from baselines.retriever.learning import Matrix
-from baselines.training.monitor import Monitor
+from baselines.retriever.matching import Matrix
+from baselines.retriever.trained import RERANKER, Trained
+from baselines.retriever.wording import identity
+from baselines.training.job import Monitor
 from qrcd_eval import QrcdError
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 MAX_TOKENS = 384
 BATCH = 16
 _WORTH_A_NOTE = 10
 
-Input = TypeVar("Input", str, tuple[str, str])
+Pair = tuple[str, str]
+Input = TypeVar("Input", str, Pair)
 
 
 @dataclass
 class Models:
-    """Each model is loaded only when the cache lacks one of its outputs."""
+    """A model is loaded only when the cache lacks one of its outputs."""
 
     cache: Path | None
     monitor: Monitor
-    device: str | None = None
+    device: str = "auto"
+    trained: Trained | None = None
+
+    def __post_init__(self) -> None:
+        self._loaded: dict[str, Any] = {}
+        self._fingerprint = lru_cache(_fingerprint)
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """One vector of length 1 for each text."""
-        return self._outputs(
-            ENCODER,
-            texts,
-            lambda batch: self._encoder.encode(batch, normalize_embeddings=True, show_progress_bar=False),
-        )
 
-    def rerank(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
-        """The cross-encoder's logit for each question and passage."""
-        return self._outputs(
-            RERANKER,
-            pairs,
-            lambda batch: self._reranker.predict(batch, activation_fn=lambda x: x, show_progress_bar=False),
-        )[:, 0]
+        def compute(batch: list[str]) -> Any:
+            encoder = self._load(ENCODER, "SentenceTransformer")
+            return encoder.encode(batch, normalize_embeddings=True, show_progress_bar=False)
 
-    @cached_property
-    def _encoder(self) -> Any:
-        from sentence_transformers import SentenceTransformer
+        return self._outputs(ENCODER, texts, compute)
 
-        return self._load(SentenceTransformer, ENCODER)
+    def rerank(self, pairs: Sequence[Pair], model: str | None = None) -> Matrix:
+        """A cross-encoder's logit for each question and text."""
+        name = model or RERANKER
 
-    @cached_property
-    def _reranker(self) -> Any:
-        from sentence_transformers import CrossEncoder
+        def compute(batch: list[Pair]) -> Any:
+            reranker = self._load(name, "CrossEncoder", max_length=MAX_TOKENS)
+            return reranker.predict(batch, activation_fn=lambda x: x, show_progress_bar=False)
 
-        return self._load(CrossEncoder, RERANKER, max_length=MAX_TOKENS)
+        return self._outputs(name, pairs, compute)[:, 0]
 
-    def _load(self, kind: Any, name: str, **options: object) -> Any:
-        try:
-            return kind(name, device=self.device, **options)
-        except (OSError, ValueError, RuntimeError, AssertionError) as error:
-            raise QrcdError(f"Cannot load the model {name}: {error}") from None
+    def rerank_tuned(self, pairs: Sequence[Pair]) -> Matrix:
+        """With a trained retriever, the mean logit of its models that did not learn from the question."""
+        if self.trained is None:
+            return self.rerank(pairs)
+        teams: dict[tuple[str, ...], list[int]] = {}
+        for at, (question, _) in enumerate(pairs):
+            teams.setdefault(self.trained.judges(identity(question)), []).append(at)
+        logits = np.zeros(len(pairs))
+        for team, places in teams.items():
+            logits[places] = np.mean([self.rerank([pairs[at] for at in places], m) for m in team], axis=0)
+        return logits
+
+    def _load(self, name: str, kind: str, **options: object) -> Any:
+        """Only the latest model stays in memory, since a trained retriever can have dozens."""
+        if name not in self._loaded:
+            import sentence_transformers
+
+            from baselines.training.hardware import choose_device, device_name
+
+            self._loaded.clear()
+            device = choose_device(self.device)
+            self.monitor.note(f"Running {name} on {device_name(device)}.")
+            with loading(name):
+                self._loaded[name] = getattr(sentence_transformers, kind)(name, device=device, **options)
+        return self._loaded[name]
 
     def _outputs(self, model: str, inputs: Sequence[Input], compute: Callable[[list[Input]], Any]) -> Matrix:
-        keys = {given: _key(model, given) for given in inputs}
+        keys = {given: _key(self._fingerprint(model), given) for given in inputs}
         cache = self.cache or platformdirs.user_cache_path("qrcd-eval") / "retrieval.sqlite"
         try:
             cache.parent.mkdir(parents=True, exist_ok=True)
@@ -86,9 +104,7 @@ class Models:
                 lacking = sorted((given for given in keys if not stored(given)), key=lambda x: len(str(x)))
                 batches = [lacking[at : at + BATCH] for at in range(0, len(lacking), BATCH)]
                 if len(batches) > _WORTH_A_NOTE:
-                    self.monitor.note(
-                        f"Running {model} on {len(lacking):,} inputs; {cache} keeps the results."
-                    )
+                    self.monitor.note(f"{len(lacking):,} inputs are new; {cache} keeps the results.")
                 with self.monitor.progress(model, len(batches)) as advance:
                     for batch in batches:
                         values = [row.tobytes() for row in np.asarray(compute(batch), "<f4")]
@@ -105,5 +121,28 @@ class Models:
             ) from None
 
 
-def _key(model: str, given: object) -> bytes:
-    return hashlib.sha256(json.dumps([model, given]).encode()).digest()
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub, safetensors, tokenizers and torch each have errors of their own
+        raise QrcdError(f"Cannot load the model {name}: {error}") from None
+
+
+def _fingerprint(model: str) -> str:
+    """What changes with the weights: a checksum of a folder's files, or the commit of a hub's model."""
+    with loading(model):
+        if Path(model).is_dir():
+            return " ".join(_checksum(path) for path in sorted(Path(model).rglob("*")) if path.is_file())
+        from huggingface_hub import hf_hub_download
+
+        return f"{model}@{Path(hf_hub_download(model, 'config.json')).parent.name}"
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _key(fingerprint: str, given: object) -> bytes:
+    return hashlib.sha256(json.dumps([fingerprint, given]).encode()).digest()

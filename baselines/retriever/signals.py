@@ -2,19 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from baselines.retriever import matching
-from baselines.retriever.learning import Matrix
+from baselines.retriever import matching, wording
+from baselines.retriever.commentary import Commentaries, Verse, load_commentaries
+from baselines.retriever.matching import Index, Matrix, Texts
 from baselines.retriever.models import Models
+from qrcd_eval.kit.retrieval import Reference
 
-RERANKED = 20
-"""How many passages of each question the cross-encoder reads."""
+Places = NDArray[np.intp]
+
+MATCHES = {
+    "stems": ("text", wording.stems),
+    "terms": ("text", wording.terms),
+    "grams": ("text", wording.grams),
+    "commentary-grams": ("commentary", wording.light_grams),
+    "commentary-roots": ("commentary", wording.roots),
+    "verse-grams": ("verse", wording.light_grams),
+    "verse-roots": ("verse", wording.roots),
+}
+"""The BM25 signals. A document is a passage's text, that with its commentaries, or one verse with its own."""
+SHORTLIST = {
+    "stems": 1,
+    "length": 0.4,
+    "commentary-grams": 1,
+    "commentary-roots": 2,
+    "verse-grams": 1,
+    "verse-roots": 2,
+    "topics": 4,
+}
+"""These weights choose what a cross-encoder reads. They are fixed, so that its scores serve every fold."""
+CANDIDATES = 20
 
 
 class Example(NamedTuple):
@@ -31,21 +56,34 @@ class Signals:
 
     passages: Mapping[str, str]
     models: Models
+    load_commentaries: Callable[[], Commentaries] = load_commentaries
 
     def __post_init__(self) -> None:
         self._texts = list(self.passages.values())
-        self._indexes: dict[matching.Analyser, matching.Bm25] = {}
+        self._verses = [[verse.strip() for verse in text.split(".") if verse.strip()] for text in self._texts]
+        self._starts = np.cumsum([0, *map(len, self._verses)])
+        self._indexes: dict[tuple[str, wording.Analyser], Index] = {}
 
-    def bm25(self, questions: Sequence[str], analyse: matching.Analyser) -> Matrix:
-        if analyse not in self._indexes:
-            self._indexes[analyse] = matching.Bm25(self._texts, analyse)
-        return self._indexes[analyse].scores(questions)
-
-    def length(self, questions: Sequence[str]) -> Matrix:
-        return np.tile(np.log([len(text.split()) for text in self._texts]), (len(questions), 1))
+    def of(self, name: str, questions: Sequence[str]) -> Matrix:
+        """Any signal but `similar` and `reranked`."""
+        if name in MATCHES:
+            scores = self._bm25(name, questions)
+            return self._best_verse(scores) if MATCHES[name][0] == "verse" else scores
+        others = {
+            "length": self._length,
+            "topics": self._topics,
+            "dense": self._dense,
+            "read-passage": self._read_passage,
+            "read-commentary": self._read_commentary,
+        }
+        return others[name](questions)
 
     def relevance(self, examples: Sequence[Example]) -> Matrix:
-        return np.array([[key in example.relevant for key in self.passages] for example in examples], float)
+        places = {key: at for at, key in enumerate(self.passages)}
+        relevant = np.zeros((len(examples), len(places)))
+        for row, example in zip(relevant, examples, strict=True):
+            row[[places[key] for key in example.relevant]] = 1
+        return relevant
 
     def similar(self, questions: Sequence[str], examples: Sequence[Example], *, own: bool) -> Matrix:
         """The passages of examples that resemble the question.
@@ -59,31 +97,97 @@ class Signals:
         shares: Matrix = 3 * votes @ (relevant / np.sqrt(np.maximum(relevant.sum(axis=1, keepdims=True), 1)))
         return shares
 
-    @cached_property
-    def _verses(self) -> tuple[Matrix, list[int]]:
-        """Every verse's vector, and the row at which each passage starts."""
-        verses = [[verse.strip() for verse in text.split(".") if verse.strip()] for text in self._texts]
-        starts = np.cumsum([0, *map(len, verses[:-1])])
-        return self.models.embed([verse for passage in verses for verse in passage]), starts.tolist()
+    def reranked(self, questions: Sequence[str]) -> tuple[Matrix, Matrix]:
+        """The cross-encoder's signal for candidates found without a commentary, and its best logit."""
+        places = self._candidates(questions, {"grams": 2, "stems": 1, "dense": 0.6})
+        pairs = [(wording.typed(q), self._texts[at]) for q, at in _each(questions, places)]
+        logits = self.models.rerank(pairs)
+        return self._margins(places, logits), logits.reshape(places.shape).max(axis=1) / 5
 
-    def dense(self, questions: Sequence[str]) -> Matrix:
+    def shortlist(self, questions: Sequence[str]) -> Places:
+        return self._candidates(questions, SHORTLIST)
+
+    def _candidates(self, questions: Sequence[str], weights: Mapping[str, float]) -> Places:
+        first = np.sum([weight * self.of(name, questions) for name, weight in weights.items()], axis=0)
+        return np.argsort(-first, axis=1, kind="stable")[:, :CANDIDATES]
+
+    def _margins(self, places: Places, logits: Matrix) -> Matrix:
+        """How far a cross-encoder puts each candidate above the worst one."""
+        logits, margins = logits.reshape(places.shape), np.zeros((len(places), len(self._texts)))
+        np.put_along_axis(margins, places, (logits - logits.min(axis=1, keepdims=True)) / 5, axis=1)
+        return margins
+
+    def _read_passage(self, questions: Sequence[str]) -> Matrix:
+        places = self.shortlist(questions)
+        pairs = [(wording.plain(q), self._texts[at]) for q, at in _each(questions, places)]
+        return self._margins(places, self.models.rerank_tuned(pairs))
+
+    def _read_commentary(self, questions: Sequence[str]) -> Matrix:
+        """Only al-Muyassar on the passage's best verse is read, which is a third as long as all of it."""
+        places, pairs = self.shortlist(questions), []
+        matches = self._bm25("verse-grams", questions) + self._bm25("verse-roots", questions)
+        for question, row, match in zip(map(wording.plain, questions), places, matches, strict=True):
+            for at in row:
+                best = self._references[at][match[self._starts[at] : self._starts[at + 1]].argmax()]
+                pairs.append((question, self._commentaries.muyassar[best]))
+        return self._margins(places, self.models.rerank(pairs))
+
+    def _length(self, questions: Sequence[str]) -> Matrix:
+        return np.tile(np.log([len(text.split()) for text in self._texts]), (len(questions), 1))
+
+    def _topics(self, questions: Sequence[str]) -> Matrix:
+        return self._index("commentary", wording.stems).topics(questions)
+
+    def _dense(self, questions: Sequence[str]) -> Matrix:
         """The cosine with the passage's closest verse, in units of three standard deviations."""
-        vectors, starts = self._verses
-        closest = np.maximum.reduceat(self.models.embed(questions) @ vectors.T, starts, axis=1)
+        closest = self._best_verse(self.models.embed(list(map(wording.typed, questions))) @ self._vectors.T)
         spread = 3 * closest.std(axis=1, keepdims=True) + 1e-9
         scaled: Matrix = (closest - closest.mean(axis=1, keepdims=True)) / spread
         return scaled
 
-    def reranked(self, questions: Sequence[str]) -> tuple[Matrix, Matrix]:
-        """How far the cross-encoder puts each candidate above the worst one, and its best logit.
+    def _bm25(self, name: str, questions: Sequence[str]) -> Matrix:
+        """As shares of each question's best score."""
+        scores = self._index(*MATCHES[name]).bm25(questions)
+        shares: Matrix = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9)
+        return shares
 
-        The candidates depend on no judgment, so that its scores serve every fold and every split.
-        """
-        lexical = 2 * self.bm25(questions, matching.grams) + self.bm25(questions, matching.stems)
-        first = lexical + 0.6 * self.dense(questions)
-        candidates = np.argsort(-first, axis=1, kind="stable")[:, :RERANKED]
-        pairs = [(q, self._texts[at]) for q, row in zip(questions, candidates, strict=True) for at in row]
-        logits = self.models.rerank(pairs).reshape(candidates.shape)
-        margins = np.zeros_like(first)
-        np.put_along_axis(margins, candidates, (logits - logits.min(axis=1, keepdims=True)) / 5, axis=1)
-        return margins, logits.max(axis=1) / 5
+    def _best_verse(self, scores: Matrix) -> Matrix:
+        return np.maximum.reduceat(scores, self._starts[:-1], axis=1)
+
+    def _index(self, kind: str, analyse: wording.Analyser) -> Index:
+        if (kind, analyse) not in self._indexes:
+            texts, documents = self._alone if kind == "text" else self._with_commentaries
+            self._indexes[kind, analyse] = texts.index(documents[kind], analyse)
+        return self._indexes[kind, analyse]
+
+    @cached_property
+    def _alone(self) -> tuple[Texts, dict[str, list[list[str]]]]:
+        return Texts(self._texts), {"text": [[text] for text in self._texts]}
+
+    @cached_property
+    def _with_commentaries(self) -> tuple[Texts, dict[str, list[list[str]]]]:
+        def document(verses: Sequence[str], references: Sequence[Verse]) -> list[str]:
+            return [*verses, *dict.fromkeys(book[at] for book in self._commentaries for at in references)]
+
+        by_verse = zip(chain(*self._verses), chain(*self._references), strict=True)
+        documents = {
+            "commentary": list(map(document, self._verses, self._references)),
+            "verse": [document([verse], [reference]) for verse, reference in by_verse],
+        }
+        return Texts(list(chain(*documents["verse"]))), documents
+
+    @cached_property
+    def _commentaries(self) -> Commentaries:
+        return self.load_commentaries()
+
+    @cached_property
+    def _references(self) -> list[list[Verse]]:
+        return [[(r.sura, verse) for verse in r.verses] for r in map(Reference.parse, self.passages)]
+
+    @cached_property
+    def _vectors(self) -> Matrix:
+        return self.models.embed(list(chain(*self._verses)))
+
+
+def _each(questions: Sequence[str], places: Places) -> list[tuple[str, int]]:
+    return [(question, at) for question, row in zip(questions, places, strict=True) for at in row]

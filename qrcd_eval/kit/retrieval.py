@@ -1,6 +1,7 @@
 """For systems that retrieve passages."""
 
-from qrcd_eval.arabic.normalise import words
+from qrcd_eval.arabic.letters import INVISIBLE, WORD, letters_of, without_marks
+from qrcd_eval.quran.text import Reference
 from qrcd_eval.retrieval.edition import EDITION
 from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.metrics import judge
@@ -10,14 +11,18 @@ from qrcd_eval.retrieval.writing import RunDict, as_text, falling
 
 __all__ = [
     "EDITION",
+    "INVISIBLE",
     "NO_ANSWER",
+    "WORD",
     "Hit",
+    "Reference",
     "RetrievalSplit",
     "RunDict",
     "as_retrieval",
     "as_text",
     "falling",
     "judge",
+    "letters_of",
     "load_passages",
-    "words",
+    "without_marks",
 ]
