@@ -2,6 +2,7 @@
 
 from qrcd_eval.arabic.farasa import Farasa
 from qrcd_eval.arabic.letters import skeleton, without_marks
+from qrcd_eval.quran.text import load_quran
 from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.editions import reading_edition
 from qrcd_eval.reading.runs.model import Answer
@@ -20,6 +21,7 @@ __all__ = [
     "ReadingSplit",
     "RunDict",
     "as_reading",
+    "load_quran",
     "reading_edition",
     "skeleton",
     "to_dict",

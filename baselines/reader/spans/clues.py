@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from baselines.reader.settings import EXTRA_PARTS
 from baselines.reader.text_form import WORD
 from qrcd_eval import load_segmenter
 from qrcd_eval.kit.reading import without_marks
 
 VERSE_ENDS = frozenset(".!?؟")
-EDGE_CLUES = {"verses": 2, "overlap": 5, "roots": 5, "clauses": 2}
+EDGE_CLUES = {"verses": 2, "overlap": 5, "roots": 5, "clauses": 2, "commentary": 6, "retrieval": 6}
 """The groups of clues about a span's first and last word, and how many each group has."""
 _ARTICLE = re.compile("^[وف]?(?:[بك]?ال|لل)")
 _WEAK_LETTERS = re.compile("[اأإآىيوءئؤة]")
@@ -32,7 +33,8 @@ class Clues:
     edges: dict[str, NDArray[np.float32]]
 
 
-def find_clues(texts: Sequence[str], question: str) -> Clues:
+def find_clues(texts: Sequence[str], question: str, parts: Collection[str] = ()) -> Clues:
+    """The groups that search the whole Qur'an are found only where `parts` names them."""
     terms, asked = load_segmenter().terms, WORD.findall(question)
     verse = np.cumsum([0] + [text in VERSE_ENDS for text in texts])[:-1]
     is_word = np.array([text[0].isalnum() for text in texts], dtype=bool)
@@ -45,11 +47,19 @@ def find_clues(texts: Sequence[str], question: str) -> Clues:
         "roots": _overlap(same_root, verse),
         "clauses": [joined, _next(joined)],
     }
+    edges = {name: np.stack(group, axis=1).astype(np.float32) for name, group in columns.items()}
+    for part in {*EXTRA_PARTS} & {*parts}:
+        from baselines.reader.spans.verse_scores import verse_scores  # it needs the extra `retrieve`
+
+        verses = [
+            " ".join(own) for own in np.split(np.array(texts, object), np.flatnonzero(np.diff(verse)) + 1)
+        ]
+        edges[part] = verse_scores(part).clues(verses, question)[verse]
     return Clues(
         np.cumsum(is_word) - is_word,
         verse,
         np.maximum(2 * same_term.any(axis=1), same_root.any(axis=1)),
-        {name: np.stack(group, axis=1).astype(np.float32) for name, group in columns.items()},
+        edges,
     )
 
 

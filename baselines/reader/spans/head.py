@@ -61,7 +61,8 @@ class SpanHead(Head):
         return [passage] if passage.golds or not encoded.pair.answers else []
 
     def prepare(self, encoded: Encoded) -> Passage:
-        return Passage.of(encoded, find_clues(encoded.texts(), encoded.pair.question), self.terms.clue_groups)
+        groups = self.terms.clue_groups
+        return Passage.of(encoded, find_clues(encoded.texts(), encoded.pair.question, groups), groups)
 
     def forward(self, passages: Sequence[Passage]) -> torch.Tensor:
         device = self.model.device
