@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, fields
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,12 @@ class Recipe:
     test: str | None
     """The split to predict once training is over. Without it, the dev scores are reported."""
     trials: tuple[Trial, ...]
+
+    def only(self, names: Collection[str]) -> Recipe:
+        known = [trial.name for trial in self.trials]
+        if unknown := [name for name in names if name not in known]:
+            raise QrcdError(f"The recipe has no experiment {unknown[0]}. It has {', '.join(known)}.")
+        return replace(self, trials=tuple(trial for trial in self.trials if trial.name in names))
 
 
 def load_recipe(name_or_file: str) -> Recipe:

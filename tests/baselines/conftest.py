@@ -1,7 +1,9 @@
+from functools import cache
 from importlib.util import find_spec
 
 import pytest
 
+from tests.baselines.support import train
 from tests.support import SAMPLE, unavailable
 
 
@@ -27,3 +29,17 @@ def tiny(tmp_path_factory):
         )
         tokenizer.save_pretrained(folders[name])
     return folders
+
+
+@pytest.fixture(scope="session")
+def trained_with(tiny, tmp_path_factory):
+    """Gives the folder and the outcome of the usual training with these options. Tests only read it."""
+
+    @cache
+    def once(*options):
+        out = tmp_path_factory.mktemp("trained")
+        done = train(tiny["bert"], out, *options)
+        assert done.code == 0, done.err
+        return out, done
+
+    return once

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from baselines.reader.settings import EXTRA_PARTS
 from baselines.reader.text_form import WORD
-from qrcd_eval import load_segmenter
+from qrcd_eval import QrcdError, load_segmenter
 from qrcd_eval.kit.reading import without_marks
 
 VERSE_ENDS = frozenset(".!?؟")
@@ -49,8 +49,12 @@ def find_clues(texts: Sequence[str], question: str, parts: Collection[str] = ())
     }
     edges = {name: np.stack(group, axis=1).astype(np.float32) for name, group in columns.items()}
     for part in {*EXTRA_PARTS} & {*parts}:
-        from baselines.reader.spans.verse_scores import verse_scores  # it needs the extra `retrieve`
-
+        try:
+            from baselines.reader.spans.verse_scores import verse_scores
+        except ModuleNotFoundError as error:
+            raise QrcdError(
+                f"The part {part} needs {error.name}. In a clone of qrcd-eval, run: pip install '.[retrieve]'"
+            ) from None
         verses = [
             " ".join(own) for own in np.split(np.array(texts, object), np.flatnonzero(np.diff(verse)) + 1)
         ]

@@ -28,7 +28,7 @@ class VerseScores:
         self._shares = lru_cache(256)(self._search)
 
     def clues(self, verses: Sequence[str], question: str) -> NDArray[np.float32]:
-        """By verse: its shares of the best score in the Qur'an and in the passage, and whether it is the best.
+        """By verse: its shares of the Qur'an's and the passage's best score, and whether it has the latter.
 
         A verse is known by its words, so any other sentence gets 0, and a repeated verse its best score.
         """

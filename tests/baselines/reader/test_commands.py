@@ -21,13 +21,12 @@ from tests.baselines.support import (
     train,
     weights,
 )
-from tests.support import QADR, ROOT, SAMPLE, baselines, write
+from tests.support import QADR, ROOT, SAMPLE, baselines, gold_record, write, write_gold
 
 
-@pytest.fixture(scope="module")
-def trained(tiny, tmp_path_factory):
-    out = tmp_path_factory.mktemp("trained")
-    return out, train(tiny["bert"], out)
+@pytest.fixture
+def trained(trained_with):
+    return trained_with()
 
 
 def test_what_training_leaves(trained):
@@ -41,7 +40,27 @@ def test_what_training_leaves(trained):
     assert (kept["version"], kept["scores"]) == (1, score(out / "dev.json").totals)
     assert (kept["settings"]["stride"], kept["stride_from"]) == (128, "a third of --max-length")
     assert kept["data"]["train"]["sha256"] == SAMPLE.sha256 and kept["libraries"]["torch"]
-    assert not list(out.glob("*checkpoint*"))
+    assert not list(out.glob("*checkpoint*")) and "seed 1: on the CPU" in done.err
+
+
+def test_pairs_need_no_answers_field(trained, tmp_path):
+    pairs = ({"pq_id": p.pq_id, "passage": p.passage, "question": p.question} for p in SAMPLE)
+    file, run = write_gold(tmp_path / "pairs.jsonl", *pairs), tmp_path / "run.json"
+    done = baselines("predict", trained[0], "--split", file, "-o", run, "--device", "cpu")
+    assert "Reading on the CPU" in done.err and run.read_bytes() == (trained[0] / "dev.json").read_bytes()
+    assert baselines("simple", "overlap", "--split", file, "-o", run).code == 0
+    assert_sound(run)
+    assert "nothing to learn" in train(trained[0], tmp_path / "out", "--train", file, "--dev", "sample").err
+
+
+def test_training_on_dev_too_spares_the_held_out_questions(tiny, tmp_path):
+    def gold(name, *ids):
+        return write_gold(tmp_path / name, *(gold_record(key, f"ليلة {key}", "ليلة") for key in ids))
+
+    data = "--train", gold("t.jsonl", "a_1", "a_2"), "--dev", gold("d.jsonl", "b_1", "a_2", "b_3", "c_3")
+    done = train(tiny["bert"], tmp_path / "out", *data, "--train-on-dev", "--holdout", 2, "--epochs", 1)
+    assert "holds 3 of the 4 pairs" in done.err
+    assert (record(tmp_path / "out")["data"]["train"]["pairs"], record(tmp_path / "out")["version"]) == (3, 3)
 
 
 @pytest.mark.parametrize("architecture", ["bert", "electra"])
@@ -209,6 +228,17 @@ def test_a_recipe(tiny, tmp_path):
         assert_sound(run)
         figures = " ".join(f"{value:.3f}" for value in score(run).totals.values())
         assert f"{name} {figures} 0.495" in " ".join(shown.split())
+
+
+def test_one_experiment_of_a_recipe_with_its_held_out_score(tiny, tmp_path):
+    settings = f'model = "{tiny["bert"]}"\ntrain = "sample"\nepochs = 0\nseeds = 2\nholdout = 2\n'
+    experiments = '[[experiments]]\nname = "a"\n[[experiments]]\nname = "b"\n'
+    recipe = write(tmp_path / "r.toml", f'version = 1\ntitle = "Tiny"\n[settings]\n{settings}{experiments}')
+    assert "no experiment c. It has a, b." in baselines("reproduce", recipe, "--only", "c").err
+    shown = baselines("reproduce", recipe, "--only", "b", "--out", tmp_path / "out").out
+    first, second = (seed["checks"]["held-out"]["by_pair"] for seed in record(tmp_path / "out/b")["members"])
+    (row,) = (line for line in shown.splitlines() if line.startswith("b "))
+    assert row.split()[-1] == f"{(first + second) / 2:.3f}" and not (tmp_path / "out/a").exists()
 
 
 def test_stored_records_still_open():

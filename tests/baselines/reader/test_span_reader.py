@@ -38,11 +38,9 @@ def terms(folder):
     return load_file(folder / "terms.safetensors")
 
 
-@pytest.fixture(scope="module")
-def trained(tiny, tmp_path_factory):
-    out = tmp_path_factory.mktemp("spans")
-    train(tiny["bert"], out)
-    return out
+@pytest.fixture
+def trained(trained_with):
+    return trained_with("--head", "spans")[0]
 
 
 def learn(model, tmp_path, *records):

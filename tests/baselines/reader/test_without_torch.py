@@ -68,6 +68,10 @@ def test_the_spans_head_has_defaults_of_its_own_which_can_be_overruled():
         ("--without verses", "needs that head"),
         ("--head spans --without verse", "without takes length, verses"),
         ("--head spans --seeds 2 --fusion expected", "always averages"),
+        ("--add commentary", "needs that head"),
+        ("--head spans --add tafsir", "add takes commentary, retrieval"),
+        ("--abstain held-out", "needs holdout"),
+        ("--abstain always", "one of own, held-out, never"),
         ("--holdout 1", "holdout must be at least 2"),
     ],
 )

@@ -1,0 +1,73 @@
+"""The parts of the span head that come from the retriever."""
+
+import sys
+from importlib.util import find_spec
+
+import pytest
+
+from baselines.reader.spans.clues import find_clues
+from baselines.reader.text_form import WORD
+from qrcd_eval import QrcdError
+from qrcd_eval.kit.reading import load_quran
+from tests.baselines.support import record, train
+from tests.support import QADR, SAMPLE, baselines, data_file, unavailable
+
+MODULE = "baselines.reader.spans.verse_scores"
+
+
+@pytest.fixture
+def retriever():
+    if not all(map(find_spec, ("sklearn", "Stemmer"))):
+        unavailable("needs the extra `retrieve`")
+
+
+@pytest.fixture
+def small(retriever, monkeypatch):
+    """The verses of one sura, of which the last alone has `الصباح` in its commentary."""
+    from baselines.reader.spans.verse_scores import VerseScores
+
+    verses = [verse.strip() for verse in SAMPLE.pairs[QADR].passage.split(".")[:-1]]
+    scores = VerseScores(verses, [["ليلة"], ["كتاب"], ["عبادة"], ["جبريل"], ["طلوع", "الصباح"]])
+    monkeypatch.setattr(f"{MODULE}.verse_scores", lambda part: scores)
+    return verses
+
+
+def clues(passage, question, part="commentary"):
+    return find_clues(WORD.findall(passage), question, [part]).edges[part]
+
+
+def test_each_word_gets_the_scores_of_its_verse(small):
+    found = clues(f"{small[3]}. هذه جملة. {small[4]} .", "متى الصباح؟")
+    own = len(small[4].split()) + 1
+    assert (found[-own:] == 1).all() and not found[:-own].any()
+
+
+def test_the_best_verse_of_a_passage_need_not_be_the_best_of_all(small):
+    row = clues(f"{small[3]}.", "جبريل طلوع الصباح")[0]
+    assert ((0 < row[:2]) & (row[:2] < 1)).all() and (row[2:] == 1).all()
+    assert clues("", "جبريل").shape == (0, 6)
+
+
+def test_a_reader_learns_the_part_and_remembers_it(tiny, small, tmp_path):
+    from safetensors.torch import load_file
+
+    train(tiny["bert"], tmp_path, "--head", "spans", "--add", "commentary", "--epochs", 1)
+    terms = load_file(tmp_path / "terms.safetensors")
+    assert "tables.commentary" in terms and "tables.retrieval" not in terms
+    baselines("predict", tmp_path, "--split", "sample", "-o", tmp_path / "run.json", "--device", "cpu")
+    assert (tmp_path / "run.json").read_bytes() == (tmp_path / "dev.json").read_bytes()
+    assert record(tmp_path)["version"] == 3 and terms["tables.commentary"].any()
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, MODULE, None)
+    with pytest.raises(QrcdError, match=r"pip install '\.\[retrieve\]'"):
+        clues("ليلة", "ليلة")
+
+
+@pytest.mark.parametrize(("part", "wanted"), [("retrieval", [0, 0]), ("commentary", [0, 0])])
+def test_trained_readers_depend_on_these_scores(retriever, qrcd, part, wanted):
+    for name in ("tafseer.json", "ar.jalalayn.txt"):
+        data_file(name)
+    found = clues(load_quran().verse(97, 4), "متى ينزل جبريل مع الملائكة؟", part)
+    assert found[0, :2] == pytest.approx(wanted, abs=1e-4)
