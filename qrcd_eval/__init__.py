@@ -25,9 +25,11 @@ __all__ = [
     "Finding",
     "Fusion",
     "GoldAnswer",
+    "Location",
     "Pair",
     "PairExplanation",
     "QrcdError",
+    "Quote",
     "Repair",
     "Report",
     "Result",
@@ -37,12 +39,14 @@ __all__ = [
     "compare",
     "explain",
     "explain_pair",
+    "find_quotes",
     "fix",
     "fuse",
     "join",
     "load_gold",
     "load_segmenter",
     "load_split",
+    "locate",
     "make_pairs",
     "score",
     "to_retrieval",
@@ -59,6 +63,8 @@ if TYPE_CHECKING:
     from qrcd_eval.model.explanation import Explanation
     from qrcd_eval.model.repair import Fusion, Repair
     from qrcd_eval.quran.alignment import Alignment, align
+    from qrcd_eval.quran.finding import Quote, find_quotes
+    from qrcd_eval.quran.search import Location, locate
     from qrcd_eval.reading.explanation.view import PairExplanation
 else:
     # Imported on first use, so that they don't slow the start of `score`.
@@ -73,6 +79,8 @@ else:
         "model.repair": ("Fusion", "Repair"),
         "reading.explanation.view": ("PairExplanation",),
         "quran.alignment": ("Alignment", "align"),
+        "quran.finding": ("Quote", "find_quotes"),
+        "quran.search": ("Location", "locate"),
     }
 
     def __getattr__(name: str) -> object:

@@ -5,7 +5,18 @@ from importlib import import_module
 
 from qrcd_eval.terminal import make_app, run_app
 
-COMMANDS = ("score", "validate", "compare", "explain", "fix", "fuse", "whole", "check-table", "data")
+COMMANDS = (
+    "score",
+    "validate",
+    "compare",
+    "explain",
+    "fix",
+    "fuse",
+    "whole",
+    "quotes",
+    "check-table",
+    "data",
+)
 
 
 def main() -> None:

@@ -36,7 +36,9 @@ _NAMES_ANSWER = re.compile(
 _OF_A_NAME = re.compile(r"(?:سورة|كلمة|لفظ|سؤالك?|[Ss]urah?|word|question):? ?$")
 _TELLS_TOPIC = re.compile(r"[يت](?:تحدث|تناول)|talks about|is about|discusses")
 _FUNCTION_WORDS = frozenset(
-    WORD.findall("من في على عن إلى أن إن ما لا لم هو هي هم هذا هذه ذلك الذي التي الذين ثم أو قد كان قال له به كل")
+    WORD.findall(
+        "من في على عن إلى أن إن ما لا لم هو هي هم هذا هذه ذلك الذي التي الذين ثم أو قد كان قال له به كل"
+    )
 )
 
 

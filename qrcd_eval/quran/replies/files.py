@@ -196,7 +196,9 @@ def _reply(record: Mapping[str, Any]) -> Reply:
     final = final_text(text)
     if len(final.strip()) > MAX_REPLY:
         return Reply("", f"the reply has over {MAX_REPLY:,} characters")
-    return Reply(final.strip(), None if text.strip() else "the reply is empty", len(final) - len(final.lstrip()))
+    return Reply(
+        final.strip(), None if text.strip() else "the reply is empty", len(final) - len(final.lstrip())
+    )
 
 
 def _failures(record: Mapping[str, Any]) -> Iterator[str]:
