@@ -3,6 +3,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,15 +11,16 @@ import typer
 
 import qrcd_eval
 from baselines.cli import common
+from baselines.prompt.items import examples_for, items_of, open_items
 from baselines.prompt.job import ask_all, usage
-from baselines.prompt.messages import DEFAULT_PROMPT, RESPONSE_FORMAT, Prompt, example_pool, read_prompt
+from baselines.prompt.messages import MEMORY, PASSAGE, RESPONSE_FORMAT, RETRIEVED, Prompt, read_prompt
 from baselines.prompt.store import LIMIT_FIELDS, Reply, Store, limit_of
-from baselines.reader.corpora import open_split
 from qrcd_eval import QrcdError, terminal
 from qrcd_eval.kit import SPLITS, check_output, counted
-from qrcd_eval.kit.reading import ReadingSplit, as_reading
+from qrcd_eval.kit.reading import ReadingSplit
 
 _ASKING, _REQUESTS = "What is asked", "Requests"
+_TOP = 5
 
 
 def _json_object(text: str) -> dict[str, Any]:
@@ -39,15 +41,30 @@ def _json_object(text: str) -> dict[str, Any]:
 def prompt(
     base_url: Annotated[str, typer.Option(metavar="URL", help="Such as http://localhost:8000/v1.")],
     model: Annotated[str, typer.Option(help="The model's name on that server.")],
-    split: common.SplitOption,
+    split: Annotated[
+        str, typer.Option(help="A split of any task, such as 2023/dev, or a file of pairs or of questions.")
+    ],
     out: common.RunOption,
     edition: Annotated[
         str | None,
         typer.Option(
-            help='For a file of pairs: 2023 allows "no answer", and 2022 does not.',
+            help='For your own file: 2022, 2023 (which allows "no answer"), 2023-retrieval or 2023-whole.',
             show_default="the data's",
             rich_help_panel=_ASKING,
         ),
+    ] = None,
+    passages: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="RUN",
+            help="Show each question the best passages of this retrieval run.",
+            show_default="from memory",
+            rich_help_panel=_ASKING,
+        ),
+    ] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many of them.", show_default=str(_TOP), rich_help_panel=_ASKING),
     ] = None,
     shots: Annotated[
         int, typer.Option(min=0, help="Worked examples from the train split.", rich_help_panel=_ASKING)
@@ -63,7 +80,7 @@ def prompt(
         ),
     ] = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, help="Ask only about the first pairs.", rich_help_panel=_ASKING)
+        int | None, typer.Option(min=1, help="Ask only about the first N.", rich_help_panel=_ASKING)
     ] = None,
     temperature: Annotated[
         float, typer.Option(min=0, max=2, help="0 takes the likeliest words.", rich_help_panel=_REQUESTS)
@@ -102,45 +119,63 @@ def prompt(
     request |= {} if limit_of(fields) else {"max_tokens": max_tokens}
     request |= {"response_format": RESPONSE_FORMAT} if json_schema else {}
     server = Server(base_url, request | fields, retries=retries, timeout=timeout)
-    pairs = _open(split, edition)
-    train = open_split(f"{pairs.edition.name}/train") if shots else None
-    pool = example_pool(train, shots, seed) if train else ()
+    if top and not passages:
+        raise typer.BadParameter("it goes with --passages.", param_hint="--top")
+    data = open_items(split, edition)
+    noun, abstains = data.task.item, not isinstance(data, ReadingSplit) or data.edition.abstains
+    if not (abstains or edition or split in SPLITS):
+        terminal.warn(
+            f"{split} is taken for pairs of {data.edition.name}, so the model is told always to answer. "
+            'Give --edition 2023 if "no answer" is an answer, or --edition 2022 to confirm.'
+        )
+    top = top or _TOP
+    items = items_of(data, passages, top)
+    source = PASSAGE if isinstance(data, ReadingSplit) else RETRIEVED if passages else MEMORY
     prompting = Prompt(
-        read_prompt(prompt_file or DEFAULT_PROMPT, json_schema), pairs, pool, shots, json_schema
+        text=read_prompt(prompt_file, source, json_schema),
+        source=source,
+        max_answers=data.cutoff,
+        abstains=abstains,
+        as_json=json_schema,
+        pool=examples_for(data, shots, seed, top if passages else None),
+        shots=shots,
     )
 
-    check_output(out, [pairs.path, prompt_file])
+    inputs = [data.path, prompt_file, passages]
+    check_output(out, inputs)
     store = Store(out)
     for path in (store.replies_file, store.record_file):
-        check_output(path, [pairs.path, prompt_file])
+        check_output(path, inputs)
     settings = {
         "model": model,
         "temperature": temperature,
         "extra": fields,
-        "edition": pairs.edition.name,
-        "data_sha256": pairs.sha256,
+        "edition": data.edition.name,
+        "data_sha256": data.sha256,
         "prompt": prompting.text,
         "shots": shots,
-        "examples": [example.pq_id for example in pool[:shots]],
-        **({"json_schema": True} if json_schema else {}),
+        "examples": [example.id for example in prompting.pool[:shots]],
+        "json_schema": json_schema or None,
+        "passages": passages and {"top": top, "sha256": sha256(json.dumps(items).encode()).hexdigest()},
     }
     record: dict[str, object] = {
         "settings": settings,
-        "split": pairs.name,
+        "split": data.name,
+        "retrieval_run": passages and passages.name,
         "base_url": base_url,
         **{"seed": seed, "max_tokens": server.limit, "nearest": nearest, "qrcd_eval": qrcd_eval.__version__},
     }
     with store.open(record):
-        wanted = list(pairs)[:limit]
+        wanted = items[:limit]
         settled = {reply.pq_id for reply in store.replies if reply.settles(server.limit)}
-        to_ask = [pair for pair in wanted if pair.pq_id not in settled]
+        to_ask = [item for item in wanted if item.id not in settled]
         if done := len(wanted) - len(to_ask):
-            terminal.note(f"{store.replies_file} already has replies for {counted(done, 'pair')}.")
+            terminal.note(f"{store.replies_file} already has replies for {counted(done, noun)}.")
         try:
             with common.monitor().progress("Asking", len(wanted), done) as advance:
                 ask_all(
                     to_ask,
-                    lambda pair: server.ask(pair.pq_id, prompting.messages(pair)),
+                    lambda item: server.ask(item.id, prompting.messages(item)),
                     store,
                     concurrency,
                     advance,
@@ -152,47 +187,31 @@ def prompt(
         replies = store.standing()
         if all(reply.error for reply in replies):
             raise QrcdError(f"Every request to {base_url} failed, the last with: {store.replies[-1].error}")
-        _advise(replies, fields)
-        repair = qrcd_eval.fix([asdict(reply) for reply in replies], pairs, nearest=nearest)
+        _advise(replies, fields, noun)
+        repair = qrcd_eval.fix([asdict(reply) for reply in replies], data, nearest=nearest)
         assert repair.quotes
         repair.write(out)
         store.write_record(record | {"quotes": repair.quotes.to_dict()})
-    terminal.note(
-        f"Wrote {counted(len(repair.run), 'pair')} to {out}, and the record to {store.record_file}."
-    )
+    terminal.note(f"Wrote {counted(len(repair.run), noun)} to {out}, and the record to {store.record_file}.")
     terminal.note(f"Tokens: {used['prompt_tokens']:,} sent, {used['completion_tokens']:,} received.")
     terminal.note(str(repair.quotes))
 
 
-def _open(split: str, edition: str | None) -> ReadingSplit:
-    if edition and split in SPLITS:
-        return as_reading(qrcd_eval.load_split(split, answers=False, edition=edition))
-    if edition:
-        return as_reading(qrcd_eval.load_gold(split, edition=edition))
-    pairs = open_split(split, answers=False)
-    if split not in SPLITS and not pairs.edition.abstains:
-        terminal.warn(
-            f"{split} is taken for pairs of {pairs.edition.name}, so the model is told always to answer. "
-            'Give --edition 2023 if "no answer" is an answer, or --edition 2022 to confirm.'
-        )
-    return pairs
-
-
-def _advise(replies: Collection[Reply], extra: Mapping[str, Any]) -> None:
+def _advise(replies: Collection[Reply], extra: Mapping[str, Any], noun: str) -> None:
     if failed := [reply for reply in replies if reply.error]:
         terminal.warn(
-            f"The request failed for {counted(len(failed), 'pair')}, the last time with: {failed[-1].error} "
+            f"The request failed for {counted(len(failed), noun)}, the last time with: {failed[-1].error} "
             "They are left out; repeat the command to ask again."
         )
     if cut := sum(reply.cut_off for reply in replies):
         name, _ = limit_of(extra) or ("max_completion_tokens", None)
         where = f"{name} in --extra" if extra.keys() & LIMIT_FIELDS else "--max-tokens"
         terminal.warn(
-            f"The reply was cut off for {counted(cut, 'pair')}. "
+            f"The reply was cut off for {counted(cut, noun)}. "
             f"They are left out; repeat the command with a higher {where} to ask again."
         )
     if reasons := [str(reply.blocked) for reply in replies if reply.blocked]:
         terminal.warn(
-            f"The model refused, or the server's filter stopped it, for {counted(len(reasons), 'pair')}, "
+            f"The model refused, or the server's filter stopped it, for {counted(len(reasons), noun)}, "
             f"the last time with: {reasons[-1][:200].rstrip('.')}. They are left out for good."
         )

@@ -1,4 +1,4 @@
-"""Asking about every pair that has no reply yet, several at a time."""
+"""Asking about every item that has no reply yet, several at a time."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event
 
+from baselines.prompt.items import Item
 from baselines.prompt.store import Reply, Store
-from qrcd_eval import Pair, QrcdError
+from qrcd_eval import QrcdError
 
 FAILURES_IN_A_ROW = 10
-"""After so many, the fault is the server's or the settings', and not a pair's."""
+"""After so many, the fault is the server's or the settings', and not an item's."""
 
 
 def ask_all(
-    pairs: Sequence[Pair],
-    ask: Callable[[Pair], Reply],
+    items: Sequence[Item],
+    ask: Callable[[Item], Reply],
     store: Store,
     workers: int,
     advance: Callable[[], None],
@@ -23,11 +24,11 @@ def ask_all(
     """Each worker stores its own reply, so those under way are kept when the job is interrupted."""
     stop = Event()
 
-    def work(pair: Pair) -> Reply | None:
+    def work(item: Item) -> Reply | None:
         if stop.is_set():
             return None
         try:
-            reply = ask(pair)
+            reply = ask(item)
             store.add(reply)
         except Exception:
             stop.set()
@@ -37,7 +38,7 @@ def ask_all(
     with ThreadPoolExecutor(workers) as pool:
         try:
             failures = 0
-            for done in as_completed([pool.submit(work, pair) for pair in pairs]):
+            for done in as_completed([pool.submit(work, item) for item in items]):
                 reply = done.result()
                 advance()
                 failures = failures + 1 if reply and reply.error else 0

@@ -1,19 +1,20 @@
-"""What the model is sent: a prompt file, filled in for each pair, after worked examples from train."""
+"""What the model is sent: a prompt file, filled in for each item, after worked examples."""
 
 from __future__ import annotations
 
 import json
-import random
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from qrcd_eval import Pair, QrcdError
+from baselines.prompt.items import Item, Quoted
+from qrcd_eval import QrcdError
 from qrcd_eval.kit import read_text
-from qrcd_eval.kit.reading import ReadingSplit, skeleton
+from qrcd_eval.kit.reading import skeleton
 
-DEFAULT_PROMPT = Path(__file__).with_name("default.txt")
 NO_ANSWER = "لا توجد إجابة"
 RESPONSE_FORMAT = {
     "type": "json_schema",
@@ -28,72 +29,91 @@ RESPONSE_FORMAT = {
         },
     },
 }
-_AS_LIST = "as a numbered list with one answer in «» on each line"
-_AS_JSON = 'as JSON of the form {"answers": ["…"]}'
 _FIELD = re.compile(r"\{(passage|question|max_answers|if_no_answer)\}")
 _DIVIDER = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_ABSTAINING_SHOT = 3
-"""Where "no answer" is an answer, this example shows it. By chance, only one in twenty would."""
+_CITED = "«quote» (sura:verse)"
 
 
-def read_prompt(path: Path, as_json: bool) -> str:
-    text = "\n".join(read_text(path).splitlines()).replace("{reply_form}", _AS_JSON if as_json else _AS_LIST)
+class Source(NamedTuple):
+    """Where the model is to find its answers."""
+
+    built_in_prompt: str
+    lacks_an_answer: str
+    as_list: str
+    as_json: str
+
+
+PASSAGE = Source(
+    "default.txt",
+    "the passage does not answer",
+    "as a numbered list with one answer in «» on each line",
+    'as JSON of the form {"answers": ["…"]}',
+)
+MEMORY = Source(
+    "memory.txt",
+    "the Qur'an does not answer",
+    f"as a numbered list with one answer on each line, in the form {_CITED}",
+    f'as JSON of the form {{"answers": ["{_CITED}"]}}',
+)
+RETRIEVED = MEMORY._replace(built_in_prompt="retrieved.txt", lacks_an_answer="no passage answers")
+
+
+def read_prompt(own: Path | None, source: Source, as_json: bool) -> str:
+    path = own or Path(__file__).with_name(source.built_in_prompt)
+    text = "\n".join(read_text(path).splitlines())
     asked = _DIVIDER.split(text, 1)[-1]
-    for name in ("{passage}", "{question}"):
+    if source is MEMORY and "{passage}" in text:
+        raise QrcdError(
+            f"{path} has {{passage}}, but these are bare questions. Remove it, or give --passages."
+        )
+    for name in ("{question}",) if source is MEMORY else ("{passage}", "{question}"):
         if name not in asked:
             where = " below its line of ---" if asked != text else ""
-            raise QrcdError(f"{path} has no {name}{where}. Put it where each pair's {name[1:-1]} belongs.")
-    return text
+            raise QrcdError(f"{path} has no {name}{where}. Put it where the {name[1:-1]} belongs.")
+    return text.replace("{reply_form}", source.as_json if as_json else source.as_list)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Prompt:
     text: str
-    split: ReadingSplit
-    pool: tuple[Pair, ...]
-    """The pairs from which examples are taken, in order."""
+    source: Source
+    max_answers: int
+    abstains: bool
+    as_json: bool
+    pool: Sequence[Item]
+    """From which examples are taken, in order."""
     shots: int
-    as_json: bool = False
 
-    def examples(self, pair: Pair) -> list[Pair]:
-        """The same for every pair, except that none has the pair's own question."""
-        own = skeleton(pair.question)
-        others = (e for e in self.pool if e.question_id != pair.question_id and skeleton(e.question) != own)
-        return [example for example, _ in zip(others, range(self.shots), strict=False)]
+    def examples(self, item: Item) -> list[Item]:
+        """The same for every item, except that none has the item's own question."""
+        own = skeleton(item.question)
+        others = (e for e in self.pool if e.question_id != item.question_id and skeleton(e.question) != own)
+        return list(islice(others, self.shots))
 
-    def messages(self, pair: Pair) -> list[dict[str, str]]:
+    def messages(self, item: Item) -> list[dict[str, str]]:
         *system, user = _DIVIDER.split(self.text, 1)
-        turns = [("system", self._filled(part, pair)) for part in system if part.strip()]
-        for example in self.examples(pair):
-            answers = list(dict.fromkeys(answer.text for answer in example.answers))[: self.split.cutoff]
-            turns += [("user", self._filled(user, example)), ("assistant", self._reply(answers))]
-        turns.append(("user", self._filled(user, pair)))
+        turns = [("system", self._filled(part, item)) for part in system if part.strip()]
+        for example in self.examples(item):
+            turns += [("user", self._filled(user, example)), ("assistant", self._reply(example.answers))]
+        turns.append(("user", self._filled(user, item)))
         return [{"role": role, "content": content} for role, content in turns]
 
-    def _filled(self, text: str, pair: Pair) -> str:
+    def _filled(self, text: str, item: Item) -> str:
         """Other braces stay as they are, so a prompt may show JSON."""
-        abstain = f"If the passage does not answer the question, reply only: {self._reply([])}"
+        abstain = f"If {self.source.lacks_an_answer} the question, reply only: {self._reply(())}"
         values = {
-            "passage": pair.passage,
-            "question": pair.question,
-            "max_answers": str(self.split.cutoff),
-            "if_no_answer": abstain if self.split.edition.abstains else "Always give at least one answer.",
+            "passage": item.passage,
+            "question": item.question,
+            "max_answers": str(self.max_answers),
+            "if_no_answer": abstain if self.abstains else "Always give at least one answer.",
         }
         return _FIELD.sub(lambda field: values[field[1]], text).strip()
 
-    def _reply(self, answers: list[str]) -> str:
+    def _reply(self, answers: Sequence[Quoted]) -> str:
+        shown = [
+            f"«{text}» ({reference})" if reference else text if self.as_json else f"«{text}»"
+            for text, reference in islice(dict.fromkeys(answers), self.max_answers)
+        ]
         if self.as_json:
-            return json.dumps({"answers": answers}, ensure_ascii=False)
-        return "\n".join(f"{rank}. «{text}»" for rank, text in enumerate(answers, 1)) or NO_ANSWER
-
-
-def example_pool(train: Iterable[Pair], shots: int, seed: int) -> tuple[Pair, ...]:
-    """One pair of each question, in a seeded order. A spare stands in for a pair's own question."""
-    shuffled = list(train)
-    random.Random(seed).shuffle(shuffled)
-    pool = list({pair.question_id: pair for pair in shuffled if pair.answers}.values())
-    if abstaining := next((pair for pair in shuffled if not pair.answers), None):
-        pool.insert(_ABSTAINING_SHOT - 1, abstaining)
-    if shots >= len(pool):
-        raise QrcdError(f"The train split has examples for at most {len(pool) - 1} shots. Lower --shots.")
-    return tuple(pool)
+            return json.dumps({"answers": shown}, ensure_ascii=False)
+        return "\n".join(f"{rank}. {text}" for rank, text in enumerate(shown, 1)) or NO_ANSWER

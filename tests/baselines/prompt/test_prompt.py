@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from baselines.prompt.messages import Prompt, example_pool
+from baselines.prompt.items import examples_for, items_of
+from baselines.prompt.messages import PASSAGE, Prompt
 from baselines.prompt.store import Store
 from qrcd_eval import QrcdError, fix, load_split, score
-from tests.support import CAVE, QADR, SAMPLE, baselines, unavailable, write
+from qrcd_eval.quran.text import Reference, load_quran
+from tests.support import CAVE, QADR, SAMPLE, baselines, spaced, unavailable, write, write_gold
 
 IDS = list(SAMPLE.pairs)
 KEY = "sk-test-0123456789"
@@ -187,8 +189,9 @@ def test_examples_come_from_train_and_never_share_the_question(qrcd, ask, model,
 
 
 def test_an_example_is_replaced_for_its_own_question():
-    pool = example_pool(SAMPLE, 2, seed=0)
-    assert Prompt("", SAMPLE, pool, 2).examples(pool[0]) == list(pool[1:3])
+    pool = items_of(SAMPLE, None, 1)
+    prompt = Prompt(text="", source=PASSAGE, max_answers=5, abstains=False, as_json=False, pool=pool, shots=2)
+    assert prompt.examples(pool[0]) == prompt.examples(pool[0]._replace(question_id="1")) == pool[1:3]
 
 
 def test_ones_own_prompt_and_request_fields(ask, model, tmp_path):
@@ -304,3 +307,84 @@ def test_a_server_without_schemas_stops_the_job(ask, model):
     model.rejects = lambda request: {"error": {"message": "Not supported.", "param": "response_format"}}
     assert "Leave out --json-schema" in ask("--json-schema", "--concurrency", 1).err
     assert len(model.requests) == 1
+
+
+def test_a_filtered_or_refused_reply_is_left_out(ask, model, tmp_path):
+    refused = completion(None)
+    refused["choices"][0]["message"]["refusal"] = "I can't help with that."
+    model.script = {
+        IDS[0]: [completion("1. «ليلة", "content_filter: RECITATION")],
+        IDS[1]: [{"choices": [{"finish_reason": "content_filter: RECITATION"}]}],
+        IDS[2]: [refused],
+    }
+    done = ask("--concurrency", 1)
+    assert "for 3 pairs, the last time with: I can't help with that." in done.err
+    assert list(stored(tmp_path)) == IDS[3:] and fix(tmp_path / "run.replies.jsonl").run == stored(tmp_path)
+    assert stored(tmp_path, "run.record.json")["usage"]["blocked"] == 3
+
+
+def test_the_edition_of_ones_own_pairs(ask, model, tmp_path):
+    pairs = ({"pq_id": p.pq_id, "passage": p.passage, "question": p.question} for p in SAMPLE)
+    own = write_gold(tmp_path / "own.jsonl", *pairs)
+    model.script = {QADR: [401, completion("1. «ألف شهر»")], CAVE: [completion("لا توجد إجابة")]}
+    assert "Give --edition 2023" in ask("--limit", 1, split=own).err
+    done, run = ask("--edition", 2023, split=own), stored(tmp_path)
+    assert "--edition" not in done.err and "at most 10" in model.requests[0]["messages"][0]["content"]
+    assert run[CAVE] == [] and run[QADR][0]["strt_token_indx"] == spaced(QADR).split().index("ألف")
+
+
+@pytest.fixture
+def questions(qrcd, model, tmp_path):
+    """Two of the sample's questions, and a retrieval run that finds passages for the first."""
+    model.script = {
+        QADR: [completion("1. «ليلة القدر خير من ألف شهر» (97:3)")],
+        CAVE: [completion("لا توجد إجابة")],
+    }
+    found = enumerate(["2:1-2", "97:1-5", "105:1-5"], 1)
+    write(tmp_path / "found.tsv", "".join(f"1\tQ0\t{p}\t{rank}\t{9 - rank}\tx\n" for rank, p in found))
+    texts = [SAMPLE.pairs[pq_id].question for pq_id in (QADR, CAVE)]
+    return write(tmp_path / "questions.tsv", "1\t{}\n2\t{}\n".format(*texts))
+
+
+def test_the_whole_task_from_memory(ask, model, questions, tmp_path):
+    assert ask("--edition", "2023-whole", "--concurrency", 1, split=questions).code == 0
+    system, user = (message["content"] for message in model.requests[0]["messages"])
+    assert "If the Qur'an does not answer" in system and user == f"Question: {SAMPLE.pairs[QADR].question}"
+    (answer,), none = stored(tmp_path).values()
+    assert (answer["answer"], none) == ("ليلة القدر خير من ألف شهر", []) and "97:3" in answer["passage"]
+
+
+def test_retrieval_with_the_best_passages_of_a_run(ask, model, questions, tmp_path):
+    found = ["--passages", tmp_path / "found.tsv", "--concurrency", 1]
+    assert ask(*found, "--top", 2, split=questions).code == 0
+    first, second = (request["messages"][1]["content"].splitlines() for request in model.requests)
+    assert first[1].startswith("(2:1-2) الم") and first[2:4] == [f"(97:1-5) {spaced(QADR)}", ""]
+    assert second[1] == "(none were found)"
+    lines = (tmp_path / "run.json").read_text().splitlines()
+    assert [line.split()[:3:2] for line in lines] == [["1", "97:1-5"], ["2", "-1"]]
+    write(tmp_path / "found.tsv", "1\tQ0\t2:1-2\t1\t1\tx\n")
+    assert "differs in: passages" in ask(*found, "--top", 2, split=questions).err
+
+
+@pytest.mark.parametrize("top", [None, 2])
+def test_a_questions_examples_cite_the_verses_of_their_answers(qrcd, top):
+    examples = examples_for(load_split("2023-retrieval/dev", answers=False), 3, 0, top)
+    assert [bool(example.answers) for example in examples[:3]] == [True, True, False]
+    quran = load_quran()
+    for example in examples:
+        for text, reference in example.answers:
+            verses = Reference.parse(reference)
+            assert text in quran.text(verses, spaced=True)
+            assert (
+                f"({reference})" in example.passage if top else len(verses.verses) == text[:-1].count(".") + 1
+            )
+
+
+def test_options_that_do_not_fit_the_split(ask, model, questions, tmp_path):
+    assert "Leave out --passages" in ask("--passages", tmp_path / "found.tsv").err
+    assert ask("--top", 3, split=questions).code == 2
+    own = write(tmp_path / "prompt.txt", "{passage} {question}")
+    assert "bare questions" in ask("--prompt", own, split=questions).err
+    assert "no question's text" in ask(split=write(tmp_path / "own.gold", "1\t0\t2:1-2\t1\n")).err
+    assert "whose text is not known" in ask("--passages", tmp_path / "found.tsv", split="2023-whole/dev").err
+    assert not model.requests
