@@ -13,6 +13,7 @@ from qrcd_eval.core.run_file import HEAD, RunFile, opens_as_json
 from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.split import Settings
 from qrcd_eval.model.task import GoldReport, Likeness, Task
+from qrcd_eval.quran.replies.files import answers_questions
 from qrcd_eval.reading import checks
 from qrcd_eval.reading.catalog import CATALOG
 from qrcd_eval.reading.editions import EDITIONS, edition_of_run
@@ -51,7 +52,7 @@ class Reading(Task[ReadingRun, ReadingSplit]):
         head = file.head
         if _PAIR_ID.search(head) and not _NAMES_VERSES.search(head):
             return Likeness.CLEAR
-        return Likeness.SHAPE if _FIELDS.search(head) or _TEXTS_BY_ID.match(head) else Likeness.NONE
+        return Likeness(bool(_FIELDS.search(head) or _TEXTS_BY_ID.match(head) or answers_questions(file)))
 
     def read_run(self, file: RunFile) -> ReadingRun:
         return parse_run(read_document(file), self)

@@ -16,6 +16,7 @@ from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.findings import Finding, kept
 from qrcd_eval.core.limits import MAX_ANSWERS
 from qrcd_eval.core.run_file import RunFile, opens_as_json
+from qrcd_eval.quran.replies.files import refuse_replies
 from qrcd_eval.retrieval import shapes
 from qrcd_eval.retrieval.gold import MOST_FIELDS, split_fields
 from qrcd_eval.retrieval.rules import RULES
@@ -37,6 +38,7 @@ class _Line(NamedTuple):
 
 def read_listing(file: RunFile, suffix: str) -> Listing:
     """Raises `RunError` where there is no run to look into."""
+    refuse_replies(file)
     if file.text is None:
         return _read_dict(file, file.value)
     listing = _read_json(file, file.text) if opens_as_json(file.text) else _read_lines(file, file.text)

@@ -6,6 +6,7 @@ import re
 
 from qrcd_eval.core.run_file import HEAD, RunFile, opens_as_json
 from qrcd_eval.model.task import Likeness
+from qrcd_eval.quran.replies.files import answers_questions
 
 PASSAGE_ID = r"[0-9]{1,3}:[0-9]{1,3}-[0-9]{1,3}|-1"
 _PASSAGE_FIELD = r'[\t ,;]"?(Q0|[0-9]+:[0-9]+(-[0-9]+)?)"?[\t ,;]'
@@ -17,6 +18,8 @@ _ROW = r'(?m)^.{0,300}?([\t,;]"?[\u0621-\u064a]|[\t ,;]-?[0-9.]+[\t ,;]-?[0-9.]+
 
 
 def run_likeness(file: RunFile) -> Likeness:
+    if answers_questions(file):
+        return Likeness.SHAPE
     head = file.head
     if opens_as_json(head):
         return Likeness.CLEAR if re.match(_JSON_RUN, head) else Likeness(bool(re.match(_JSON_SCORES, head)))

@@ -15,13 +15,15 @@ from qrcd_eval.model.checks import check_split
 from qrcd_eval.model.repair import Change, Repair
 from qrcd_eval.model.selection import Selector
 from qrcd_eval.model.task import AnyTask, known_options
+from qrcd_eval.quran.replies.files import Replies, answers_questions, read_replies
+from qrcd_eval.quran.replies.recall import Recall, RecallRepair
 from qrcd_eval.retrieval.catalog import passages_meant
 from qrcd_eval.retrieval.edition import EDITION
 from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.parsing import read_listing
-from qrcd_eval.retrieval.runs import Hit, by_score, without_repeats
+from qrcd_eval.retrieval.runs import Hit, RetrievalRun, by_score, without_repeats
 from qrcd_eval.retrieval.splits import Collection, as_retrieval
-from qrcd_eval.retrieval.writing import RunDict, as_text, falling
+from qrcd_eval.retrieval.writing import RunDict, as_text, falling, ranking_of
 
 _MENDED_BY_WRITING = {
     "not-plain-utf8": "saved as UTF-8",
@@ -37,7 +39,7 @@ _MENDED_BY_WRITING = {
 
 
 @dataclass(frozen=True)
-class RetrievalRepair(Repair):
+class RetrievalRepair(RecallRepair):
     tag: str
 
     def write(self, path: PathLike) -> None:
@@ -45,6 +47,8 @@ class RetrievalRepair(Repair):
 
 
 def fix(task: AnyTask, file: RunFile, selector: Selector, options: Mapping[str, Any]) -> Repair:
+    if (options.get("replies") or answers_questions(file)) and (replies := read_replies(file, assume=True)):
+        return _from_replies(task, file.name, replies, selector, options)
     order = known_options(task, options, ("order", "drop_wasted")).get("order")
     listing = read_listing(file, task.suffix)
     run = listing.as_run(file.name, task)
@@ -93,6 +97,28 @@ def fix(task: AnyTask, file: RunFile, selector: Selector, options: Mapping[str, 
         ]
         changes += [Change(what, question) for what in _rewritten(useful[:cutoff], mended[question])]
     return RetrievalRepair(mended, tuple(changes), listing.tag, split=split)
+
+
+def _from_replies(
+    task: AnyTask, name: str, replies: Replies, selector: Selector, options: Mapping[str, Any]
+) -> Repair:
+    """The passages that hold each reply's quotes and references, in their order."""
+    known_options(task, options, ("replies", "nearest", "drop_outside", "drop_wasted"))
+    ids = RetrievalRun(name, dict.fromkeys(replies.by_id, ()), (), task=task)
+    split, _ = selector.passages_for(ids)
+    if split and (mismatch := check_split(ids, split)):
+        raise RunError(name, [mismatch])
+    if split and as_retrieval(split).collection != Collection():
+        raise QrcdError(f"{name} holds replies, which can only be turned into the Qur'an's own passages.")
+    recall = Recall(replies, nearest="nearest" in options, drop_outside="drop_outside" in options)
+    recall.check_usable(name)
+    cutoff = split.cutoff if split else selector.cutoff or EDITION.cutoff
+    run = {
+        question: ranking_of((place.verses for place in places if place), cutoff)
+        for question, places in recall.places.items()
+    }
+    changes = tuple(recall.changes)
+    return RetrievalRepair(run, changes, "replies", quotes=recall.counts, lost=recall.lost, split=split)
 
 
 def _ordered(question: str, listed: Sequence[Hit], order: str | None) -> list[Hit]:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
+from qrcd_eval.quran.text import Reference
+from qrcd_eval.retrieval.catalog import passages_holding
+from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.runs import Hit, single
 
 RunDict = dict[str, dict[str, float]]
@@ -31,6 +34,12 @@ def falling(hits: Sequence[Hit]) -> dict[str, float]:
             above = float(f"{above - max(abs(above), 1e-3) * 1e-6:.9g}")
         scores[hit.passage] = above
     return scores
+
+
+def ranking_of(places: Iterable[Reference], cutoff: int) -> dict[str, float]:
+    """The passages that hold the verses, in their order. No verses at all say "no answer"."""
+    held = dict.fromkeys(passage for verses in places for passage in passages_holding(verses))
+    return {passage: 1 / rank for rank, passage in enumerate(list(held)[:cutoff] or [NO_ANSWER], 1)}
 
 
 def as_text(run: Mapping[str, Mapping[str, float]], tag: str) -> str:

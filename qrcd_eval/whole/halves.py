@@ -21,6 +21,7 @@ from qrcd_eval.retrieval.fusion import RetrievalFusion
 from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.runs import Hit, RetrievalRun
 from qrcd_eval.retrieval.splits import RetrievalSplit
+from qrcd_eval.retrieval.writing import ranking_of
 from qrcd_eval.whole.runs import Answer, WholeRun, as_entries, check_answers
 from qrcd_eval.whole.splits import Position, Text, WholeSplit
 from qrcd_eval.whole.task import EDITION
@@ -156,10 +157,7 @@ def as_retrieval_run(run: WholeRun) -> RetrievalFusion:
     if refusals := [f for f in check_answers(run, text.segmenter, EDITION.cutoff, text) if f.blocks_scoring]:
         raise RunError(run.name, refusals)
     for question, answers in run.answers.items():
-        held: list[str] = []
-        for answer in answers:
-            own = passages_holding(answer.place[0])
-            held += own if len(own) == 1 else passages_holding(text.span(*answer.place).verses)
-        ranked = list(dict.fromkeys(held))[: EDITION.cutoff] or [NO_ANSWER]
-        rankings[question] = {passage: 1 / rank for rank, passage in enumerate(ranked, 1)}
+        places = (answer.place for answer in answers)
+        verses = (own if len(passages_holding(own)) == 1 else text.span(own, at).verses for own, at in places)
+        rankings[question] = ranking_of(verses, EDITION.cutoff)
     return RetrievalFusion(rankings, (), "whole")

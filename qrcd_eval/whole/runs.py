@@ -17,6 +17,7 @@ from qrcd_eval.core.run_file import RunFile
 from qrcd_eval.model.checks import check_ids
 from qrcd_eval.model.run import Run
 from qrcd_eval.model.task import AnyTask
+from qrcd_eval.quran.replies.files import refuse_replies
 from qrcd_eval.quran.text import NoSuchVersesError, Reference
 from qrcd_eval.reading import rules
 from qrcd_eval.reading.checks import with_commonest_cause
@@ -71,6 +72,7 @@ class WholeRun(Run):
 
 
 def read_run(file: RunFile, task: AnyTask) -> WholeRun:
+    refuse_replies(file)
     return parse(read_document(file), task)
 
 

@@ -14,6 +14,7 @@ from qrcd_eval.data.catalog import Catalog, SplitFiles
 from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.split import Settings
 from qrcd_eval.model.task import GoldReport, Likeness, Task
+from qrcd_eval.quran.replies.files import answers_questions
 from qrcd_eval.quran.text import COLLECTION
 from qrcd_eval.reading.task import READING
 from qrcd_eval.retrieval.task import RETRIEVAL
@@ -21,7 +22,9 @@ from qrcd_eval.retrieval.task import RETRIEVAL
 if TYPE_CHECKING:
     from qrcd_eval.model.explanation import Explanation
     from qrcd_eval.model.guide import Guide
+    from qrcd_eval.model.repair import Repair
     from qrcd_eval.model.results import Result
+    from qrcd_eval.model.selection import Selector
     from qrcd_eval.model.view import ItemView
     from qrcd_eval.whole.runs import WholeRun
     from qrcd_eval.whole.splits import WholeSplit
@@ -67,7 +70,8 @@ class Whole(Task["WholeRun", "WholeSplit"]):
 
     def run_likeness(self, file: RunFile) -> Likeness:
         head = file.head
-        return Likeness.CLEAR if re.match(_RUN, head) or re.match(_ABSTENTIONS, head) else Likeness.NONE
+        is_run = re.match(_RUN, head) or re.match(_ABSTENTIONS, head)
+        return Likeness.CLEAR if is_run or answers_questions(file) else Likeness.NONE
 
     def read_run(self, file: RunFile) -> WholeRun:
         from qrcd_eval.whole.runs import read_run
@@ -132,6 +136,11 @@ class Whole(Task["WholeRun", "WholeSplit"]):
             question.question_id: judge(run.answers.get(question.question_id), question, split)
             for question in split
         }
+
+    def fix(self, file: RunFile, selector: Selector, options: Mapping[str, Any]) -> Repair:
+        from qrcd_eval.whole.repair import fix
+
+        return fix(self, file, selector, options)
 
     def explain(self, result: Result) -> Explanation:
         from qrcd_eval.whole.explanation import explain

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from io import StringIO
 from typing import Any, NamedTuple
 
+from qrcd_eval.core.advice import advice, command
 from qrcd_eval.core.document import Document, read_document
 from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.findings import Finding, Rule
@@ -30,6 +31,8 @@ _MARKUP = re.compile(r"\S\s?\n\s?\S|\*\*|[«﴿]|</think>|^\d[.)] |(?:جابة|�
 """What no span of a passage has."""
 _OPENS_AS_RECORDS = re.compile(r"""\s*+\[?\s*+\{\s*+["']""")
 """A text too may open with a bracket, or with a verse in braces."""
+_NUMBER_AS_ID = re.compile(rf'"({"|".join(ID_KEYS)})"\s*:\s*"?[0-9]+"?\s*[,}}]')
+_REPLY_BY_NUMBER = re.compile(rf'\s*{{\s*"[0-9]+"\s*:\s*("|{{\s*"(id|{"|".join(REPLY_KEYS + _ENVELOPE)})")')
 _UNREADABLE = Rule("refusal", "Give each reply an id and a response.")
 
 
@@ -57,6 +60,22 @@ def read_replies(file: RunFile, *, assume: bool = False) -> Replies | None:
         return None
     document = read_records(file)
     return replies_in(document) if assume or holds_replies(document.value) else None
+
+
+def answers_questions(file: RunFile) -> bool:
+    """Whether the file opens as replies by question number. The id of a pair names its verses too."""
+    if opens_as_json(head := file.head):
+        has_reply = any(f'"{key}"' in head for key in REPLY_KEYS)
+        return bool(_REPLY_BY_NUMBER.match(head) or (has_reply and _NUMBER_AS_ID.search(head)))
+    header = _header(head)
+    return bool(header and first_key(header[2], REPLY_KEYS) and not re.search("[0-9]_[0-9]", head))
+
+
+def refuse_replies(file: RunFile) -> None:
+    """For a task whose runs are by question."""
+    if answers_questions(file):
+        rule = Rule("refusal", advice(command("fix"), " makes a run from them."))
+        raise RunError(file.name, [Finding("other-shape", f"It is {REPLIES}, and no run.", rule=rule)])
 
 
 def read_records(file: RunFile) -> Document:
