@@ -1,11 +1,13 @@
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from baselines.cli import common
+from baselines.retriever.commentary import COMMENTARIES
 from baselines.retriever.trained import Trained, Tuning
 from baselines.training.job import Machine
 from qrcd_eval import QrcdError, load_gold, load_split, terminal
@@ -52,6 +54,14 @@ def retrieve(
             show_default="0.15; bm25, lexical and reranked learn when to abstain",
         ),
     ] = None,
+    collection: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Your own documents, each an id, a tab and a text.",
+            show_default="the Qur'an's passages",
+        ),
+    ] = None,
     device: common.DeviceOption = common.Device.auto,
     cache: CacheOption = None,
 ) -> None:
@@ -64,8 +74,10 @@ def retrieve(
         names = ", ".join(name for name, files in SPLITS.items() if files.edition == EDITION.name)
         raise QrcdError(f"{split} is neither a file nor one of the splits {names}.")
     given = as_retrieval(load_split(split, answers=False) if split in SPLITS else load_gold(split))
+    if collection is not None:
+        given = as_retrieval(load_gold(given.path, collection=collection))
     data = [location(source) for files in SPLITS.values() for source in files.all]
-    check_output(out, [given.path, cache, *data])
+    check_output(out, [given.path, collection, cache, *data, *map(location, COMMENTARIES)])
     if system == ABSTAIN:
         run = {question: {NO_ANSWER: 1.0} for question in given.questions or given.items}
     elif not given.questions or not all(given.questions.values()):
@@ -75,7 +87,8 @@ def retrieve(
         from baselines.retriever.retriever import as_run, predict
 
         chosen = chosen if abstain is None else chosen._replace(share=abstain)
-        run = as_run(predict(chosen, signals, given.questions), abstain=not always_answer)
+        searched = replace(signals, passages=given.passages) if collection else None
+        run = as_run(predict(chosen, signals, given.questions, searched), abstain=not always_answer)
     write_file(out, as_text(run, system if system in (ABSTAIN, *_LEXICAL, *_NEURAL) else "tuned"))
     abstained = sum(NO_ANSWER in passages for passages in run.values())
     terminal.note(f"Wrote {counted(len(run), 'question')} to {out}, {abstained} of them with no answer.")
@@ -134,8 +147,9 @@ def open_retriever(name: str, device: common.Device, cache: Path | None) -> tupl
     if name not in named and not Path(name).is_dir():
         raise typer.BadParameter(f"{name} is neither a folder nor one of the retrievers {', '.join(named)}.")
     trained = None if name in named else Trained.load(Path(name))
-    neural = [] if name in _LEXICAL else ["sentence_transformers"]
-    common.require_extra("retrieve", ["scipy", "sklearn", "Stemmer", *neural])
+    if name not in _LEXICAL:
+        common.require_extra("retrieve", ["sentence_transformers", "Stemmer"])
+    common.require_extra("search", ["scipy", "sklearn", "Stemmer"])
     from baselines.retriever.models import Models
     from baselines.retriever.retriever import SYSTEMS
     from baselines.retriever.signals import Signals

@@ -28,6 +28,7 @@ JALALAYN = Source(
     "Tafsir al-Jalalayn, by al-Mahalli and al-Suyuti; a copy of Tanzil's file (https://tanzil.net), "
     "which states no licence",
 )
+COMMENTARIES = MUYASSAR, JALALAYN
 
 Verse = tuple[int, int]
 """A sura, and a verse's number in it."""

@@ -45,8 +45,12 @@ class Found(NamedTuple):
     passages: dict[str, float]
     """The best ones, with their probabilities."""
     confidence: float
-    """It is minus infinity where no passage shares a word, or part of one, with the question."""
     threshold: float
+
+    @property
+    def matched(self) -> bool:
+        """Whether any passage shares a word, or part of one, with the question."""
+        return self.confidence > -np.inf
 
     @property
     def doubtful(self) -> bool:
@@ -104,15 +108,17 @@ class Retriever:
 
     def __init__(self, system: System, signals: Signals, examples: Sequence[Example]) -> None:
         self._system, self._signals, self._examples = system, signals, examples
-        self._ids = list(signals.passages)
-        evidence = self._evidence([example.text for example in examples], own=True)
+        evidence = self._evidence(signals, [example.text for example in examples], own=True)
         relevant = signals.relevance(examples)
         self._weights = fit(evidence.passages, relevant / np.maximum(relevant.sum(axis=1, keepdims=True), 1))
         chances, cues = self._rank(evidence)
         if system.share is None:
             # Abstaining earns 1 where there is no answer, and answering earns the ranking's AP.
             worth = [
-                (not example.relevant, judge(list(self._best(row)), example.relevant)[EDITION.main_metric])
+                (
+                    not example.relevant,
+                    judge(list(_best(signals, row)), example.relevant)[EDITION.main_metric],
+                )
                 for example, row in zip(examples, chances, strict=True)
             ]
             self._rule = fit(np.stack([np.zeros_like(cues), cues], axis=1), np.array(worth))
@@ -121,18 +127,19 @@ class Retriever:
             self._rule = np.eye(cues.shape[1])[1]  # only how far the best passages stand out
             self._threshold = cut(self._confidences(evidence, cues), system.share)
 
-    def retrieve(self, questions: Mapping[str, str]) -> dict[str, Found]:
-        found, keys = {}, list(questions)
+    def retrieve(self, questions: Mapping[str, str], searched: Signals | None = None) -> dict[str, Found]:
+        """`searched` is a collection other than the one that it learned from."""
+        found, keys, signals = {}, list(questions), searched or self._signals
         for start in range(0, len(keys), _AT_ONCE):
             part = keys[start : start + _AT_ONCE]
-            evidence = self._evidence([questions[key] for key in part])
+            evidence = self._evidence(signals, [questions[key] for key in part])
             chances, cues = self._rank(evidence)
             for key, row, confidence in zip(part, chances, self._confidences(evidence, cues), strict=True):
-                found[key] = Found(self._best(row), confidence, self._threshold)
+                found[key] = Found(_best(signals, row), confidence, self._threshold)
         return found
 
-    def _evidence(self, questions: Sequence[str], *, own: bool = False) -> _Evidence:
-        signals, columns = self._signals, []
+    def _evidence(self, signals: Signals, questions: Sequence[str], *, own: bool = False) -> _Evidence:
+        columns = []
         cues = [np.log([1 + len(question.split()) for question in questions]) - 2]
         matched = np.zeros(len(questions), bool)
         for name in self._system.signals:
@@ -157,9 +164,10 @@ class Retriever:
     def _confidences(self, evidence: _Evidence, cues: Matrix) -> list[float]:
         return list(map(float, np.where(evidence.matched, (cues @ self._rule).round(9), -np.inf)))
 
-    def _best(self, chances: Matrix) -> dict[str, float]:
-        best = np.argsort(-chances, kind="stable")[: EDITION.cutoff]
-        return falling([Hit(self._ids[at], float(f"{chances[at]:.5g}")) for at in best])
+
+def _best(signals: Signals, chances: Matrix) -> dict[str, float]:
+    best = np.argsort(-chances, kind="stable")[: EDITION.cutoff]
+    return falling([Hit(signals.ids[at], float(f"{chances[at]:.5g}")) for at in best])
 
 
 def folds(examples: Sequence[Example], count: int = FOLDS) -> Iterator[tuple[list[Example], dict[str, str]]]:
@@ -170,7 +178,9 @@ def folds(examples: Sequence[Example], count: int = FOLDS) -> Iterator[tuple[lis
         yield [example for example in ordered if example.question_id not in held], held
 
 
-def predict(system: System, signals: Signals, questions: Mapping[str, str]) -> dict[str, Found]:
+def predict(
+    system: System, signals: Signals, questions: Mapping[str, str], searched: Signals | None = None
+) -> dict[str, Found]:
     """No question is predicted by a retriever that learned from it, however it is typed.
 
     So a question of train is predicted from the other folds, one of dev from train, and any other from both.
@@ -185,7 +195,7 @@ def predict(system: System, signals: Signals, questions: Mapping[str, str]) -> d
     ):
         unseen = set(map(identity, texts))
         if part := {key: q for key, q in questions.items() if identities[key] in unseen and key not in found}:
-            found |= Retriever(system, signals, examples).retrieve(part)
+            found |= Retriever(system, signals, examples).retrieve(part, searched)
     return among_themselves({key: found[key] for key in questions}, system.share)
 
 

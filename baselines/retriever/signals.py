@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -15,7 +16,8 @@ from baselines.retriever import matching, wording
 from baselines.retriever.commentary import Commentaries, Verse, load_commentaries
 from baselines.retriever.matching import Index, Matrix, Texts
 from baselines.retriever.models import Models
-from qrcd_eval.kit.retrieval import Reference
+from qrcd_eval import QrcdError
+from qrcd_eval.kit.retrieval import Reference, without_marks
 
 Places = NDArray[np.intp]
 
@@ -56,11 +58,10 @@ class Signals:
 
     passages: Mapping[str, str]
     models: Models
-    load_commentaries: Callable[[], Commentaries] = load_commentaries
 
     def __post_init__(self) -> None:
-        self._texts = list(self.passages.values())
-        self._verses = [[verse.strip() for verse in text.split(".") if verse.strip()] for text in self._texts]
+        self.ids, self._texts = list(self.passages), list(self.passages.values())
+        self._verses = [[v.strip() for v in text.split(".") if v.strip()] or [text] for text in self._texts]
         self._starts = np.cumsum([0, *map(len, self._verses)])
         self._indexes: dict[tuple[str, wording.Analyser], Index] = {}
 
@@ -82,7 +83,7 @@ class Signals:
         places = {key: at for at, key in enumerate(self.passages)}
         relevant = np.zeros((len(examples), len(places)))
         for row, example in zip(relevant, examples, strict=True):
-            row[[places[key] for key in example.relevant]] = 1
+            row[[places[key] for key in example.relevant if key in places]] = 1
         return relevant
 
     def similar(self, questions: Sequence[str], examples: Sequence[Example], *, own: bool) -> Matrix:
@@ -162,12 +163,16 @@ class Signals:
 
     @cached_property
     def _alone(self) -> tuple[Texts, dict[str, list[list[str]]]]:
-        return Texts(self._texts), {"text": [[text] for text in self._texts]}
+        texts = [without_marks(text) for text in self._texts]
+        return Texts(texts), {"text": [[text] for text in texts]}
 
     @cached_property
     def _with_commentaries(self) -> tuple[Texts, dict[str, list[list[str]]]]:
         def document(verses: Sequence[str], references: Sequence[Verse]) -> list[str]:
-            return [*verses, *dict.fromkeys(book[at] for book in self._commentaries for at in references)]
+            return [
+                *map(without_marks, verses),
+                *dict.fromkeys(book[at] for book in self._commentaries for at in references),
+            ]
 
         by_verse = zip(chain(*self._verses), chain(*self._references), strict=True)
         documents = {
@@ -178,15 +183,26 @@ class Signals:
 
     @cached_property
     def _commentaries(self) -> Commentaries:
-        return self.load_commentaries()
+        return load_commentaries()
 
     @cached_property
     def _references(self) -> list[list[Verse]]:
-        return [[(r.sura, verse) for verse in r.verses] for r in map(Reference.parse, self.passages)]
+        return list(map(_verses_of, self.ids, self._verses))
 
     @cached_property
     def _vectors(self) -> Matrix:
         return self.models.embed(list(chain(*self._verses)))
+
+
+def _verses_of(passage_id: str, texts: Sequence[str]) -> list[Verse]:
+    with suppress(QrcdError):
+        reference = Reference.parse(passage_id)
+        if len(reference.verses) == len(texts):
+            return [(reference.sura, verse) for verse in reference.verses]
+    raise QrcdError(
+        f"The document {passage_id} has no commentary. For that, its id must be a range such as 37:62-74, "
+        "and a full stop must end each verse. The systems bm25, lexical and reranked search any documents."
+    )
 
 
 def _each(questions: Sequence[str], places: Places) -> list[tuple[str, int]]:

@@ -52,7 +52,7 @@ class Chooser(Learner):
 
 def draw(signals: Signals, examples: Sequence[Example], seed: int) -> Iterator[tuple[Example, list[str]]]:
     """The ids of one relevant passage and its rivals, several times for each question."""
-    ids = list(signals.passages)
+    ids = signals.ids
     for example, places in zip(examples, signals.shortlist([e.text for e in examples]), strict=True):
         generator = random.Random(f"{seed}/{example.question_id}")
         wrong = [key for key in ids if key not in example.relevant]

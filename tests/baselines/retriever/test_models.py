@@ -1,0 +1,123 @@
+import json
+import shutil
+
+import pytest
+
+from qrcd_eval import QrcdError
+from tests.baselines.retriever.support import NIGHT, PASSAGES, rankings, retrieve
+from tests.baselines.support import kill_at_step, weights
+from tests.support import baselines, write
+
+
+def train(model, out, *more):
+    small = "--lr 3e-3 --max-length 48 --device cpu"
+    return baselines("train-retriever", "--model", model, "--out", out, *small.split(), *more)
+
+
+@pytest.mark.parametrize("system", ["reranked", "thorough"])
+def test_the_models_run_once_and_then_come_from_the_cache(neural, tmp_path, monkeypatch, system):
+    questions = write(tmp_path / "own.tsv", "a\tما هي ليلة القدر في الشهر؟\nb\tWhat is a computer?\n")
+    first = rankings(retrieve(tmp_path, system, questions))
+    assert [next(iter(passages)) for passages in first.values()] == [NIGHT, "-1"]
+    monkeypatch.delattr("baselines.retriever.models.Models._load")
+    assert rankings(retrieve(tmp_path, system, questions)) == first
+
+
+def test_new_weights_at_one_path_give_new_vectors(neural, tiny, signals, tmp_path, monkeypatch):
+    from dataclasses import replace
+
+    from safetensors.torch import load_file, save_file
+
+    place = shutil.copytree(neural, tmp_path / "model")
+    monkeypatch.setattr("baselines.retriever.models.ENCODER", str(place))
+    old = signals.models.embed(["ما"])
+    file = place / "model.safetensors"
+    save_file({name: weight.flip(0) for name, weight in load_file(file).items()}, file, {"format": "pt"})
+    assert abs(replace(signals.models).embed(["ما"]) - old).max() > 0.01
+
+
+def test_a_damaged_cache_is_named_and_left_alone(neural, signals, tmp_path):
+    cache = write(tmp_path / "retrieval.sqlite", "not a database, but someone's notes")
+    with pytest.raises(QrcdError, match="Cannot use the cache"):
+        signals.models.embed(["ما"])
+    assert cache.read_text().startswith("not a database")
+
+
+def test_a_relevant_passage_stands_first_among_rivals_that_are_not(signals, examples):
+    from baselines.retriever.tuning import draw
+
+    drawn = list(draw(signals, examples, 1))
+    assert [[key in e.relevant for key in keys] for e, keys in drawn] == [[True, False, False, False]] * 12
+    assert drawn == list(draw(signals, examples, 1)) != list(draw(signals, examples, 2))
+
+
+def test_the_loss_is_that_of_choosing_the_first():
+    from types import SimpleNamespace
+
+    torch = pytest.importorskip("torch")
+    pytest.importorskip("sklearn")
+    from baselines.retriever.tuning import Choice, Chooser
+
+    def model(input_ids):
+        return SimpleNamespace(logits=input_ids.log())
+
+    model.device = torch.device("cpu")
+    choices = [Choice([{"input_ids": [odds]} for odds in row]) for row in ([3, 1], [1, 4])]
+    assert float((-Chooser(model, 0)(choices)).exp()) == pytest.approx(3 / 4 * 1 / 5)
+
+
+def test_a_trained_retriever_is_used_and_no_model_scores_what_it_learned(neural, examples, tmp_path):
+    from baselines.retriever.trained import Trained
+    from baselines.retriever.wording import identity
+
+    out = tmp_path / "tuned"
+    done = train(neural, out, "--seeds", 2)
+    assert (done.code, "on the CPU" in done.err) == (0, True), done.err
+    assert len({weights(place) for place in out.glob("*/seed-*")}) == 6
+    trained = Trained.load(out)
+    for example, part in (examples[0], "fold-1"), (examples[8], "fold-2"), (examples[-1], "all"):
+        assert trained.judges(identity(example.text)) == tuple(str(out / part / f"seed-{n}") for n in (1, 2))
+    records = [json.loads((out / part / "seed-1/training.json").read_bytes()) for part in trained.parts]
+    assert [record["choices"] for record in records] == [12, 4, 8]
+
+    questions = write(tmp_path / "own.tsv", "a\tما هي ليلة القدر في الشهر؟\n")
+    tuned, untuned = (
+        rankings(retrieve(tmp_path, s, questions, "--always-answer")) for s in (out, "thorough")
+    )
+    assert tuned != untuned
+    assert PASSAGES[NIGHT] in baselines("ask", "-q", "خير من ألف شهر", "--retriever", out).out
+
+
+def test_each_question_gets_the_mean_of_its_own_models(signals, tmp_path, monkeypatch):
+    import numpy as np
+
+    from baselines.retriever.trained import Trained, Tuning
+
+    signals.models.trained = Trained(tmp_path, Tuning(seeds=2), {"all": ["ليله"], "fold-1": []})
+    logits = {"all/seed-1": 1, "all/seed-2": 3, "fold-1/seed-1": 10, "fold-1/seed-2": 30}
+    by_folder = {str(tmp_path / name): logit for name, logit in logits.items()}
+    monkeypatch.setattr(signals.models, "rerank", lambda pairs, model: np.full(len(pairs), by_folder[model]))
+    assert list(signals.models.rerank_tuned([("نور", "x"), ("ليلة؟", "x"), ("نور", "y")])) == [2, 20, 2]
+
+
+def test_training_resumes_and_guards_its_folder(neural, tmp_path, monkeypatch):
+    out, whole = tmp_path / "killed", tmp_path / "whole"
+    assert (train(tmp_path / "no-model", out).code, out.exists()) == (1, False)
+    assert train(neural, whole).code == 0
+    steps = kill_at_step(5, monkeypatch)
+    assert train(neural, out).code != 0
+    assert "is not finished" in baselines("ask", "-q", "ما", "--retriever", out).err
+    assert "epochs is 1 there, not 2" in train(neural, out, "--epochs", 2).err
+    assert (train(neural, out).code, len(steps)) == (0, 7)
+    assert weights(out / "fold-2/seed-1") == weights(whole / "fold-2/seed-1")
+    assert "is not empty" in train(neural, tmp_path).err
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [({"version": 2}, "later release"), ({"version": 1, "settings": {}, "parts": []}, "was changed")],
+)
+def test_a_folder_that_cannot_be_read_is_refused(tmp_path, content, cause):
+    write(tmp_path / "retriever.json", content)
+    done = baselines("ask", "-q", "ما", "--retriever", tmp_path)
+    assert (done.code, cause in done.err) == (1, True)
