@@ -38,7 +38,7 @@ CompileOption = Annotated[bool, typer.Option("--compile", help="Use torch.compil
 CpuBf16Option = Annotated[
     bool,
     typer.Option(
-        "--cpu-bf16", help="On a CPU, train in bf16: fast with AVX-512 BF16 or AMX.", rich_help_panel=MACHINE
+        "--cpu-bf16", help="On a CPU, work in bf16: fast with AVX-512 BF16 or AMX.", rich_help_panel=MACHINE
     ),
 ]
 MicroBatchOption = Annotated[

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from baselines.cli import common
-from baselines.retriever.commentary import COMMENTARIES
 from baselines.retriever.trained import Trained, Tuning
 from baselines.training.job import Machine
 from qrcd_eval import QrcdError, load_gold, load_split, terminal
-from qrcd_eval.kit import SPLITS, check_output, counted, location, write_file
+from qrcd_eval.kit import SOURCES, SPLITS, check_output, counted, location, write_file
 from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER, as_retrieval, as_text, load_passages
 
 if TYPE_CHECKING:
@@ -63,6 +62,7 @@ def retrieve(
         ),
     ] = None,
     device: common.DeviceOption = common.Device.auto,
+    cpu_bf16: common.CpuBf16Option = False,
     cache: CacheOption = None,
 ) -> None:
     """Write a run that ranks the passages for each question. It never learns from what it predicts."""
@@ -76,14 +76,13 @@ def retrieve(
     given = as_retrieval(load_split(split, answers=False) if split in SPLITS else load_gold(split))
     if collection is not None:
         given = as_retrieval(load_gold(given.path, collection=collection))
-    data = [location(source) for files in SPLITS.values() for source in files.all]
-    check_output(out, [given.path, collection, cache, *data, *map(location, COMMENTARIES)])
+    check_output(out, [given.path, collection, cache, *map(location, SOURCES.values())])
     if system == ABSTAIN:
         run = {question: {NO_ANSWER: 1.0} for question in given.questions or given.items}
     elif not given.questions or not all(given.questions.values()):
         raise QrcdError(f"{split} lacks the text of a question. Each line needs an id, a tab and a question.")
     else:
-        chosen, signals = open_retriever(system, device, cache)
+        chosen, signals = open_retriever(system, device, cache, cpu_bf16)
         from baselines.retriever.retriever import as_run, predict
 
         chosen = chosen if abstain is None else chosen._replace(share=abstain)
@@ -141,7 +140,9 @@ def train_retriever(
         terminal.note(f"Trained. Use it with: baselines retrieve {out} --split {EDITION.name}/dev -o run.tsv")
 
 
-def open_retriever(name: str, device: common.Device, cache: Path | None) -> tuple[System, Signals]:
+def open_retriever(
+    name: str, device: common.Device, cache: Path | None, cpu_bf16: bool = False
+) -> tuple[System, Signals]:
     """A system by its name, or a trained one by its folder."""
     named = _LEXICAL + _NEURAL
     if name not in named and not Path(name).is_dir():
@@ -154,5 +155,5 @@ def open_retriever(name: str, device: common.Device, cache: Path | None) -> tupl
     from baselines.retriever.retriever import SYSTEMS
     from baselines.retriever.signals import Signals
 
-    models = Models(cache, common.monitor(), device.value, trained)
+    models = Models(cache, common.monitor(), device.value, trained, cpu_bf16)
     return SYSTEMS["thorough" if trained else name], Signals(load_passages(), models)

@@ -38,9 +38,10 @@ class Models:
     monitor: Monitor
     device: str = "auto"
     trained: Trained | None = None
+    cpu_bf16: bool = False
 
     def __post_init__(self) -> None:
-        self._loaded: dict[str, Any] = {}
+        self._loaded: dict[tuple[str, str], Any] = {}
         self._fingerprint = lru_cache(_fingerprint)
 
     def embed(self, texts: Sequence[str]) -> Matrix:
@@ -76,8 +77,9 @@ class Models:
 
     def _load(self, name: str, kind: str, **options: object) -> Any:
         """Only the latest model stays in memory, since a trained retriever can have dozens."""
-        if name not in self._loaded:
+        if (name, kind) not in self._loaded:
             import sentence_transformers
+            import torch
 
             from baselines.training.hardware import choose_device, device_name
 
@@ -85,11 +87,12 @@ class Models:
             device = choose_device(self.device)
             self.monitor.note(f"Running {name} on {device_name(device)}.")
             with loading(name):
-                self._loaded[name] = getattr(sentence_transformers, kind)(name, device=device, **options)
-        return self._loaded[name]
+                model = getattr(sentence_transformers, kind)(name, device=device, **options)
+            self._loaded[name, kind] = model.to(torch.bfloat16) if self.cpu_bf16 else model
+        return self._loaded[name, kind]
 
     def _outputs(self, model: str, inputs: Sequence[Input], compute: Callable[[list[Input]], Any]) -> Matrix:
-        keys = {given: _key(self._fingerprint(model), given) for given in inputs}
+        keys = {given: _key(self._fingerprint(model), self.cpu_bf16, given) for given in inputs}
         cache = self.cache or platformdirs.user_cache_path("qrcd-eval") / "retrieval.sqlite"
         try:
             cache.parent.mkdir(parents=True, exist_ok=True)
@@ -144,5 +147,5 @@ def _checksum(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _key(fingerprint: str, given: object) -> bytes:
-    return hashlib.sha256(json.dumps([fingerprint, given]).encode()).digest()
+def _key(*parts: object) -> bytes:
+    return hashlib.sha256(json.dumps(parts).encode()).digest()

@@ -59,7 +59,7 @@ def fetch(
         typer.Argument(metavar="[NAME]...", help="Splits or file names.", show_default="every split"),
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Also the public runs and the small transfer sets.")
+        bool, typer.Option("--all", help="Also the public runs, small transfer sets and commentaries.")
     ] = False,
 ) -> None:
     """Download and verify files now, and print where they are."""

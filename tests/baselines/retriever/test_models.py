@@ -36,6 +36,13 @@ def test_new_weights_at_one_path_give_new_vectors(neural, tiny, signals, tmp_pat
     assert abs(replace(signals.models).embed(["ما"]) - old).max() > 0.01
 
 
+def test_bf16_outputs_are_kept_apart(neural, signals):
+    from dataclasses import replace
+
+    exact, rough = (replace(signals.models, cpu_bf16=flag).embed(["ما"]) for flag in (False, True))
+    assert 0 < abs(exact - rough).max() < 0.02
+
+
 def test_a_damaged_cache_is_named_and_left_alone(neural, signals, tmp_path):
     cache = write(tmp_path / "retrieval.sqlite", "not a database, but someone's notes")
     with pytest.raises(QrcdError, match="Cannot use the cache"):
@@ -80,12 +87,9 @@ def test_a_trained_retriever_is_used_and_no_model_scores_what_it_learned(neural,
     records = [json.loads((out / part / "seed-1/training.json").read_bytes()) for part in trained.parts]
     assert [record["choices"] for record in records] == [12, 4, 8]
 
-    questions = write(tmp_path / "own.tsv", "a\tما هي ليلة القدر في الشهر؟\n")
-    tuned, untuned = (
-        rankings(retrieve(tmp_path, s, questions, "--always-answer")) for s in (out, "thorough")
-    )
-    assert tuned != untuned
-    assert PASSAGES[NIGHT] in baselines("ask", "-q", "خير من ألف شهر", "--retriever", out).out
+    asked = baselines("ask", "-q", "خير من ألف شهر", "--retriever", out)
+    assert PASSAGES[NIGHT] in asked.out
+    assert all(str(place) in asked.err for place in out.glob("*/seed-*"))
 
 
 def test_each_question_gets_the_mean_of_its_own_models(signals, tmp_path, monkeypatch):

@@ -26,7 +26,7 @@ def test_a_question_is_read_as_it_was_meant(way, meant):
     assert plain(way) == meant
 
 
-@pytest.mark.parametrize(("one", "other"), [("القلوب", "قلب"), ("الأصنام", "صنم"), ("والمشركين", "الشرك")])
+@pytest.mark.parametrize(("one", "other"), [("القلوب", "قلب"), ("الأصنام", "صنم"), ("والمنافقين", "النفاق")])
 def test_related_words_share_a_root(one, other):
     from baselines.retriever.wording import roots
 
