@@ -6,10 +6,9 @@ The names in `__all__` are the public API; docs/scoring/python.md describes them
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from qrcd_eval.api.loading import load_gold, load_split
-from qrcd_eval.api.scoring import score
+from qrcd_eval.api.loading import load_gold, load_segmenter, load_split
+from qrcd_eval.api.scoring import explain, explain_pair, score
 from qrcd_eval.api.validating import Report, validate
-from qrcd_eval.arabic.loading import load_segmenter
 from qrcd_eval.core.errors import DataUnavailableError, QrcdError, RunError
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.model.results import Result
@@ -56,9 +55,7 @@ __all__ = [
 if TYPE_CHECKING:
     from qrcd_eval.analysis.comparison import Comparison
     from qrcd_eval.api.comparing import compare
-    from qrcd_eval.api.explaining import explain, explain_pair
-    from qrcd_eval.api.fixing import fix
-    from qrcd_eval.api.fusing import fuse
+    from qrcd_eval.api.fixing import fix, fuse
     from qrcd_eval.api.halves import join, make_pairs, to_retrieval
     from qrcd_eval.model.explanation import Explanation
     from qrcd_eval.model.repair import Fusion, Repair
@@ -71,9 +68,7 @@ else:
     _LAZY = {
         "analysis.comparison": ("Comparison",),
         "api.comparing": ("compare",),
-        "api.explaining": ("explain", "explain_pair"),
-        "api.fixing": ("fix",),
-        "api.fusing": ("fuse",),
+        "api.fixing": ("fix", "fuse"),
         "api.halves": ("join", "make_pairs", "to_retrieval"),
         "model.explanation": ("Explanation",),
         "model.repair": ("Fusion", "Repair"),

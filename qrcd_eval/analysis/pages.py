@@ -14,9 +14,8 @@ from jinja2.filters import do_forceescape, do_mark_safe
 from qrcd_eval.analysis.lineup import Lineup, Panel
 from qrcd_eval.core.display import printable
 from qrcd_eval.core.errors import NotSupportedError
-from qrcd_eval.model.edition import Edition
+from qrcd_eval.model.edition import Edition, Guide
 from qrcd_eval.model.explanation import WORST_SHOWN, Explanation, groups_of
-from qrcd_eval.model.guide import Guide
 from qrcd_eval.model.split import Split
 from qrcd_eval.model.task import AnyTask
 from qrcd_eval.model.view import ItemView

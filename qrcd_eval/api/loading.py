@@ -6,16 +6,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from qrcd_eval.arabic.loading import load_segmenter
-from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.arabic.segmenters import Segmenter, table
 from qrcd_eval.core.document import read_document
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.core.files import PathLike, TextFile
 from qrcd_eval.core.run_file import RunFile, open_run, opens_as_json
 from qrcd_eval.model.repair import MadeRun
-from qrcd_eval.model.run import Run
 from qrcd_eval.model.selection import Selector
-from qrcd_eval.model.split import Split
+from qrcd_eval.model.split import Run, Split
 from qrcd_eval.model.task import AnyTask, Likeness
 from qrcd_eval.tasks import SPLITS, TASKS, edition_named, task_of, task_of_split
 
@@ -157,3 +155,16 @@ def several(runs: Sequence[_Run]) -> Sequence[_Run]:
     if isinstance(runs, str | os.PathLike | Mapping) or not runs:
         raise QrcdError("Give a list of one or more runs.")
     return runs
+
+
+def load_segmenter(name: str = "table", jar: PathLike | None = None) -> Segmenter:
+    """The segmenter `table`, `farasa` or `none`. `jar` names Farasa's jar."""
+    if name == "table":
+        return table()
+    if name == "none":
+        return Segmenter()
+    if name == "farasa":
+        from qrcd_eval.arabic.farasa import Farasa
+
+        return Farasa(jar)
+    raise QrcdError(f"There is no segmenter {name!r}. Choose table, farasa or none.")

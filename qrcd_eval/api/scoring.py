@@ -1,15 +1,18 @@
-"""Scoring a run."""
+"""Scoring a run, and explaining its score."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, read_run
 from qrcd_eval.core.errors import QrcdError, RunError
 from qrcd_eval.model.checks import check
 from qrcd_eval.model.results import Result
-from qrcd_eval.model.run import Run
-from qrcd_eval.model.split import Split
+from qrcd_eval.model.split import Run, Split
+
+if TYPE_CHECKING:
+    from qrcd_eval.model.explanation import Explanation
 
 
 def score(run: RunSource, split: SplitChoice = None, *, only_answered: bool = False) -> Result:
@@ -46,3 +49,23 @@ def on_answered(results: Sequence[Result]) -> list[Result]:
             f"No judged {split.task.item} of {split.name} is answered by {runs}: nothing is left to score."
         )
     return [result.only(shared) for result in results]
+
+
+def explain(
+    run: RunSource | Result, split: SplitChoice = None, *, only_answered: bool = False
+) -> Explanation:
+    """Where the points went; the worst questions; and the score by kind of item."""
+    result = as_result(run, split)
+    return result.split.task.explain(on_answered([result])[0] if only_answered else result)
+
+
+def explain_pair(run: RunSource | Result, pq_id: str, split: SplitChoice = None) -> Any:
+    """One item's answers and the arithmetic of its score. For the reading task, a `PairExplanation`."""
+    result = as_result(run, split)
+    gold, item = result.split, result.split.task.item
+    if pq_id not in gold.items:
+        reason = "was never judged" if pq_id in gold.unjudged else f"is not a {item} of {gold.name}"
+        if gold.whole and pq_id in gold.whole.items:
+            reason = "is not answered by the run"
+        raise QrcdError(f"{pq_id} {reason}. Name a {item} such as {next(iter(gold.items))}.")
+    return gold.task.explain_item(result, pq_id)

@@ -4,7 +4,7 @@ import typer
 
 from qrcd_eval import terminal
 from qrcd_eval.analysis.tables import as_tsv
-from qrcd_eval.arabic.loading import load_segmenter
+from qrcd_eval.api.loading import load_segmenter
 from qrcd_eval.arabic.segmenters import table
 from qrcd_eval.cli import options
 

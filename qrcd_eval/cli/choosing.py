@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typer
 
-from qrcd_eval.arabic.loading import load_segmenter
+from qrcd_eval.api.loading import load_segmenter
 from qrcd_eval.cli.options import SegmenterName
 from qrcd_eval.core.files import PathLike, TextFile
 from qrcd_eval.data.store import location

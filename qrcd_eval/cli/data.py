@@ -106,7 +106,7 @@ def build(
     """For organisers: turn a sheet of annotations into gold, with the Qur'an's exact text."""
     from qrcd_eval.gold.agreement import agreement_table
     from qrcd_eval.gold.building import Draft
-    from qrcd_eval.reading.editions import reading_edition
+    from qrcd_eval.reading.splits import reading_edition
 
     wanted = [(out, Draft.as_gold), (qrels, Draft.as_qrels), (questions, Draft.as_questions)]
     outputs = [(path, content) for path, content in wanted if path]

@@ -7,9 +7,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from qrcd_eval.core.files import MAX_ANSWERS, MAX_JSON_VALUES
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.core.json_lines import LineError, parse_json_lines
-from qrcd_eval.core.limits import MAX_ANSWERS, MAX_JSON_VALUES
 from qrcd_eval.core.run_file import RunFile
 
 

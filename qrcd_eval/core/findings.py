@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from qrcd_eval.core.advice import Advice, Voice, advice, worded
-from qrcd_eval.core.limits import MAX_FINDINGS
+
+MAX_FINDINGS = 20_000
+"""Of one code, in one run. Further ones are only counted."""
 
 
 class Rule(NamedTuple):

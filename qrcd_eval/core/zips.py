@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 from zipfile import ZIP_BZIP2, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from qrcd_eval.core.errors import RunError
+from qrcd_eval.core.files import MAX_BYTES, TOO_LARGE
 from qrcd_eval.core.findings import COMMON
-from qrcd_eval.core.limits import MAX_BYTES, TOO_LARGE
 
 _STEP = 4096
 """zipfile unpacks all that it reads of an LZMA member at once, so it is given little at a time."""

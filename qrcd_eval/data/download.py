@@ -10,7 +10,7 @@ from threading import Thread
 
 import requests
 
-from qrcd_eval.core.limits import MAX_BYTES, TOO_LARGE
+from qrcd_eval.core.files import MAX_BYTES, TOO_LARGE
 from qrcd_eval.data.catalog import Source
 
 ATTEMPTS = 3

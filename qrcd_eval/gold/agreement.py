@@ -9,7 +9,7 @@ from typing import NamedTuple
 from qrcd_eval.analysis.tables import Table
 from qrcd_eval.gold.building import Annotated
 from qrcd_eval.model.results import mean
-from qrcd_eval.reading.f1 import f1
+from qrcd_eval.reading.tokens import f1
 
 _HEADINGS = {"names": "Annotators", "pairs": "Pairs", "same": "Same", "f1": "F1", "kappa": "Kappa"}
 _NOTES = (

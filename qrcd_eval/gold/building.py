@@ -10,8 +10,7 @@ from qrcd_eval.arabic.letters import skeleton
 from qrcd_eval.arabic.segmenters import table
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import PathLike
-from qrcd_eval.core.limits import MAX_BYTES
+from qrcd_eval.core.files import MAX_BYTES, PathLike
 from qrcd_eval.gold.sheet import Annotation, Remark, read_sheet
 from qrcd_eval.quran.alignment import align
 from qrcd_eval.quran.text import Quran, Reference, load_quran

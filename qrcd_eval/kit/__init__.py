@@ -27,8 +27,8 @@ from qrcd_eval.data.store import at_hand, fetch, location
 from qrcd_eval.model.checks import check
 from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.results import total
-from qrcd_eval.model.run import Run
 from qrcd_eval.model.selection import Selector
+from qrcd_eval.model.split import Run
 from qrcd_eval.model.task import AnyTask
 from qrcd_eval.tasks import EDITIONS, SOURCES, SPLITS, edition_named, run_source, task_of
 

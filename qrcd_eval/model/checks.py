@@ -9,8 +9,7 @@ from qrcd_eval.core.advice import Advice, advice
 from qrcd_eval.core.display import counted
 from qrcd_eval.core.findings import COMMON, Finding, Rule, kept
 from qrcd_eval.model.detection import best_fit
-from qrcd_eval.model.run import Run
-from qrcd_eval.model.split import Split
+from qrcd_eval.model.split import Run, Split
 
 MISSING = "missing-pair"
 MOSTLY_MISSING = Rule(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from qrcd_eval.model.run import Run
+from qrcd_eval.model.split import Run
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
-"""An edition: one set of a task's rules, and what its scores are called."""
+"""An edition: one set of a task's rules, what its scores are called, and what pages say of it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,3 +35,16 @@ class Edition:
         changed = "" if cutoff in (None, self.cutoff) else f"|cutoff:{cutoff}"
         used = segmenter if self.compares_terms else "none"
         return f"qrcd:{self.name}|gold:{gold_sha256[:8]}|seg:{used}|rules:{self.rules}{changed}"
+
+
+class Guide(NamedTuple):
+    """Plain text, in which `backticks` mark code."""
+
+    metric: Sequence[str]
+    """Paragraphs on how a score comes about."""
+    glossary: Mapping[str, str]
+    """The words that an explanation uses, each with the rest of a sentence that it starts."""
+    example: str
+    """A short run."""
+    run: Sequence[str]
+    """Paragraphs on how to write one."""

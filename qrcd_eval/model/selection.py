@@ -13,8 +13,7 @@ from qrcd_eval.core.findings import COMMON
 from qrcd_eval.data.store import at_hand
 from qrcd_eval.model.detection import best_fit
 from qrcd_eval.model.edition import Edition
-from qrcd_eval.model.run import Run
-from qrcd_eval.model.split import Settings, Split
+from qrcd_eval.model.split import Run, Settings, Split
 from qrcd_eval.model.task import AnyTask, Task
 
 NO_SPLIT = "None of its ids belongs to a known split."

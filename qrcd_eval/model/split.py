@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from qrcd_eval.arabic.segmenters import Segmenter, table
 from qrcd_eval.core.files import TextFile
+from qrcd_eval.core.findings import Finding
 from qrcd_eval.model.edition import Edition
 
 if TYPE_CHECKING:
@@ -86,3 +87,15 @@ class Split:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, edition=state["task"].editions[state["edition"]])
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run once its task has read it."""
+
+    name: str
+    answers: Mapping[str, Sequence[Any]]
+    """For each item's id, its answers, best first. Only the task looks into an answer."""
+    findings: tuple[Finding, ...]
+    """Those that depend on no edition and no dataset."""
+    task: AnyTask = field(kw_only=True, repr=False)

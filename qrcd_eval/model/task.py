@@ -17,16 +17,16 @@ from qrcd_eval.data.catalog import Catalog, Source
 from qrcd_eval.data.store import fetch
 from qrcd_eval.model.checks import check_ids
 from qrcd_eval.model.edition import Edition
-from qrcd_eval.model.run import Run
-from qrcd_eval.model.split import Settings, Split
+from qrcd_eval.model.split import Run, Settings, Split
 
 if TYPE_CHECKING:
+    from qrcd_eval.model.edition import Guide
     from qrcd_eval.model.explanation import Explanation
-    from qrcd_eval.model.guide import Guide
     from qrcd_eval.model.repair import Fusion, Repair
     from qrcd_eval.model.results import Result
     from qrcd_eval.model.selection import Selector
     from qrcd_eval.model.view import ItemView
+
 
 RunT = TypeVar("RunT", bound=Run)
 SplitT = TypeVar("SplitT", bound=Split)

@@ -17,14 +17,11 @@ from qrcd_eval.model.repair import Fusion
 from qrcd_eval.model.selection import Selector
 from qrcd_eval.reading.checks import check_answers
 from qrcd_eval.reading.edition import ReadingEdition
-from qrcd_eval.reading.editions import EDITIONS
-from qrcd_eval.reading.f1 import f1
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.runs.content import has_terms
-from qrcd_eval.reading.runs.model import Answer, ReadingRun
-from qrcd_eval.reading.runs.writing import to_dict
-from qrcd_eval.reading.splits import ReadingSplit, as_reading
-from qrcd_eval.reading.tokens import overlap
+from qrcd_eval.reading.runs.model import Answer, ReadingRun, to_dict
+from qrcd_eval.reading.splits import EDITIONS, ReadingSplit, as_reading
+from qrcd_eval.reading.tokens import f1, overlap
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """What pages tell their readers about each edition of the reading task."""
 
 from qrcd_eval.arabic.normalise import STOP_WORDS
-from qrcd_eval.model.guide import Guide
+from qrcd_eval.model.edition import Guide
 from qrcd_eval.reading.explanation.pap import PIECE
 
 _STOP_WORDS = "، ".join(sorted(STOP_WORDS))

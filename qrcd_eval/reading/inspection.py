@@ -15,10 +15,9 @@ from qrcd_eval.model.split import Settings
 from qrcd_eval.model.task import AnyTask, GoldReport
 from qrcd_eval.quran.alignment import align
 from qrcd_eval.quran.text import SURA_LENGTHS, NoSuchVersesError, Quran, Reference, load_quran
-from qrcd_eval.reading.editions import edition_of_gold
 from qrcd_eval.reading.gold import GoldFile
 from qrcd_eval.reading.pairs import GoldAnswer, Pair
-from qrcd_eval.reading.splits import make_split
+from qrcd_eval.reading.splits import edition_of_gold, make_split
 
 _ID = re.compile(r"([0-9]{1,3}:[0-9]{1,3}-[0-9]{1,3})_[0-9]+")
 

@@ -16,17 +16,16 @@ from qrcd_eval.model.task import GoldReport, Likeness, Task
 from qrcd_eval.quran.replies.files import answers_questions
 from qrcd_eval.reading import checks
 from qrcd_eval.reading.catalog import CATALOG
-from qrcd_eval.reading.editions import EDITIONS, edition_of_run
 from qrcd_eval.reading.gold import as_gold, read_gold, without_answers
 from qrcd_eval.reading.pairs import Pair, question_number
 from qrcd_eval.reading.rules import FORMAT
 from qrcd_eval.reading.runs.model import ReadingRun
 from qrcd_eval.reading.runs.parsing import parse_run
-from qrcd_eval.reading.splits import ReadingSplit, make_split
+from qrcd_eval.reading.splits import EDITIONS, ReadingSplit, edition_of_run, make_split
 
 if TYPE_CHECKING:
+    from qrcd_eval.model.edition import Guide
     from qrcd_eval.model.explanation import Explanation
-    from qrcd_eval.model.guide import Guide
     from qrcd_eval.model.repair import Fusion, Repair
     from qrcd_eval.model.results import Result
     from qrcd_eval.model.selection import Selector
@@ -127,7 +126,7 @@ class Reading(Task[ReadingRun, ReadingSplit]):
         return explain(result)
 
     def explain_item(self, result: Result, item_id: str) -> PairExplanation:
-        from qrcd_eval.reading.explanation.pairs import explain_pair
+        from qrcd_eval.reading.explanation.breakdown import explain_pair
 
         return explain_pair(result, item_id)
 

@@ -1,4 +1,6 @@
-"""Token positions: indices into `passage.split()`, as the 2023 edition counts them."""
+"""Spans of a passage: their token indices in `passage.split()`, their overlap, and their F1."""
+
+from __future__ import annotations
 
 import re
 from bisect import bisect_right
@@ -29,3 +31,11 @@ def overlap(a: TokenSpan, b: TokenSpan) -> TokenSpan | None:
     """The positions that two inclusive ranges share."""
     first, last = max(a[0], b[0]), min(a[1], b[1])
     return (first, last) if first <= last else None
+
+
+def f1(shared: int, predicted: int, gold: int) -> float:
+    """F1 from three sizes, in the organisers' order of operations so that the last digit agrees."""
+    if shared == 0:
+        return 0.0
+    precision, recall = shared / predicted, shared / gold
+    return (2 * precision * recall) / (precision + recall)

@@ -1,4 +1,4 @@
-"""The retrieval splits, and what is known of their files without having them."""
+"""The retrieval task's edition and splits, and what is known of their files without having them."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ from functools import cache
 from pathlib import Path
 
 from qrcd_eval.data.catalog import Catalog, SplitFiles, read_sources
+from qrcd_eval.model.edition import Edition
 from qrcd_eval.quran.text import COLLECTION, NoSuchVersesError, Reference
 
-EDITION_NAME = "2023-retrieval"
+PASSAGE_ID = r"[0-9]{1,3}:[0-9]{1,3}-[0-9]{1,3}|-1"
+_NAME = "2023-retrieval"
 RESOURCES = Path(__file__).parent / "resources"
 _SOURCES = read_sources(RESOURCES / "sources.json") | {COLLECTION.name: COLLECTION}
 _SPLITS = {
-    f"{EDITION_NAME}/{part}": SplitFiles(
-        EDITION_NAME,
+    f"{_NAME}/{part}": SplitFiles(
+        _NAME,
         gold=_SOURCES[f"QQA23_TaskA_ayatec_v1.2_qrels_{part}.gold"],
         input=_SOURCES[f"QQA23_TaskA_ayatec_v1.2_{part}.tsv"],
         others=(COLLECTION,),
@@ -57,3 +59,21 @@ def published_checksum(content_checksum: str) -> str:
     """That of the organisers' file with this content, however it was saved since; or else the same."""
     published: dict[str, str] = json.loads((RESOURCES / "contents.json").read_bytes())
     return published.get(content_checksum, content_checksum)
+
+
+MAP, MRR = "MAP_all_questions", "MRR_all_questions"
+ORGANISERS = {"MAP": MAP, "MRR": MRR}
+"""Each of the organisers' totals, with the per-question score that it adds up."""
+
+
+EDITION = Edition(
+    name=_NAME,
+    rules=1,
+    cutoff=10,
+    metrics={MAP: "MAP@{} (all)", MRR: "MRR@{} (all)", "MAP": "MAP@{}", "MRR": "MRR@{}"},
+    organisers_line=lambda totals, k: f"MAP@{k} = {totals['MAP']:.6f}  MRR@{k} = {totals['MRR']:.6f}",
+    subsets={
+        "MAP_answerable": ("with answers", lambda question: not question.unanswerable),
+        "MAP_none": ("none", lambda question: question.unanswerable),
+    },
+)

@@ -12,11 +12,10 @@ from qrcd_eval.core.files import PathLike, write_file
 from qrcd_eval.model.checks import check_split
 from qrcd_eval.model.repair import Fusion
 from qrcd_eval.model.selection import Selector
-from qrcd_eval.retrieval.edition import EDITION
+from qrcd_eval.retrieval.catalog import EDITION
 from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.metrics import abstains
-from qrcd_eval.retrieval.runs import Hit, RetrievalRun, ranking
-from qrcd_eval.retrieval.writing import RunDict, as_text, falling
+from qrcd_eval.retrieval.runs import Hit, RetrievalRun, RunDict, as_text, falling, ranking
 
 DAMPING = 60
 """The customary constant of the method: a passage gets 1 / (60 + rank) from each run."""

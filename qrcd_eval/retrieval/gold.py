@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import TextFile
-from qrcd_eval.core.limits import MAX_ANSWERS
+from qrcd_eval.core.files import MAX_ANSWERS, TextFile
 from qrcd_eval.core.run_file import HEAD
 
 NO_ANSWER = "-1"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from qrcd_eval.model.results import Result, total
-from qrcd_eval.retrieval.edition import MAP, MRR, ORGANISERS
+from qrcd_eval.retrieval.catalog import MAP, MRR, ORGANISERS
 from qrcd_eval.retrieval.gold import NO_ANSWER
 
 

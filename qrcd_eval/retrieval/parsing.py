@@ -13,8 +13,8 @@ from typing import NamedTuple, SupportsFloat
 
 from qrcd_eval.core.display import counted, quote
 from qrcd_eval.core.errors import RunError
+from qrcd_eval.core.files import MAX_ANSWERS
 from qrcd_eval.core.findings import Finding, kept
-from qrcd_eval.core.limits import MAX_ANSWERS
 from qrcd_eval.core.run_file import RunFile, opens_as_json
 from qrcd_eval.quran.replies.files import refuse_replies
 from qrcd_eval.retrieval import shapes

@@ -17,13 +17,20 @@ from qrcd_eval.model.selection import Selector
 from qrcd_eval.model.task import AnyTask, known_options
 from qrcd_eval.quran.replies.files import Replies, answers_questions, read_replies
 from qrcd_eval.quran.replies.recall import Recall, RecallRepair
-from qrcd_eval.retrieval.catalog import passages_meant
-from qrcd_eval.retrieval.edition import EDITION
+from qrcd_eval.retrieval.catalog import EDITION, passages_meant
 from qrcd_eval.retrieval.gold import NO_ANSWER
 from qrcd_eval.retrieval.parsing import read_listing
-from qrcd_eval.retrieval.runs import Hit, RetrievalRun, by_score, without_repeats
+from qrcd_eval.retrieval.runs import (
+    Hit,
+    RetrievalRun,
+    RunDict,
+    as_text,
+    by_score,
+    falling,
+    ranking_of,
+    without_repeats,
+)
 from qrcd_eval.retrieval.splits import Collection, as_retrieval
-from qrcd_eval.retrieval.writing import RunDict, as_text, falling, ranking_of
 
 _MENDED_BY_WRITING = {
     "not-plain-utf8": "saved as UTF-8",

@@ -8,11 +8,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from qrcd_eval.core.run_file import HEAD
-from qrcd_eval.retrieval import recognition
+from qrcd_eval.retrieval import catalog
 from qrcd_eval.retrieval.gold import ARABIC
 
 WHOLE_NUMBER = re.compile("[0-9]{1,18}")
-PASSAGE_ID = re.compile(recognition.PASSAGE_ID)
+PASSAGE_ID = re.compile(catalog.PASSAGE_ID)
 
 
 def field_separator(text: str) -> str | None:

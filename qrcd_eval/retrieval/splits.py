@@ -14,8 +14,7 @@ from qrcd_eval.data.store import fetch
 from qrcd_eval.model.split import Settings, Split
 from qrcd_eval.model.task import AnyTask
 from qrcd_eval.quran.text import COLLECTION
-from qrcd_eval.retrieval.catalog import CATALOG, passage_ids, published_checksum
-from qrcd_eval.retrieval.edition import EDITION
+from qrcd_eval.retrieval.catalog import CATALOG, EDITION, passage_ids, published_checksum
 from qrcd_eval.retrieval.gold import (
     NO_ANSWER,
     Question,

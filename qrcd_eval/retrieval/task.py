@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.core.files import TextFile
 from qrcd_eval.core.findings import Finding
-from qrcd_eval.core.run_file import RunFile
+from qrcd_eval.core.run_file import HEAD, RunFile, opens_as_json
 from qrcd_eval.data.store import fetch
 from qrcd_eval.model.edition import Edition
 from qrcd_eval.model.split import Settings
 from qrcd_eval.model.task import GoldReport, Likeness, Task
-from qrcd_eval.retrieval import recognition
-from qrcd_eval.retrieval.catalog import CATALOG
-from qrcd_eval.retrieval.edition import EDITION
+from qrcd_eval.quran.replies.files import answers_questions
+from qrcd_eval.retrieval.catalog import CATALOG, EDITION, PASSAGE_ID
 
 if TYPE_CHECKING:
+    from qrcd_eval.model.edition import Guide
     from qrcd_eval.model.explanation import Explanation
-    from qrcd_eval.model.guide import Guide
     from qrcd_eval.model.repair import Fusion, Repair
     from qrcd_eval.model.results import Result
     from qrcd_eval.model.selection import Selector
     from qrcd_eval.model.view import ItemView
     from qrcd_eval.retrieval.runs import RetrievalRun
     from qrcd_eval.retrieval.splits import RetrievalSplit
+
+_PASSAGE_FIELD = r'[\t ,;]"?(Q0|[0-9]+:[0-9]+(-[0-9]+)?)"?[\t ,;]'
+_PAIR_ID = r"[0-9]:[0-9]+-[0-9]+_[0-9]"
+_JSON_RUN = rf'\s*{{\s*"[^":]*"\s*:\s*[{{\[]\s*"({PASSAGE_ID})"'
+_JSON_SCORES = r'\s*{\s*"[^"]*"\s*:\s*{\s*"(?!answer|score|rank)[^"]*"\s*:\s*-?[0-9]'
+_ROW = r'(?m)^.{0,300}?([\t,;]"?[\u0621-\u064a]|[\t ,;]-?[0-9.]+[\t ,;]-?[0-9.]+\b)'
+"""A row with a text, or with a rank and a score."""
+
 
 _EDITIONS = {EDITION.name: EDITION}
 
@@ -42,7 +50,18 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
     takes_collection = True
 
     def run_likeness(self, file: RunFile) -> Likeness:
-        return recognition.run_likeness(file)
+        if answers_questions(file):
+            return Likeness.SHAPE
+        head = file.head
+        if opens_as_json(head):
+            return (
+                Likeness.CLEAR if re.match(_JSON_RUN, head) else Likeness(bool(re.match(_JSON_SCORES, head)))
+            )
+        if re.search(_PAIR_ID, head):
+            return Likeness.NONE
+        if re.search(_PASSAGE_FIELD, head):
+            return Likeness.CLEAR
+        return Likeness(file.file_name.lower().endswith((".tsv", ".csv")) and bool(re.search(_ROW, head)))
 
     def read_run(self, file: RunFile) -> RetrievalRun:
         from qrcd_eval.retrieval.parsing import read_listing
@@ -53,7 +72,13 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
         return {question: [hit.passage for hit in hits] for question, hits in run.answers.items()}
 
     def gold_likeness(self, text: str) -> Likeness:
-        return recognition.gold_likeness(text)
+        head = text[:HEAD]
+        if opens_as_json(head) or re.search(_PAIR_ID, head):
+            return Likeness.NONE
+        first = head.lstrip().partition("\n")[0]
+        if "\t" in first or first.split()[1:2] == ["0"] or re.search(_PASSAGE_FIELD, head):
+            return Likeness.CLEAR
+        return Likeness(bool(re.search("[\u0621-\u064a]", head)))
 
     def gold_of(self, items: Sequence[Any]) -> str | None:
         from qrcd_eval.retrieval.gold import Question, as_qrels
@@ -140,7 +165,7 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
         return explain_question(result, item_id)
 
     def guide(self, edition: Edition) -> Guide:
-        from qrcd_eval.retrieval.guide import GUIDE
+        from qrcd_eval.retrieval.explanation import GUIDE
 
         return GUIDE
 

@@ -1,9 +1,8 @@
 """What the three command lines share: messages, tables, and the entry point's handling of errors."""
 
 from qrcd_eval.analysis.tables import Figure, Format, Table
-from qrcd_eval.terminal.output import console, note, say, show_error, show_findings, warn
+from qrcd_eval.terminal.output import console, note, say, show, show_error, show_findings, show_records, warn
 from qrcd_eval.terminal.program import make_app, run_app
-from qrcd_eval.terminal.tables import show, show_records
 
 __all__ = [
     "Figure",

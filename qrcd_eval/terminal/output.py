@@ -1,14 +1,17 @@
-"""Messages. Results go to standard output, and everything else to standard error."""
+"""Messages and tables. Results go to standard output, and everything else to standard error."""
 
 from __future__ import annotations
 
+import json
 import os
+import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import typer
 
+from qrcd_eval.analysis.tables import Format, Table, as_columns, as_latex, as_markdown, as_tsv
 from qrcd_eval.core.advice import Voice
 from qrcd_eval.core.display import printable
 from qrcd_eval.core.errors import QrcdError, RunError
@@ -85,3 +88,23 @@ def show_error(error: QrcdError, voice: Voice = "shell") -> None:
         show_findings(error.run, error.findings)
     else:
         warn(error.worded(voice), "error")
+
+
+def show_records(records: Sequence[Mapping[str, object]], style: Format) -> None:
+    """For programs: JSON, one object a line, or TSV."""
+    print(as_tsv(records) if style == Format.tsv else "".join(f"{json.dumps(r)}\n" for r in records), end="")
+
+
+def show(table: Table, style: Format) -> None:
+    """For readers: in the terminal, or as Markdown or LaTeX."""
+    if style != Format.table:
+        print("\n".join(as_markdown(table) if style == Format.markdown else as_latex(table)), end="\n\n")
+        return
+    head, body, width = as_columns(table, shutil.get_terminal_size().columns if sys.stdout.isatty() else None)
+    for line in head:
+        say(line, "bold")
+    say(("─" if sys.stdout.encoding.lower().startswith("utf") else "-") * width)
+    for line in body:
+        say(line)
+    for note in table.notes:
+        say(note, "dim")

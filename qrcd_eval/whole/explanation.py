@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from qrcd_eval.core.display import counted
+from qrcd_eval.model.edition import Guide
 from qrcd_eval.model.explanation import Explanation, groups_of
-from qrcd_eval.model.guide import Guide
 from qrcd_eval.model.results import Result, mean, total
 from qrcd_eval.model.view import ItemView, Line
 from qrcd_eval.quran.text import Reference

@@ -19,9 +19,8 @@ from qrcd_eval.reading.runs.model import ReadingRun
 from qrcd_eval.retrieval.catalog import passages_holding
 from qrcd_eval.retrieval.fusion import RetrievalFusion
 from qrcd_eval.retrieval.gold import NO_ANSWER
-from qrcd_eval.retrieval.runs import Hit, RetrievalRun
+from qrcd_eval.retrieval.runs import Hit, RetrievalRun, ranking_of
 from qrcd_eval.retrieval.splits import RetrievalSplit
-from qrcd_eval.retrieval.writing import ranking_of
 from qrcd_eval.whole.runs import Answer, WholeRun, as_entries, check_answers
 from qrcd_eval.whole.splits import Position, Text, WholeSplit
 from qrcd_eval.whole.task import EDITION

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from qrcd_eval.model.results import total
-from qrcd_eval.reading.f1 import f1
+from qrcd_eval.reading.tokens import f1
 from qrcd_eval.whole.runs import Answer
 from qrcd_eval.whole.splits import Question, Span, WholeSplit
 

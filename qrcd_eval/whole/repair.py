@@ -66,7 +66,7 @@ def _split_for(run: WholeRun, selector: Selector) -> WholeSplit | None:
     split, _ = selector.passages_for(run)
     if split and (mismatch := check_split(run, split)):
         raise RunError(run.name, [mismatch])
-    return split and as_whole(split)
+    return as_whole(split) if split else None
 
 
 def _from_replies(

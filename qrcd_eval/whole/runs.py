@@ -15,7 +15,7 @@ from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.findings import Finding, Rule, Rules, kept
 from qrcd_eval.core.run_file import RunFile
 from qrcd_eval.model.checks import check_ids
-from qrcd_eval.model.run import Run
+from qrcd_eval.model.split import Run
 from qrcd_eval.model.task import AnyTask
 from qrcd_eval.quran.replies.files import refuse_replies
 from qrcd_eval.quran.text import NoSuchVersesError, Reference
@@ -25,8 +25,8 @@ from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.qa2023.indices import check_indices
 from qrcd_eval.reading.runs.content import check_blank, check_text
 from qrcd_eval.reading.runs.model import Answer as ReadingAnswer
+from qrcd_eval.reading.runs.model import to_dict
 from qrcd_eval.reading.runs.parsing import parse_run
-from qrcd_eval.reading.runs.writing import to_dict
 from qrcd_eval.reading.tokens import TokenSpan
 from qrcd_eval.whole.splits import Text, WholeSplit
 

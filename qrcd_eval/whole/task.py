@@ -20,8 +20,8 @@ from qrcd_eval.reading.task import READING
 from qrcd_eval.retrieval.task import RETRIEVAL
 
 if TYPE_CHECKING:
+    from qrcd_eval.model.edition import Guide
     from qrcd_eval.model.explanation import Explanation
-    from qrcd_eval.model.guide import Guide
     from qrcd_eval.model.repair import Repair
     from qrcd_eval.model.results import Result
     from qrcd_eval.model.selection import Selector

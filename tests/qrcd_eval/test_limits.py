@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from qrcd_eval import RunError, score, validate
-from qrcd_eval.core.limits import MAX_ANSWERS, MAX_JSON_VALUES
+from qrcd_eval.core.files import MAX_ANSWERS, MAX_JSON_VALUES
 from tests.support import EXAMPLE, QADR, SAMPLE, ranked, write
 
 METHODS = {"deflate": zipfile.ZIP_DEFLATED, "bzip2": zipfile.ZIP_BZIP2, "lzma": zipfile.ZIP_LZMA}

@@ -12,8 +12,7 @@ import qrcd_eval
 from qrcd_eval import QrcdError, load_gold, score, validate
 from qrcd_eval.api.loading import read_run
 from qrcd_eval.model.edition import Edition
-from qrcd_eval.model.run import Run
-from qrcd_eval.model.split import Settings, Split
+from qrcd_eval.model.split import Run, Settings, Split
 from qrcd_eval.model.task import Likeness, Task
 from qrcd_eval.reading.catalog import CATALOG
 from qrcd_eval.tasks import TASKS

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from qrcd_eval.core.advice import advice, command
 from qrcd_eval.core.document import Document, read_document
 from qrcd_eval.core.errors import RunError
+from qrcd_eval.core.files import MAX_ANSWERS, MAX_BYTES
 from qrcd_eval.core.findings import Finding, Rule
-from qrcd_eval.core.limits import MAX_ANSWERS, MAX_BYTES
 from qrcd_eval.core.run_file import RunFile, opens_as_json
 
 MAX_REPLY = 50_000

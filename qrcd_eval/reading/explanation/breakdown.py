@@ -1,6 +1,9 @@
-"""Where a run's points went, and on which kinds of pair."""
+"""Explaining one pair, and a whole run, in the terms of the edition's metric."""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from qrcd_eval.arabic.normalise import words
 from qrcd_eval.core.errors import DataUnavailableError
@@ -8,11 +11,38 @@ from qrcd_eval.data.store import at_hand
 from qrcd_eval.model.explanation import Explanation, groups_of
 from qrcd_eval.model.results import Result, mean
 from qrcd_eval.model.split import Settings
+from qrcd_eval.model.view import Line
 from qrcd_eval.reading.catalog import CATALOG
+from qrcd_eval.reading.explanation import pap, prr
 from qrcd_eval.reading.explanation.interrogatives import question_word
-from qrcd_eval.reading.explanation.pairs import LOSSES, explain_pair
+from qrcd_eval.reading.explanation.view import Account, PairExplanation
 from qrcd_eval.reading.pairs import Pair
+from qrcd_eval.reading.runs.model import Answer
 from qrcd_eval.reading.splits import ReadingSplit, as_reading
+
+_ACCOUNTS: dict[str, Callable[[Any, Sequence[Answer]], Account]] = {"pRR": prr.account, "pAP": pap.account}
+LOSSES: dict[str, Mapping[str, str]] = {"pRR": prr.LOSSES, "pAP": pap.LOSSES}
+"""By ranking metric: the kinds of loss, and how they are worded."""
+
+
+def explain_pair(result: Result, pq_id: str) -> PairExplanation:
+    """One pair's answers, their terms and F1, and the arithmetic of its score."""
+    gold = as_reading(result.split)
+    pair = gold.pairs[pq_id]
+    if pq_id in result.answers:
+        account = _ACCOUNTS[gold.edition.main_metric](gold.judges[pq_id], result.answers[pq_id])
+    else:
+        account = Account([], [], ["The run lacks this pair, so it scores 0."], {"missing": 1.0})
+    misplaced = pair.misplaced_answers()
+    golds = tuple(
+        Line("gold", a.text, None if a in misplaced else a.characters, gold.segmenter.terms(a.text))
+        for a in pair.answers
+    )
+    answers, pieces, arithmetic, losses = account
+    return PairExplanation(
+        pair, result.per_pair[pq_id], golds, tuple(answers), tuple(pieces), tuple(arithmetic), losses
+    )
+
 
 _LENGTHS = ((0, "no answer"), (2, "1–2 words"), (5, "3–5 words"), (10, "6–10 words"), (20, "11–20 words"))
 _LONGEST = "over 20 words"

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from qrcd_eval.arabic.segmenters import Segmenter, Terms
-from qrcd_eval.reading.f1 import f1
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.runs.model import Answer
+from qrcd_eval.reading.tokens import f1
 
 
 def shared_terms(answer: Terms, gold: Terms) -> int:

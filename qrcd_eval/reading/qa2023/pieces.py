@@ -11,8 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from qrcd_eval.arabic.segmenters import Terms
-from qrcd_eval.reading.f1 import f1
-from qrcd_eval.reading.tokens import TokenSpan, overlap
+from qrcd_eval.reading.tokens import TokenSpan, f1, overlap
 
 
 class Located(NamedTuple):

@@ -11,8 +11,7 @@ from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.repair import indices, steps
 from qrcd_eval.reading.repair.draft import LEFT_OUT, Draft, Entry
 from qrcd_eval.reading.repair.values import FixOptions
-from qrcd_eval.reading.runs.model import Answer
-from qrcd_eval.reading.runs.writing import RunDict, to_dict
+from qrcd_eval.reading.runs.model import Answer, RunDict, to_dict
 from qrcd_eval.reading.splits import ReadingSplit
 
 

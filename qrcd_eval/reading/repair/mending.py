@@ -18,18 +18,16 @@ from qrcd_eval.model.selection import Selector
 from qrcd_eval.model.split import Split
 from qrcd_eval.model.task import AnyTask, known_options
 from qrcd_eval.quran.replies.files import REPLIES, is_gold, read_records, replies_in
-from qrcd_eval.reading.editions import EDITIONS
 from qrcd_eval.reading.repair import steps
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.repair.menders import mender_for
 from qrcd_eval.reading.repair.replies import Placing
 from qrcd_eval.reading.repair.values import FixOptions, QuoteCounts, ReadingRepair
 from qrcd_eval.reading.rules import RULES
-from qrcd_eval.reading.runs.model import ReadingRun
+from qrcd_eval.reading.runs.model import ReadingRun, RunDict, to_dict
 from qrcd_eval.reading.runs.parsing import parse_run
 from qrcd_eval.reading.runs.shapes import convert, name_shape
-from qrcd_eval.reading.runs.writing import RunDict, to_dict
-from qrcd_eval.reading.splits import ReadingSplit, as_reading
+from qrcd_eval.reading.splits import EDITIONS, ReadingSplit, as_reading
 
 
 def fix(task: AnyTask, file: RunFile, selector: Selector, given: Mapping[str, Any]) -> Repair:

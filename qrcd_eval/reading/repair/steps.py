@@ -10,8 +10,8 @@ from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.content import has_terms, has_word_pieces
+from qrcd_eval.reading.runs.model import falling
 from qrcd_eval.reading.runs.parsing import as_number, describe
-from qrcd_eval.reading.runs.writing import falling
 
 
 def reorder(draft: Draft, key: str, ambiguous: bool) -> list[Finding]:

@@ -11,8 +11,8 @@ from typing import Any
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.document import Document, WithRepeats
 from qrcd_eval.core.errors import RunError
+from qrcd_eval.core.files import MAX_ANSWERS
 from qrcd_eval.core.findings import COMMON, Finding, kept
-from qrcd_eval.core.limits import MAX_ANSWERS
 from qrcd_eval.model.task import AnyTask
 from qrcd_eval.quran.replies.files import REPLIES, is_gold
 from qrcd_eval.reading.rules import NULL_ANSWER, RULES
