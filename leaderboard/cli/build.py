@@ -40,6 +40,10 @@ def build(
     common.report(
         outcome.problems, outcome.notes, [*misnamed_folders(settings.submissions), *outcome.over_limit]
     )
+    if not settings.repository:
+        terminal.warn(
+            f"The submit page names no repository. Set `repository` in {config}, or give --repository."
+        )
     site = Site(settings, outcome.shown, outcome.standings, outcome.now)
     record = format_record({table.board.name: table.record for table in outcome.standings if table.record})
     if any(table.record and table.board.is_sealed(values.present()) for table in outcome.standings):

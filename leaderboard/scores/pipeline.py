@@ -12,7 +12,7 @@ from leaderboard.entries.boards import Board
 from leaderboard.entries.config import Config
 from leaderboard.entries.reported import read_reported, strays
 from leaderboard.entries.submissions import Submission, read_submissions
-from leaderboard.scores import audit, scoring, secrecy
+from leaderboard.scores import audit, gaps, scoring, secrecy
 from leaderboard.scores.record import BoardRecord, read_record
 from leaderboard.scores.standings import Standings, rank, sealed
 from qrcd_eval.kit import counted
@@ -47,7 +47,7 @@ def assess(
         if board.is_sealed(outcome.now) or (rescore and board.secret and not board.gold_at_hand):
             _validate(outcome, board, register)
         else:
-            _score(outcome, board, register, scoring.current(board, record.get(board.name)), rescore)
+            _score(outcome, board, register, record.get(board.name), rescore)
         outcome.notes += phases.unregistered(board, _on(board, outcome.submissions), register)
     for table in outcome.standings:
         outcome.notes += (
@@ -92,13 +92,16 @@ def _score(
     outcome: Outcome, board: Board, register: Register, stored: BoardRecord | None, rescore: bool
 ) -> None:
     entries = _on(board, outcome.shown)
-    fresh, problems = scoring.update(board, entries, None if rescore else stored)
+    late = phases.late(board, entries, register, outcome.now)
+    late_runs = gaps.late_runs(board, entries, late)
+    stored = scoring.current(board, stored, late_runs)
+    fresh, problems = scoring.update(board, entries, None if rescore else stored, late_runs)
     standings, wrong_claims = rank(
         board,
         entries,
         fresh,
         read_reported(register.config.reported, board),
-        late=phases.late(board, entries, register, outcome.now),
+        late=late,
         copies=phases.copies(board, entries, register, {k: s.fingerprint for k, s in fresh.runs.items()}),
     )
     outcome.standings.append(standings)

@@ -39,7 +39,7 @@ class BoardRecord:
     questions: Mapping[str, int] | None
     """The number of pairs, by question. Never on a secret board."""
     field: str | None
-    """On a secret board, a checksum of the set of runs for which the marks hold."""
+    """On a secret board, a checksum of the runs for which the marks hold, and one of any that were late."""
     runs: Mapping[str, Score]
     decimals: int | None = None
     """On a secret board, what every figure was rounded to."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -20,7 +20,7 @@ from qrcd_eval.kit import Run, check, read_run, statistics, total
 T = TypeVar("T")
 
 
-def current(board: Board, stored: BoardRecord | None) -> BoardRecord | None:
+def current(board: Board, stored: BoardRecord | None, late: Collection[str]) -> BoardRecord | None:
     """The stored scores as the board may show them, if they were made with today's gold and rules."""
     if stored is None or stored.signature != board.signature(stored.gold_sha256):
         return None
@@ -28,11 +28,11 @@ def current(board: Board, stored: BoardRecord | None) -> BoardRecord | None:
         return None
     if not board.secret:
         return stored if stored.questions else None
-    return conceal(stored, board.decimals) if stored.decimals in (None, board.decimals) else None
+    return conceal(stored, board.decimals, late) if stored.decimals in (None, board.decimals) else None
 
 
 def update(
-    board: Board, entries: Sequence[Submission], stored: BoardRecord | None
+    board: Board, entries: Sequence[Submission], stored: BoardRecord | None, late: Collection[str]
 ) -> tuple[BoardRecord, list[str]]:
     """The board's record, and what is wrong with its bad entries. Only runs that `stored` lacks are scored.
 
@@ -40,7 +40,7 @@ def update(
     """
     wanted = {entry.runs[board.name].sha256 for entry in entries}
     if stored and board.secret:
-        whole = stored.field == field_of(wanted) and stored.runs.keys() == wanted
+        whole = (stored.field or "").startswith(field_of(wanted)) and stored.runs.keys() == wanted
         stored = stored if whole and not board.gold_at_hand else None
     known = {sha256: score for sha256, score in stored.runs.items() if sha256 in wanted} if stored else {}
     if stored and known.keys() == wanted:
@@ -55,7 +55,7 @@ def update(
         intervals = statistics.intervals(sums, list(questions.values()))
         known |= {key: replace(fresh[key], interval=ci) for key, ci in zip(fresh, intervals, strict=True)}
     record = BoardRecord(gold.signature, gold.sha256, len(gold), dict(questions), None, known)
-    return conceal(record, board.decimals) if board.secret else record, problems
+    return conceal(record, board.decimals, late) if board.secret else record, problems
 
 
 def examine(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, replace
 from typing import Any
 
@@ -12,18 +12,15 @@ from leaderboard.scores.gaps import against_best
 from leaderboard.scores.record import BoardRecord, Score
 
 
-def conceal(record: BoardRecord, decimals: int) -> BoardRecord:
-    """Without anything by question, and with every figure rounded."""
+def conceal(record: BoardRecord, decimals: int, late: Collection[str]) -> BoardRecord:
+    """Without anything by question, and with every figure rounded. `late` holds the checksums of runs."""
     if record.questions:
+        runs = {key: replace(score, question_sums=None) for key, score in record.runs.items()}
         sums = {key: score.question_sums or () for key, score in record.runs.items()}
-        gaps = against_best(sums, list(record.questions.values()))
-        runs = {
-            key: replace(
-                s, question_sums=None, like_best=gaps[key].like_best, gap_interval=gaps[key].interval
-            )
-            for key, s in record.runs.items()
-        }
-        record = replace(record, questions=None, field=field_of(runs), runs=runs)
+        for key, gap in against_best(sums, list(record.questions.values()), late).items():
+            runs[key] = replace(runs[key], like_best=gap.like_best, gap_interval=gap.interval)
+        field = field_of(runs) + (f" late:{field_of(late)}" if late else "")
+        record = replace(record, questions=None, field=field, runs=runs)
     rounded = {key: _rounded(score, decimals) for key, score in record.runs.items()}
     return replace(record, runs=rounded, decimals=decimals)
 

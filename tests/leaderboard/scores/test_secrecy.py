@@ -62,6 +62,19 @@ def test_with_the_gold_at_hand_an_edited_record_changes_nothing(secret):
     assert (secret.files(), (secret.root / "scores.json").read_bytes()) == honest
 
 
+def test_gaps_are_measured_from_a_timely_run_and_excusing_a_late_one_is_no_fault(secret):
+    amend(secret, f"closes = {BEFORE}")
+    secret.call("accept", "beta-example", "--now", BEFORE)
+    secret.build()
+    late, timely, _ = (row for row in secret.rows() if row["signature"])
+    assert (late["gap"], timely["gap"]) == (0.295, 0) and 0 < late["gap_ci_low"] < 0.295
+    hidden = secret.gold.rename(secret.root / "elsewhere")
+    assert secret.build().code == 0 and late in secret.rows()
+    hidden.rename(secret.gold)
+    secret.call("accept", "alpha-gold", "--now", BEFORE)
+    assert secret.call("check").code == 0
+
+
 def test_a_published_figure_may_have_more_digits_than_the_board_keeps(secret):
     secret.edit("published.tsv", "0.10", "0.7046")
     secret.edit("submissions/beta-example/submission.toml", '.json"', '.json"\nreported_as = "Old/low"')
@@ -77,6 +90,12 @@ def test_an_input_file_that_holds_answers_is_refused(secret):
 
 def test_an_input_file_that_differs_from_the_gold_is_refused(secret):
     secret.edit("input.jsonl", SAMPLE.pairs[QADR].question, "متى؟")
+    assert f"{QADR} is not in" in secret.call("check").err
+
+
+def test_the_input_of_a_public_board_must_fit_its_gold_too(secret):
+    secret.edit("leaderboard.toml", "secret = true", "")
+    secret.edit("input.jsonl", QADR, "97:1-5_1")
     assert f"{QADR} is not in" in secret.call("check").err
 
 
