@@ -43,7 +43,7 @@ def predicted(out, split, *more):
 def test_a_model_keeps_its_rule_and_can_be_told_to_answer(tiny, tmp_path, rule, abstains):
     """It is trained on pairs without an answer, so it doubts everything."""
     split, out = gold(tmp_path, ["a_1", "a_2", "a_3"]), tmp_path / "out"
-    options = f"--head spans --abstain {rule} --holdout 4 --epochs 6 --batch-size 1 --lr 0.03"
+    options = f"--head spans --abstain {rule} --holdout 4 --epochs 12 --batch-size 1"
     assert train(tiny["bert"], out, "--train", split.path, "--dev", split.path, *options.split()).code == 0
     assert abstentions(out / "dev.json") == predicted(out, split) == abstains
     assert predicted(out, split, "--always-answer") == 0

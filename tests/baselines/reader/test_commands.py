@@ -55,8 +55,9 @@ def test_pairs_need_no_answers_field(trained, tmp_path):
 
 def test_training_on_dev_too_spares_the_held_out_questions(tiny, tmp_path):
     def gold(name, *ids):
-        return write_gold(tmp_path / name, *(gold_record(key, f"ليلة {key}", "ليلة") for key in ids))
+        return write_gold(tmp_path / name, *(gold_record(key, passages[key], "ليلة") for key in ids))
 
+    passages = {key: "ليلة " * n + "القدر" for n, key in enumerate(["a_1", "a_2", "b_1", "b_3", "c_3"], 1)}
     data = "--train", gold("t.jsonl", "a_1", "a_2"), "--dev", gold("d.jsonl", "b_1", "a_2", "b_3", "c_3")
     done = train(tiny["bert"], tmp_path / "out", *data, "--train-on-dev", "--holdout", 2, "--epochs", 1)
     assert "holds 3 of the 4 pairs" in done.err
