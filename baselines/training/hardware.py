@@ -6,13 +6,14 @@ import os
 import platform
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from accelerate import Accelerator, PartialState
 from accelerate.state import AcceleratorState
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from qrcd_eval import QrcdError
 
@@ -37,6 +38,13 @@ class Hardware:
     def accelerator(self) -> Any:
         """One for each model, so that no loss scale is carried from one seed to the next."""
         return Accelerator(cpu=self.group.device.type == "cpu", mixed_precision=_MIXED_PRECISION[self.dtype])
+
+    def attention(self) -> AbstractContextManager[object]:
+        """For a training step. In bf16 a CPU's fused attention is several times as slow as plain products."""
+        if (self.group.device.type, self.dtype) != ("cpu", torch.bfloat16):
+            return nullcontext()
+        torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)  # despite its name, for CPUs too
+        return sdpa_kernel(SDPBackend.MATH)  # type: ignore[no-any-return]
 
     def wait_for_all(self) -> None:
         self.group.wait_for_everyone()

@@ -135,7 +135,8 @@ class Trainer:
         self.learner.train()
         for at in range(0, len(share), size):
             with accelerator.no_sync(self.loss) if at + size < len(share) else nullcontext():
-                loss = self.loss(share[at : at + size]) * weight
+                with self.hardware.attention():
+                    loss = self.loss(share[at : at + size]) * weight
                 accelerator.backward(loss)
             total += loss.detach()
         for group in self.optimizer.param_groups:
