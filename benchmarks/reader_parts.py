@@ -1,4 +1,4 @@
-"""What the parts `commentary` and `retrieval` give the span head, on a frozen encoder.
+"""What the parts `commentary` and `retrieval`, and dev's pairs, give the span head on a frozen encoder.
 
     python benchmarks/reader_parts.py [MODEL]
 
@@ -29,7 +29,15 @@ from baselines.training.loop import Trainer
 from qrcd_eval import score
 
 SEEDS = 3
-TRIALS = [(), ("retrieval",), ("commentary",), ("retrieval", "commentary")]
+PLAIN = "train and dev"
+TRIALS = {
+    PLAIN: ((), True),
+    "with retrieval": (("retrieval",), True),
+    "with commentary": (("commentary",), True),
+    "with both": (("retrieval", "commentary"), True),
+    "train alone": ((), False),
+}
+"""The parts that are added, and whether the head learns from dev too."""
 
 
 class Remembered(torch.nn.Module):
@@ -80,27 +88,27 @@ def main(model="mminilm"):
     fold, sizes = question % SEEDS, np.bincount(question)
     resamples = np.random.default_rng(0).integers(len(sizes), size=(10_000, len(sizes)))
     scores = {}
-    for added in TRIALS:
+    for name, (added, on_dev) in TRIALS.items():
         run = {}
         for seed in range(SEEDS):
             torch.manual_seed(seed)
             parts = {*SPAN_PARTS, *added} - {"marks"}
             head = SpanHead(Remembered(reader.head.model, vectors), reader.head.pad_id, parts)
-            seen, held = (
-                [e for e, f in zip(encoded, fold, strict=True) if (f == seed) == out] for out in (0, 1)
-            )
+            usable = len(pairs) if on_dev else len(splits[0])
+            seen = [encoded[at] for at in np.flatnonzero(fold[:usable] != seed)]
+            held = [encoded[at] for at in np.flatnonzero(fold == seed)]
             found = trained(head, seen, settings.schedule(seed)).predict(held, edition, Monitor())
             run |= as_run(found, edition, None)
         results = [score({key: run[key] for key in split.pairs}, split).per_pair for split in splits]
-        scores[added] = np.array(
+        scores[name] = np.array(
             [by[p.pq_id]["pAP"] for by, s in zip(results, splits, strict=True) for p in s]
         )
-        gain = scores[added] - scores[()]
+        gain = scores[name] - scores[PLAIN]
         by_question = np.bincount(question, gain)
         low, high = np.quantile(by_question[resamples].sum(1) / sizes[resamples].sum(1), [0.025, 0.975])
         by_seed = " ".join(f"{gain[fold == seed].mean():+.3f}" for seed in range(SEEDS))
         print(
-            f"{' and '.join(added) or 'neither'}: pAP@10 {scores[added].mean():.3f}, gain {gain.mean():+.3f} "
+            f"{name}: pAP@10 {scores[name].mean():.3f}, gain {gain.mean():+.3f} "
             f"(95% interval over questions {low:+.3f} to {high:+.3f}; by seed {by_seed}), "
             f"gain by question {(by_question / sizes).mean():+.3f}",
             flush=True,

@@ -1,5 +1,8 @@
+"""Two systems that learn nothing."""
+
 from __future__ import annotations
 
+import re
 from enum import StrEnum
 from typing import Annotated
 
@@ -7,9 +10,9 @@ import typer
 
 from baselines.cli import common
 from baselines.reader.corpora import open_split
-from baselines.reader.simple import simple_run
-from qrcd_eval import terminal
+from qrcd_eval import Pair, terminal
 from qrcd_eval.kit import write_json
+from qrcd_eval.kit.reading import Answer, ReadingSplit, to_dict
 
 
 class System(StrEnum):
@@ -26,6 +29,22 @@ def simple(
 ) -> None:
     """Write the run of a baseline that needs no training and no torch."""
     pairs = open_split(split, answers=False)
-    run = simple_run(system, pairs)
+    answer = _overlap if system is System.overlap else _whole_passage
+    run = to_dict({pair.pq_id: answer(pair, pairs) for pair in pairs if pairs.segmenter.terms(pair.passage)})
     write_json(out, run, inputs=[pairs.path])
     terminal.note(f"Wrote {len(run)} pairs to {out}.")
+
+
+def _whole_passage(pair: Pair, split: ReadingSplit) -> list[Answer]:
+    return [split.edition.answer_at(pair, 0, len(pair.passage), 1.0)]
+
+
+def _overlap(pair: Pair, split: ReadingSplit) -> list[Answer]:
+    """The verses, by the number of distinct terms that they share with the question; ties in their order."""
+    asked = set(split.segmenter.terms(pair.question))
+    verses: dict[str, Answer] = {}
+    for verse in re.finditer(r"[^.\s](?:[^.]*[^.\s])?", pair.passage):
+        if terms := set(split.segmenter.terms(verse[0])):
+            share = len(terms & asked) / max(len(asked), 1)
+            verses.setdefault(verse[0], split.edition.answer_at(pair, *verse.span(), share))
+    return sorted(verses.values(), key=lambda answer: -(answer.score or 0))[: split.cutoff]

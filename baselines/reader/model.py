@@ -21,6 +21,7 @@ from baselines.reader.spans.head import TERMS_FILE, SpanHead
 from baselines.reader.text_form import Segment, TextForm
 from baselines.training.job import Monitor
 from qrcd_eval import Pair, QrcdError
+from qrcd_eval.kit import advice
 from qrcd_eval.kit.reading import Farasa, ReadingEdition
 
 
@@ -28,9 +29,8 @@ def start_farasa(model: str, jar: str | None) -> Segment:
     try:
         return Farasa(jar).segment
     except QrcdError as error:
-        raise QrcdError(
-            f"{model} was pre-trained on text segmented by Farasa, and needs it. {error}"
-        ) from None
+        why = f"{model} was pre-trained on text segmented by Farasa, and needs it. "
+        raise QrcdError(advice(why, error.message)) from None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any
 from baselines.reader.corpora import dev_for
 from baselines.reader.settings import Settings
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import TomlTable
+from qrcd_eval.kit import TomlTable, advice
 
 FORMAT_VERSION = 1
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}
@@ -72,7 +72,7 @@ def _trial(table: TomlTable, shared: dict[str, Any]) -> Trial:
         stride_from = "the recipe" if "stride" in given else "the default of recipes"
         return Trial(name, Settings.of(**given), published, stride_from)
     except QrcdError as error:
-        raise QrcdError(f"{table.where}: {error}") from None
+        raise QrcdError(advice(f"{table.where}: ", error.message)) from None
 
 
 def _settings(table: TomlTable) -> dict[str, Any]:

@@ -39,7 +39,7 @@ HEAD_DEFAULTS: dict[str, dict[str, Any]] = {
 SPAN_PARTS = ("length", "verses", "overlap", "roots", "clauses", "inside", "marks")
 """The parts of the span head that can be left out, to measure what they give."""
 EXTRA_PARTS = ("commentary", "retrieval")
-"""The parts that it has only on request, since they need the whole Qur'an and the extra `retrieve`."""
+"""The parts that it has only on request, since they need the whole Qur'an and the extra `search`."""
 ABSTAINING = ("own", "held-out", "never")
 
 

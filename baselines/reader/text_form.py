@@ -12,7 +12,8 @@ from qrcd_eval.kit.reading import without_marks
 
 Segment = Callable[[list[str]], list[str]]
 _MARKS = "\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed"
-WORD = re.compile(rf"[\w\u0300-\u036f{_MARKS}]+|\S")
+_LETTERS = re.compile(rf"[\w\u0300-\u036f{_MARKS}]+")
+WORD = re.compile(rf"{_LETTERS.pattern}|\S")
 """A word with its diacritics, or a punctuation mark."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PREFIXES = frozenset({"و", "ف", "ب", "ك", "ل", "لل", "ال", "س"})
@@ -53,7 +54,7 @@ def arabert_form(segmented: str) -> str:
 def shown(text: str, segment: Segment | None, strip_marks: bool) -> tuple[str, list[int]]:
     """The text as the model gets it, and where each word of the written text ends in that."""
     text = _SURROGATE.sub("\ufffd", text)
-    plain = without_marks if strip_marks else str
+    plain = _stripped if strip_marks else str
     if segment is None:
         ends = [match.end() for match in WORD.finditer(text)]
         pieces = [plain(text[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
@@ -62,3 +63,8 @@ def shown(text: str, segment: Segment | None, strip_marks: bool) -> tuple[str, l
     segmented = iter(segment([word for word in words if word]))
     forms = [arabert_form(next(segmented)) if word else "" for word in words]
     return " ".join(forms), [end - 1 for end in accumulate(len(form) + 1 for form in forms)]
+
+
+def _stripped(text: str) -> str:
+    """Marks that `WORD` takes for punctuation stay, since stored models were trained with them."""
+    return _LETTERS.sub(lambda word: without_marks(word[0]), text)

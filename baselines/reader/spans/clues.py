@@ -53,7 +53,7 @@ def find_clues(texts: Sequence[str], question: str, parts: Collection[str] = ())
             from baselines.reader.spans.verse_scores import verse_scores
         except ModuleNotFoundError as error:
             raise QrcdError(
-                f"The part {part} needs {error.name}. In a clone of qrcd-eval, run: pip install '.[retrieve]'"
+                f"The part {part} needs {error.name}. In a clone of qrcd-eval, run: pip install '.[search]'"
             ) from None
         verses = [
             " ".join(own) for own in np.split(np.array(texts, object), np.flatnonzero(np.diff(verse)) + 1)

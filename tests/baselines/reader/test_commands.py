@@ -164,7 +164,7 @@ def test_2023(tiny, gold_2023, tmp_path):
 
 
 def test_arabert_gets_farasa_or_is_refused(tiny, jar, tmp_path):
-    assert "Farasa" in train("arabert", tmp_path / "out").err
+    assert "--farasa-jar" in train("arabert", tmp_path / "out").err
     model = shutil.copytree(tiny["bert"], tmp_path / "bert-base-arabertv2")
     assert train(model, tmp_path / "out", "--farasa-jar", jar, "--epochs", 1).code == 0
     assert_sound(tmp_path / "out/dev.json")

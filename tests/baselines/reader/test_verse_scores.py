@@ -18,7 +18,7 @@ MODULE = "baselines.reader.spans.verse_scores"
 @pytest.fixture
 def retriever():
     if not all(map(find_spec, ("sklearn", "Stemmer"))):
-        unavailable("needs the extra `retrieve`")
+        unavailable("needs the extra `search`")
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_each_word_gets_the_scores_of_its_verse(small):
 
 def test_the_best_verse_of_a_passage_need_not_be_the_best_of_all(small):
     row = clues(f"{small[3]}.", "جبريل طلوع الصباح")[0]
-    assert ((0 < row[:2]) & (row[:2] < 1)).all() and (row[2:] == 1).all()
+    assert ((row[:2] > 0) & (row[:2] < 1)).all() and (row[2:] == 1).all()
     assert clues("", "جبريل").shape == (0, 6)
 
 
@@ -61,12 +61,15 @@ def test_a_reader_learns_the_part_and_remembers_it(tiny, small, tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, MODULE, None)
-    with pytest.raises(QrcdError, match=r"pip install '\.\[retrieve\]'"):
+    with pytest.raises(QrcdError, match=r"pip install '\.\[search\]'"):
         clues("ليلة", "ليلة")
 
 
-@pytest.mark.parametrize(("part", "wanted"), [("retrieval", [0, 0]), ("commentary", [0, 0])])
+@pytest.mark.parametrize(
+    ("part", "wanted"), [("retrieval", [0.5706, 0.6047]), ("commentary", [0.9284, 0.9798])]
+)
 def test_trained_readers_depend_on_these_scores(retriever, qrcd, part, wanted):
+    """A change to the retriever's stems or BM25 would change their answers without a word."""
     for name in ("tafseer.json", "ar.jalalayn.txt"):
         data_file(name)
     found = clues(load_quran().verse(97, 4), "متى ينزل جبريل مع الملائكة؟", part)

@@ -8,7 +8,7 @@ from baselines.reader.corpora import dev_for, hold_out, training_corpus
 from baselines.reader.leaks import Exposure
 from baselines.reader.recipe import BUILT_IN, load_recipe
 from baselines.reader.settings import MODELS, Settings
-from baselines.reader.text_form import TextForm
+from baselines.reader.text_form import TextForm, shown
 from baselines.reader.transfer import read_squad, transfer_corpora
 from qrcd_eval import DataUnavailableError, QrcdError, load_split, score, validate
 from qrcd_eval.kit import SOURCES
@@ -85,6 +85,12 @@ def test_each_model_gets_the_text_that_it_was_pre_trained_on():
     assert [name for name, form in forms.items() if form.segmented] == ["arabert"]
     assert {name for name, form in forms.items() if form.strip_marks} == {n for n in MODELS if "ara" in n}
     assert TextForm.of_model("aubmindlab/bert-base-arabertv02") == TextForm(False, True, True)
+
+
+def test_stored_models_lose_the_very_marks_that_they_lost_in_training():
+    codes = [*range(0x300, 0x900), *range(0xFB50, 0xFF00)]
+    lost = [code for code in codes if shown(f"ب{chr(code)}", None, True)[0] == "ب"]
+    assert lost == [*range(0x610, 0x61B), 0x640, *range(0x64B, 0x660), 0x670, *range(0x6D6, 0x6EE)]
 
 
 def test_squad_answers_are_realigned_or_skipped_and_counted(tmp_path):
