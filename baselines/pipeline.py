@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from qrcd_eval import Pair
+from baselines.reader.simple import simple_run
+from qrcd_eval import Pair, join
+from qrcd_eval.kit import as_selector, read_run
+from qrcd_eval.kit.reading import RunDict, as_reading
 from qrcd_eval.kit.retrieval import Reference
 
 if TYPE_CHECKING:
     from baselines.reader.system import System as Reader
     from baselines.retriever.retriever import System
     from baselines.retriever.signals import Signals
+
+_ASKED = "asked"
 
 
 class Quotation(NamedTuple):
@@ -30,57 +35,45 @@ class Reply(NamedTuple):
     """Why a run would abstain here."""
 
 
+def answer(retrieved: Any, pairs: Sequence[Pair], reader: Reader | None, always: bool) -> RunDict:
+    """From a retrieval run and its pairs. Without a reader, each passage is one answer."""
+    if not pairs:
+        return {question: [] for question in read_run(retrieved).answers}
+    split = replace(as_reading(as_selector(pairs).split), name="the retrieved passages")
+    read = reader.predict(split, always) if reader else simple_run("whole-passage", split)
+    joined: RunDict = join(retrieved, read).run
+    return joined
+
+
 def ask(
     question: str, system: System, signals: Signals, reader: Reader | None, count: int, always: bool
 ) -> Reply:
-    """Where there is no reader, or it finds no answer, the passages are quoted whole."""
+    """The `count` best answers in as many passages. Where none is read, the passages are quoted whole."""
     from baselines.retriever.retriever import predict
     from baselines.retriever.wording import plain
 
-    found = predict(system, signals, {"asked": question})["asked"]
+    found = predict(system, signals, {_ASKED: question})[_ASKED]
     if not (found.matched or always):
         return Reply([], None)
-    passages = {key: signals.passages[key] for key in list(found.passages)[:count]}
+    best = dict(list(found.passages.items())[:count])
     doubt = "no passage stands out for this question" if found.doubtful else None
-    if reader and (quotations := _read(plain(question), passages, reader, always)):
-        return Reply(quotations, doubt)
-    whole = [Quotation(str(Reference.parse(key)), text, "", "") for key, text in passages.items()]
+    texts = {key: signals.passages[key] for key in best}
+    pairs = [Pair(f"{key}_{_ASKED}", text.replace(".", " ."), plain(question)) for key, text in texts.items()]
+    if reader and (entries := answer({_ASKED: best}, pairs, reader, always).get(_ASKED)):
+        return Reply([quotation(entry, texts[entry["passage"]]) for entry in entries[:count]], doubt)
+    whole = [Quotation(str(Reference.parse(key)), text, "", "") for key, text in texts.items()]
     return Reply(whole, "the reader found no answer in these passages" if reader else doubt)
 
 
-def _read(question: str, passages: Mapping[str, str], reader: Reader, always: bool) -> list[Quotation]:
-    """The reader's first answer in each passage, in the retriever's order."""
-    as_trained = spaced if reader.edition.positional else str
-    run = reader.ask([Pair(key, as_trained(text), question) for key, text in passages.items()], always)
-    return [quotation(key, text, run[key][0]) for key, text in passages.items() if run.get(key)]
-
-
-def spaced(passage: str) -> str:
-    """As the 2023 reading task writes a passage, with each full stop as a token of its own."""
-    return passage.replace(".", " .")
-
-
-def quotation(passage_id: str, passage: str, answer: Mapping[str, Any]) -> Quotation:
-    """`answer` is an entry of a reading run. Its token indices, if it has any, count in `spaced(passage)`."""
-    start, end = _characters(passage, answer)
-    end = max(start + 1, len(passage[:end].rstrip(". ")))
-    start = min(end - 1, end - len(passage[start:end].lstrip(". ")))
-    surah, _, verses = passage_id.partition(":")
-    first, last = (int(verses.partition("-")[0]) + passage.count(".", 0, at) for at in (start, end - 1))
-    opening, closing = passage.rfind(".", 0, start) + 1, passage.find(".", end - 1) + 1
-    return Quotation(
-        f"{surah}:{first}" + (f"-{last}" if last > first else ""),
-        passage[opening:start].lstrip(),
-        passage[start:end],
-        passage[end:closing],
-    )
-
-
-def _characters(passage: str, answer: Mapping[str, Any]) -> tuple[int, int]:
-    if "strt_token_indx" in answer:
-        tokens = list(re.finditer(r"[^\s.]+|\.", passage))
-        return tokens[answer["strt_token_indx"]].start(), tokens[answer["end_token_indx"]].end()
-    text = answer["answer"]
-    whole_words = re.search(rf"(?<!\w){re.escape(text)}(?!\w)", passage)
-    start = whole_words.start() if whole_words else passage.index(text)
-    return start, start + len(text)
+def quotation(entry: Mapping[str, Any], text: str) -> Quotation:
+    """An answer of a whole run, inside the verses that it touches. `text` is that of its passage."""
+    passage = Reference.parse(entry["passage"])
+    tokens = text.replace(".", " .").split()
+    words = [at for at in range(entry["strt_token_indx"], entry["end_token_indx"] + 1) if tokens[at] != "."]
+    start, end = words[0], words[-1] + 1
+    opening = max((at + 1 for at in range(start) if tokens[at] == "."), default=0)
+    first, last = (passage.verses[tokens[:at].count(".")] for at in (start, end))
+    parts = tokens[opening:start], tokens[start:end], tokens[end : tokens.index(".", end) + 1]
+    before, inside, after = ("".join(t if t == "." else f" {t}" for t in part) for part in parts)
+    reference = f"{passage.sura}:{first}" + (f"-{last}" if last > first else "")
+    return Quotation(reference, f"{before} ".lstrip(), inside.lstrip(), after)

@@ -11,6 +11,7 @@ for command in (
     prompt.prompt,
     retrieve.retrieve,
     retrieve.train_retriever,
+    ask.answer,
     ask.ask,
     reproduce.reproduce,
 ):

@@ -25,7 +25,7 @@ def predict(
     """Write a trained model's or ensemble's run for a split."""
     common.require_extra()
     pairs = open_split(split, answers=False)
-    check_output(out, [pairs.path, *_own_files(folder)])
+    check_output(out, [pairs.path, *own_files(folder)])
     from baselines.reader.system import System
 
     run = System(folder, Runtime(device, farasa_jar=farasa_jar), common.monitor()).predict(
@@ -35,7 +35,7 @@ def predict(
     terminal.note(f"Wrote {len(run)} pairs to {out}.")
 
 
-def _own_files(folder: Path) -> list[Path]:
+def own_files(folder: Path) -> list[Path]:
     """The experiment's files, but not runs that were put beside them."""
     names = "config dev experiment held-out model reader record terms tokenizer tokenizer_config"
     return [path for name in names.split() for path in folder.rglob(f"{name}.*")]

@@ -3,7 +3,7 @@
 These modules only name things. Those that load numpy, jinja2 or one task's parts stand apart.
 """
 
-from qrcd_eval.api.loading import read_run
+from qrcd_eval.api.loading import as_selector, read_run
 from qrcd_eval.api.scoring import evaluate
 from qrcd_eval.core.advice import Advice, advice
 from qrcd_eval.core.display import counted, printable, spreadsheet_text
@@ -46,6 +46,7 @@ __all__ = [
     "TextFile",
     "TomlTable",
     "advice",
+    "as_selector",
     "at_hand",
     "check",
     "check_output",

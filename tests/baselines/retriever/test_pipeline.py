@@ -1,48 +1,70 @@
+import json
+
 import pytest
 
-from baselines.pipeline import quotation, spaced
-from tests.baselines.retriever.support import GLOSS, PASSAGES
-from tests.support import baselines, spans
+from baselines.pipeline import quotation
+from qrcd_eval import score, validate
+from tests.baselines.retriever.support import GLOSS, PASSAGES, retrieve
+from tests.support import ROOT, baselines, write
 
 NIGHT = PASSAGES["97:1-5"]
+QUESTION = "ما هي ليلة القدر؟"
 
 
 @pytest.mark.parametrize(
-    ("answer", "expected"),
+    ("first", "last", "expected"),
     [
-        ({"answer": "ألف شهر."}, ("97:3", "ليلة القدر خير من ", "ألف شهر", ".")),
-        ({"answer": "ما"}, ("97:2", "وما أدراك ", "ما", " ليلة القدر.")),
-        ({"answer": "القدر. وما"}, ("97:1-2", "إنا أنزلناه في ليلة ", "القدر. وما", " أدراك ما ليلة القدر.")),
-        (spans(spaced(NIGHT), (11, 13))[0], ("97:3", "", "ليلة القدر", " خير من ألف شهر.")),
+        (15, 18, ("97:3", "ليلة القدر خير ", "من ألف شهر", ".")),
+        (4, 7, ("97:1-2", "إنا أنزلناه في ليلة ", "القدر. وما أدراك", " ما ليلة القدر.")),
+        (11, 13, ("97:3", "", "ليلة القدر", " خير من ألف شهر.")),
+        (0, 0, ("97:1", "", "إنا", " أنزلناه في ليلة القدر.")),
     ],
 )
-def test_an_answer_is_quoted_inside_its_verses(answer, expected):
-    assert quotation("97:1-5", NIGHT, answer) == expected
+def test_an_answer_is_quoted_inside_its_verses(first, last, expected):
+    entry = {"passage": "97:1-5", "strt_token_indx": first, "end_token_indx": last}
+    assert quotation(entry, NIGHT) == expected
+
+
+def answer(tmp_path, *arguments):
+    done = baselines("answer", *arguments, "-o", out := tmp_path / "team_run1.json")
+    assert done.code == 0, done.err
+    return out
+
+
+def test_always_abstaining_on_the_whole_task(qrcd, tmp_path):
+    run = answer(tmp_path, retrieve(tmp_path, "abstain", "2023-retrieval/dev"))
+    assert score(run)["pAP"] == 4 / 25
+
+
+def test_without_a_reader_the_best_passages_are_the_answers(qrcd, tmp_path):
+    retrieved = ROOT / "submissions/baseline-retrieval-fast/2023-retrieval-dev.tsv"
+    run = answer(tmp_path, retrieved, "--top", 2)
+    best = [line.split("\t")[2] for line in retrieved.read_text().splitlines() if line.startswith("126\t")]
+    assert [(e["passage"], e["strt_token_indx"]) for e in json.loads(run.read_bytes())["126"]] == [
+        (passage, 0) for passage in best[:2]
+    ]
+    assert validate(run).findings == ()
+    assert "is an input" in baselines("answer", run, "-o", run).err
 
 
 @pytest.mark.parametrize("edition", ["2022", "2023"])
-def test_ask_retrieves_reads_and_quotes(signals, tiny, gold_2023, tmp_path, edition):
-    data = {"2022": "sample", "2023": gold_2023.path}[edition]
-    options = (
-        "--model",
-        tiny["bert"],
-        "--train",
-        data,
-        "--dev",
-        data,
-        "--epochs",
-        0,
-        "--out",
-        tmp_path / "out",
-    )
+def test_ask_quotes_what_a_run_would_answer(qrcd, signals, tiny, gold_2023, tmp_path, edition):
+    data, reader = {"2022": "sample", "2023": gold_2023.path}[edition], tmp_path / "out"
+    options = "--model", tiny["bert"], "--train", data, "--dev", data, "--epochs", 0, "--out", reader
     assert baselines("train", *options).code == 0
-    done = baselines("ask", tmp_path / "out", "-q", "ما هي ليلة القدر؟", "--passages", 1)
+    done = baselines("ask", reader, "-q", QUESTION, "--passages", 1)
     heading, verses = done.out.splitlines()
     first, _, last = heading.split()[1].removeprefix("97:").partition("-")
     expected = ". ".join(NIGHT.removesuffix(".").split(". ")[int(first) - 1 : int(last or first)]) + "."
     assert (verses.strip().replace("[", "").replace("]", ""), verses.count("[")) == (expected, 1)
     assert "no religious ruling" in done.err
-    assert "found no passage" in baselines("ask", tmp_path / "out", "-q", "What is a computer?").out
+    assert "found no passage" in baselines("ask", reader, "-q", "What is a computer?").out
+
+    own = write(tmp_path / "own.tsv", f"a\t{QUESTION}\n")
+    run = answer(
+        tmp_path, retrieve(tmp_path, "fast", own, "--always-answer"), reader, "--questions", own, "--top", 1
+    )
+    assert f"[{json.loads(run.read_bytes())['a'][0]['answer'].strip('. ').replace(' .', '.')}]" in verses
 
 
 def test_ask_needs_no_reader_and_shows_no_commentary(signals):
