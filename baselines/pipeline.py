@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from baselines.reader.simple import simple_run
 from qrcd_eval import Pair, join
 from qrcd_eval.kit import as_selector, read_run
-from qrcd_eval.kit.reading import RunDict, as_reading
+from qrcd_eval.kit.reading import ReadingSplit, RunDict, to_dict
 from qrcd_eval.kit.retrieval import Reference
 
 if TYPE_CHECKING:
@@ -39,8 +38,11 @@ def answer(retrieved: Any, pairs: Sequence[Pair], reader: Reader | None, always:
     """From a retrieval run and its pairs. Without a reader, each passage is one answer."""
     if not pairs:
         return {question: [] for question in read_run(retrieved).answers}
-    split = replace(as_reading(as_selector(pairs).split), name="the retrieved passages")
-    read = reader.predict(split, always) if reader else simple_run("whole-passage", split)
+    split = replace(cast(ReadingSplit, as_selector(pairs).split), name="the retrieved passages")
+    if reader:
+        read = reader.predict(split, always)
+    else:
+        read = to_dict({p.pq_id: [split.edition.answer_at(p, 0, len(p.passage), 1.0)] for p in split})
     joined: RunDict = join(retrieved, read).run
     return joined
 
