@@ -19,6 +19,7 @@ from qrcd_eval.kit import SOURCES, fetch
 
 PROGRAM = str(Path(sys.executable).with_name("qrcd-eval"))
 RUNS = {"2022/test": fetch(SOURCES["MatMulMan_rejectAll.json"]), "2023/test": fetch(SOURCES["Gym_run0.json"])}
+WHOLE_RUN = "submissions/baseline-whole-pipeline/2023-whole-test.json"
 
 
 def seconds(function, *arguments):
@@ -51,6 +52,14 @@ def whole_process(name, run):
     print(
         f"{name}, whole process: {ours * 1e3:.0f} ms, {ours / floor:.2f} times the imports, {memory:.0f} MB"
     )
+
+
+def whole_task():
+    reading, whole = RUNS["2023/test"], Path(__file__).parent.parent / WHOLE_RUN
+    theirs, ours = side_by_side(
+        lambda: process(PROGRAM, "score", reading), lambda: process(PROGRAM, "score", whole), 15
+    )
+    print(f"2023-whole/test, whole process: {ours * 1e3:.0f} ms, {ours / theirs:.2f} times 2023/test")
 
 
 def in_process(name, run):
@@ -99,6 +108,7 @@ if __name__ == "__main__":
     for measure in (whole_process, in_process):
         for split_name, path in RUNS.items():
             measure(split_name, path)
+    whole_task()
     with TemporaryDirectory() as scratch:
         many_runs(Path(scratch))
         growth(Path(scratch))

@@ -1,13 +1,16 @@
-"""The examples of docs/scoring/python.md run as they are printed."""
+"""The examples of the README and of docs/scoring/python.md run as they are printed."""
 
 import re
+import shlex
+import shutil
+from glob import glob
 from importlib.util import find_spec
 
 import pytest
 
 from qrcd_eval import score
 from tests.baselines.conftest import tiny  # noqa: F401
-from tests.support import ROOT, SAMPLE, ranked, unavailable
+from tests.support import ROOT, SAMPLE, baselines, cli, leaderboard, ranked, unavailable
 
 EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/scoring/python.md").read_text("utf-8"), re.DOTALL)
 
@@ -34,3 +37,21 @@ def test_trainer_takes_a_result_from_compute_metrics(tiny, tmp_path, monkeypatch
     expected = names["compute_metrics"](names["trainer"].predict(names["trainer"].eval_dataset))
     assert {key: names["metrics"][f"eval_{key}"] for key in expected} == pytest.approx(expected.totals)
     assert type(names["metrics"]) is dict and "eval_loss" in names["metrics"]
+
+
+def test_the_readmes_lines_that_need_no_training_run_as_written(qrcd, tmp_path, monkeypatch):
+    block = re.search(r"## Use.*?```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]
+    lines = block.partition("baselines train")[0].splitlines()
+    for name in ("examples", "board", "submissions"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "leaderboard.toml", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    programs = {"qrcd-eval": cli, "baselines": baselines, "leaderboard": leaderboard}
+    calls = [words for line in lines if (words := shlex.split(line, comments=True)) and words[0] != "pip"]
+    assert {program for program, *_ in calls} == programs.keys()
+    for program, *words in calls:
+        if program == "baselines" and not all(map(find_spec, ("sklearn", "Stemmer"))):
+            unavailable("needs the extra `search`")
+        outcome = programs[program](*(found for word in words for found in sorted(glob(word)) or [word]))  # noqa: PTH207
+        assert outcome.code == 0 and "Errors remain" not in outcome.err, (words, outcome.err)
+    assert score("team_chat.json")["pRR"] > 0.7 and (tmp_path / "site/index.html").exists()
