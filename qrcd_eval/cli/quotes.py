@@ -41,7 +41,9 @@ def quotes(
     """
     opened = open_run(file, (".jsonl", ".json", ".csv", ".txt", ".md"), encoding)
     replies = read_replies(opened, assume=True)
-    texts: dict[str | None, Reply] = {**replies.by_id} if replies else {None: Reply(opened.text or "")}
+    texts: dict[str | None, Reply] = {None: Reply(opened.text or "")}
+    if replies:
+        texts = dict(replies.by_id.items())
     found = [(item_id, one) for item_id, reply in texts.items() for one in find_quotes(reply.text)]
     failed = {item_id: reply.failure for item_id, reply in texts.items() if reply.failure}
     totals = _totals([one for _, one in found]) | {"texts": len(texts), "failed": len(failed)}

@@ -280,8 +280,8 @@ class Index:
     def _triples(self) -> dict[str, list[int]]:
         """Words without a consonant are passed over, since يا may be joined to the next word or not."""
         words = [(at, key) for at, word in enumerate(self.whole.words) if (key := outline(word))]
-        offsets, bounds = defaultdict(list), self.whole.bounds
-        previous = -1
+        offsets: dict[str, list[int]] = defaultdict(list)
+        bounds, previous = self.whole.bounds, -1
         for (at, first), (_, second), (_, third) in zip(words, words[1:], words[2:], strict=False):
             offsets[f"{first} {second} {third}"] += bounds[previous + 1 : at + 1]
             previous = at

@@ -16,13 +16,15 @@ from typing import NamedTuple
 from qrcd_eval.arabic.letters import MARKS, WORD, letters_of, skeleton
 from qrcd_eval.arabic.spellings import is_quranic, likeliest
 from qrcd_eval.quran.alignment import align
-from qrcd_eval.quran.marks import VERSE_NUMBER, has_arabic, marked
+from qrcd_eval.quran.marks import VERSE_NUMBER, blanked, has_arabic, marked
 from qrcd_eval.quran.nearest import nearest
 from qrcd_eval.quran.passage import prepared
-from qrcd_eval.quran.replies.abstention import Stance, sentences
+from qrcd_eval.quran.replies.abstention import ABSTAINING, TELLS_TOPIC, Stance, sentences, stance
 from qrcd_eval.quran.replies.markup import Line, Role, lines_of
 from qrcd_eval.quran.words import REFERENCE, sought, without_formulas, words_of
 
+_SHORT = 4
+"""In words. A longer text that is neither offered nor in the Qur'an's vocabulary is the model's own talk."""
 _AROUND = " \t.,،؛;:*_|"
 _V = f"[{MARKS}]*+"
 _HONORIFIC = r"\b(?:عليه(?:ما?|ا)? (?:الصلاة و)?السلام|صلى الله عليه وسلم|سيدنا|عز وجل)\b|ﷺ"
@@ -33,8 +35,15 @@ _COPULA = re.compile(r"(?<!\w)[وف]?(?:هو|هي|هم|هما|إنه|إنها|إ
 _NAMES_ANSWER = re.compile(
     r"(?:جابة|جواب)\b.{0,80}?\s(?:هي|هو)\b|\banswers? (?:\w+ ){0,4}?(?:is|are)\b", re.I
 )
-_OF_A_NAME = re.compile(r"(?:سورة|كلمة|لفظ|سؤالك?|[Ss]urah?|word|question):? ?$")
-_TELLS_TOPIC = re.compile(r"[يت](?:تحدث|تناول)|talks about|is about|discusses")
+_NOT_OFFERED = re.compile(
+    r"(?:سورة|كلمة|لفظ|سؤالك?|ليست?|بدلا من|surah?|word|question|\bnot|rather than|instead of):? ?$", re.I
+)
+"""What stands before a name in quotation marks, or before a rejected answer."""
+_OTHER_SPEAKER = re.compile(
+    r"\b[وف]?(?:قال|يقول|ذكر|روى) (?!(?:الله|تعالى|سبحانه|عز|جل|ربنا|النص|القرآن|في|عن)\b)[^.:«»]*+: ?$"
+)
+_LISTS_TOPICS = re.compile(r"[يت](?:تحدث|تناول)|talks about|is about|discusses")
+_OPENING = f"{_AROUND}«﴿“\"'({{["
 _FUNCTION_WORDS = frozenset(
     WORD.findall(
         "من في على عن إلى أن إن ما لا لم هو هي هم هذا هذه ذلك الذي التي الذين ثم أو قد كان قال له به كل"
@@ -55,6 +64,8 @@ class _Form(IntEnum):
     IN_PROSE = 0
     ALONE = 1
     MARKED = 2
+    CITED = 3
+    """In Qur'anic brackets, or in any marks after a colon."""
 
 
 class _Piece(NamedTuple):
@@ -63,10 +74,18 @@ class _Piece(NamedTuple):
     role: Role
     is_evidence: bool
     """Whether the passage has it, or something near it."""
+    opens: bool = False
+    """Whether its line starts with it."""
+    describes: bool = False
+    """Whether its sentence only tells what the passage is about."""
 
     @property
     def is_offered(self) -> bool:
         return self.role >= Role.ITEM or self.form is _Form.ALONE
+
+    @property
+    def is_marked(self) -> bool:
+        return self.form >= _Form.MARKED
 
 
 def read_answers(reply: str, passage: str, question: str) -> Answers:
@@ -84,27 +103,26 @@ class _Reader:
         """Each part of the reply is heard only if those before it have neither evidence nor an abstention."""
         main = [line for line in lines if not line.aside]
         asides = [line for line in lines if line.aside]
-        echo = max((at for at, line in enumerate(main) if self._is_echo(line)), default=None)
-        parts = [
-            [line for line in main if line.role is Role.FIELD],
-            [] if echo is None else main[echo + 1 :],
-            main,
-            [line for line in asides if line.role >= Role.ITEM],
-            asides,
-        ]
+        fields = [line for line in main if line.role is Role.FIELD]
+        echo = max((at for at, line in enumerate(main) if self._is_echo(line)), default=len(main))
+        after_echo = main[echo + 1 :]
+        # A model that was not tuned to chat goes on to invent the next question.
+        other = next((at for at, line in enumerate(lines) if self._is_other_question(line)), 0)
+        before_other = [line for line in lines[:other] if not (line.aside or self._is_echo(line))]
+        listed = [line for line in asides if line.role >= Role.ITEM]
         invented: list[_Piece] = []
-        for part in parts:
-            pieces, stance = self._heard(part)
-            if part is parts[1] and not any(piece.is_offered for piece in pieces):
+        for part in (fields, before_other, after_echo, main, listed, asides):
+            pieces, said = self._heard(part)
+            if part is after_echo and not any(piece.is_offered for piece in pieces):
                 pieces = []  # prose after the passage comments on it
             chosen = _chosen(pieces)
-            if (part is parts[0] and chosen) or any(piece.is_evidence for piece in chosen):
+            if (part is fields and chosen) or any(piece.is_evidence for piece in chosen):
                 return Answers(tuple(dict.fromkeys(piece.text for piece in chosen)))
-            if stance is Stance.NO_ANSWER and not any(piece.role >= Role.ANSWER for piece in invented):
+            if said in ABSTAINING and not any(piece.role >= Role.ANSWER for piece in invented):
                 return Answers((), abstains=True)
             if part is main:
-                invented = [] if stance else chosen
-                if stance or any(piece.form is _Form.MARKED for piece in invented):
+                invented = [] if said else chosen
+                if said or any(piece.is_marked for piece in invented):
                     break
         return Answers(tuple(dict.fromkeys(piece.text for piece in invented)))
 
@@ -114,41 +132,60 @@ class _Reader:
             return False
         return skeleton(self.passage.text) in skeleton(line.text)
 
+    def _is_other_question(self, line: Line) -> bool:
+        return line.label == "question" and has_arabic(line.text) and not self._is_asked(line.text)
+
     def _heard(self, lines: Sequence[Line]) -> tuple[list[_Piece], Stance | None]:
-        """What a model quotes to explain why there is no answer is no answer."""
+        """The pieces, and the denial that stands at the end. What only explains a denial is left out."""
         pieces: list[_Piece] = []
-        standing = None
-        offered = 0
-        describes = False
-        for line in lines:
-            if describes and line.role is Role.ITEM:
-                topics = [] if standing else self._pieces(line)
-                pieces += [piece._replace(form=_Form.IN_PROSE, role=Role.PLAIN) for piece in topics]
-                continue
-            describes = line.role is Role.TOPIC and bool(_TELLS_TOPIC.search(line.text))
-            said = [] if self.align(line.text) else sentences(line.text)
-            if not any(stance for _, stance in said):
-                said = [(line.text, None)]
-            for text, stance in said:
-                own = list(self._pieces(line._replace(text=text)))
-                is_quote = any(piece.is_evidence and piece.text == text.strip(_AROUND) for piece in own)
-                if stance in (Stance.NO_ANSWER, Stance.REFUSAL) and not is_quote:
-                    own = [piece for piece in own if piece.is_evidence and piece.form is _Form.MARKED]
-                    if own and line.role >= Role.ITEM and text.lstrip()[1:].startswith(own[0].text):
-                        pieces += own[:1]  # an item's comment does not take it back
-                    elif not (own and any(piece.is_evidence for piece in pieces)):  # it rejects only these
-                        pieces[offered:] = [p for p in pieces[offered:] if p.is_offered and p.is_evidence]
-                        standing, offered = stance, len(pieces)
-                elif stance is Stance.TURN:
-                    own = [piece for piece in own if piece.is_evidence]
-                    pieces += own
-                    said_no = standing or (Stance.NO_ANSWER if _denies(text) else None)
-                    standing = None if own or line.role is Role.TOPIC else said_no
-                elif not standing:
-                    pieces += own
-                else:
-                    pieces += [piece for piece in own if piece.role >= Role.ANSWER and piece.is_evidence]
+        standing, settled, found = None, 0, False
+        for line, text, said, own in self._sentences(lines):
+            evidence = [piece for piece in own if piece.is_evidence]
+            quoted = [piece for piece in evidence if piece.is_marked]
+            if said is Stance.TURN:
+                denial = standing or stance(text, turns=False)
+                own, standing = evidence, None if evidence or line.role is Role.TOPIC else denial
+            elif said and not any(piece.text == text.strip(_AROUND) for piece in evidence):
+                # A comment does not take its quote back, and a denial that quotes rejects only that quote.
+                is_comment = line.role >= Role.ITEM or said is Stance.NOT_SAID
+                own = [piece for piece in quoted if piece.opens and is_comment]
+                if not (own or (quoted and found)):
+                    pieces[settled:] = [piece for piece in pieces[settled:] if _outlasts(piece, said)]
+                    standing, settled = said, len(pieces)
+            elif standing is Stance.NOT_SAID and any(not piece.describes for piece in quoted):
+                standing = None
+            elif standing:
+                own = [piece for piece in evidence if piece.role >= Role.ANSWER]
+            pieces += own
+            found = found or any(piece.is_evidence for piece in own)
         return pieces, standing
+
+    def _sentences(self, lines: Sequence[Line]) -> Iterator[tuple[Line, str, Stance | None, list[_Piece]]]:
+        """Each with its line, stance and pieces. A line without a stance is kept whole."""
+        found = lists_topics = comments = False
+        for line in lines:
+            if line.role is not Role.ITEM:  # it may introduce a list that is none of answers
+                lists_topics = line.role is Role.TOPIC and bool(_LISTS_TOPICS.search(line.text))
+                comments = line.role is Role.TOPIC and found
+            said = [] if self.align(line.text) else sentences(line.text)
+            for text, taken in said if any(taken for _, taken in said) else [(line.text, None)]:
+                own = list(self._pieces(line._replace(text=text)))
+                if own and text.lstrip(_OPENING).startswith(own[0].text.lstrip(_OPENING)):
+                    own[0] = own[0]._replace(opens=True)
+                if line.role is Role.ITEM and lists_topics:
+                    own = [
+                        piece._replace(form=_Form.IN_PROSE, role=Role.PLAIN, describes=True) for piece in own
+                    ]
+                elif TELLS_TOPIC.search(text):
+                    own = [piece._replace(describes=True) for piece in own]
+                if comments:
+                    kept = (piece for piece in own if piece.is_evidence or piece.is_marked)
+                    own = [
+                        p._replace(role=Role.PLAIN, form=max(p.form, _Form.MARKED)) if p.form else p
+                        for p in kept
+                    ]
+                found = found or any(piece.is_evidence for piece in own)
+                yield line, text, taken, own
 
     def _pieces(self, line: Line) -> Iterator[_Piece]:
         text = VERSE_NUMBER.sub(" ", line.text).strip(_AROUND)
@@ -159,38 +196,56 @@ class _Reader:
         if self.align(text) and (len(spans) < 2 or "﴿" in text):  # each verse may have brackets of its own
             if role >= Role.ITEM or spans or not self._is_asked(text):
                 role = max(role, Role.ITEM) if spans else role
-                yield _Piece(text, _Form.MARKED if spans else _Form.ALONE, role, True)
+                yield _Piece(text, _Form.CITED if spans else _Form.ALONE, role, True)
             return
         quoted: list[_Piece] = []
+        named = []
         for span in spans:
             quote = text[span.start : span.end].strip(_AROUND)
-            before = text[max(span.outer[0] - 12, 0) : span.outer[0]]
+            before = text[max(span.outer[0] - 60, 0) : span.outer[0]]
             leads = span.outer[0] == 0 and role >= Role.ITEM
-            if _OF_A_NAME.search(before) or (self._is_asked(quote) and not (leads or span.is_quranic)):
+            if _NOT_OFFERED.search(before) or (self._is_asked(quote) and not (leads or span.is_quranic)):
+                named.append(span.outer)
                 continue
             is_evidence = self._is_near(quote)
+            if not (is_evidence or span.is_quranic) and _OTHER_SPEAKER.search(before):
+                named.append(span.outer)
+                continue
             # Other words in plain quotation marks are a gloss or a term, unless they stand as a quote does.
             stands = not quoted and role > Role.TOPIC and (before.rstrip().endswith(":") or not before)
             listed = bool(quoted) and before.strip(" ،,و")[-1:] in "»”\"'}"
             if is_evidence or span.is_quranic or stands or listed or (not quoted and role >= Role.ANSWER):
-                quoted.append(_Piece(quote, _Form.MARKED, role, is_evidence))
+                form = _Form.CITED if span.is_quranic or before.rstrip().endswith(":") else _Form.MARKED
+                quoted.append(_Piece(quote, form, role, is_evidence))
+        text = blanked(text, named, "|")
         if any(piece.is_evidence for piece in quoted):
             yield from quoted
         elif role is Role.FIELD and not quoted:
-            found = list(self._unmarked(text, role, in_prose=False))
+            found = list(self._unmarked(text, role, None))
             yield from found or [_Piece(text, _Form.ALONE, role, self._is_near(text))]
         else:
-            found = list(self._unmarked(text, role, in_prose=role > Role.TOPIC and not quoted))
+            found = list(self._unmarked(text, role, line.bold if role > Role.TOPIC and not quoted else None))
             if found or quoted or role is Role.TOPIC:
                 yield from found + quoted
             else:
                 core = next(filter(_has_words, _REMARK.split(text.rpartition(": ")[2])), text).strip(_AROUND)
-                form = _Form.ALONE if role >= Role.ITEM else _Form.IN_PROSE
-                yield _Piece(core, form, role, self._is_near(core) and self._has_no_prose(core))
+                is_verse = self._has_no_prose(core)
+                if role >= Role.ITEM or is_verse or len(core.split()) <= _SHORT:
+                    form = (
+                        _Form.ALONE
+                        if role is Role.ITEM or (role > Role.ITEM and is_verse)
+                        else _Form.IN_PROSE
+                    )
+                    yield _Piece(core, form, role, is_verse and self._is_near(core))
 
-    def _unmarked(self, text: str, role: Role, *, in_prose: bool) -> Iterator[_Piece]:
-        """The evidence in a line without quotation marks: its clauses, or failing those, runs of words."""
-        alone, runs = [], []
+    def _unmarked(self, text: str, role: Role, bold: str | None) -> Iterator[_Piece]:
+        """The evidence in a line without quotation marks: its clauses, or failing those, runs of words.
+
+        Runs are looked for only in prose, of which `bold` has the words in bold.
+        """
+        alone: list[str] = []
+        runs: list[str] = []
+        stressed = set(WORD.findall(bold or ""))
         for part in filter(_has_words, _REMARK.split(REFERENCE.sub("|", text))):
             clauses = [part] if self.align(part) else list(filter(_has_words, _CLAUSE.split(part)))
             if any(not self.align(clause) and self._is_slip(clause) for clause in clauses) and self._is_slip(
@@ -207,12 +262,12 @@ class _Reader:
                     alone.append(clause)
                 elif self._is_answer(tail) and not self._is_asked(tail):
                     runs.append(tail)
-                elif in_prose:
-                    runs += self._runs(clause)
+                elif bold is not None:
+                    runs += self._runs(clause, stressed)
         form = _Form.ALONE if alone else _Form.IN_PROSE
         return (_Piece(found.strip(_AROUND), form, role, True) for found in alone or runs)
 
-    def _runs(self, clause: str) -> list[str]:
+    def _runs(self, clause: str, stressed: set[str]) -> list[str]:
         """The stretches of prose that are the passage's, and say more than the question does."""
         words = words_of(clause, self.passage)
         wanted, found, at = sought(words, self.passage), [], 0
@@ -225,12 +280,15 @@ class _Reader:
             joined = letters_of(words[at - 1]) if at and run else ""
             if joined[:1] in tuple("وفبلك") and self.align(" ".join([joined[1:], *run])):
                 run.insert(0, joined[1:])  # as in بألف سنة
-            if sum(map(self._tells, run)) > 1 and self.align(" ".join(run)):
+            bold = [number for number, word in enumerate(run) if word in stressed]
+            if is_bold := any(self._tells(run[number]) for number in bold):
+                run = run[bold[0] : bold[-1] + 1]
+            if (is_bold or sum(map(self._tells, run)) > 1) and self.align(" ".join(run)):
                 found.append(" ".join(run))
             at += max(size, 1)
         # A verse from elsewhere, or a garbled one, shares phrases with the passage without quoting it.
         longest = max((len(run.split()) for run in found), default=0)
-        return found if 2 * longest > len(words) or not self._has_no_prose(clause) else []
+        return found if stressed or 2 * longest > len(words) or not self._has_no_prose(clause) else []
 
     def _tells(self, word: str) -> bool:
         letters = likeliest(word)
@@ -256,41 +314,40 @@ class _Reader:
         return all(is_quranic(likeliest(word)) for word in words_of(text, self.passage))
 
 
+def _outlasts(piece: _Piece, denial: Stance) -> bool:
+    """Whether an answer stands although a denial follows it."""
+    is_firm = denial is Stance.NO_ANSWER or piece.describes
+    return piece.is_evidence and (piece.is_offered or not is_firm)
+
+
 def _chosen(pieces: list[_Piece]) -> list[_Piece]:
     """The best-presented evidence, and whatever is offered in the same way."""
     evidence = [piece for piece in pieces if piece.is_evidence]
     if not evidence:
-        offered = [piece for piece in pieces if piece.form is _Form.MARKED]
-        return offered or [piece for piece in pieces if piece.is_offered] or pieces
-    marks = any(piece.form is _Form.MARKED for piece in evidence)
+        return [p for p in pieces if p.is_marked] or [p for p in pieces if p.is_offered] or pieces
+    marks = any(piece.is_marked for piece in evidence)
     apart = any(piece.form or piece.is_offered for piece in evidence)
-    labelled = next((at for at, p in enumerate(pieces) if p.is_evidence and p.role >= Role.ANSWER), 0)
+    label = next(
+        (at for at, p in enumerate(pieces) if p.is_evidence and p.role >= Role.ANSWER and p.form), -1
+    )
     chosen: list[_Piece] = []
     letters = ""
     for at, piece in enumerate(pieces):
         if piece.role is Role.FIELD:
             keep = True
-        elif piece.form is _Form.MARKED:  # prose leads up to a labelled answer, and takes its words up again
-            keep = piece.role >= Role.ITEM or at >= labelled
-            keep = keep and not (piece.role < Role.ITEM and skeleton(piece.text) in letters)
+        elif at < label and piece.role < Role.ANSWER and not (piece.opens and piece.role is Role.ITEM):
+            keep = False  # it leads up to the labelled answer
+        elif piece.is_marked:  # prose comments on a labelled answer, and takes the words of any up again
+            is_comment = (label >= 0 and piece.form < _Form.CITED) or skeleton(piece.text) in letters
+            keep = piece.role >= Role.ITEM or not is_comment
         elif not piece.is_evidence:
-            keep = (
-                piece.is_offered and not marks and any(p.role is piece.role or p.form for p in evidence[:9])
-            )
-        elif piece.form is _Form.ALONE:
-            keep = piece.role >= Role.ITEM or at >= labelled
+            keep = piece.form is _Form.ALONE and not marks
         else:
-            keep = not apart or (piece.is_offered and not marks)
+            keep = piece.form is _Form.ALONE or not apart or (piece.is_offered and not marks)
         if keep:
             chosen.append(piece)
             letters = f"{letters[-2000:]} {skeleton(piece.text)}"
     return chosen
-
-
-def _denies(sentence: str) -> bool:
-    """Whether what stands before a sentence's "but" says that there is no answer."""
-    head = re.split(r"[،,]|\b(?:و?لكن|but|however)", sentence, maxsplit=1)[0]
-    return any(stance is Stance.NO_ANSWER for _, stance in sentences(head))
 
 
 def _has_words(text: str) -> bool:

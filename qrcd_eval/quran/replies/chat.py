@@ -13,9 +13,12 @@ _OPENS = re.compile(
     re.I,
 )
 _CLOSES = re.compile(
-    rf"[<\[◁]/{_THINKING}[>\]▷]|<channel\|>|<\|channel\|>final|assistantfinal|<\|end\w{{0,4}}_th\w{{4,6}}\|>",
+    rf"[<\[◁]/{_THINKING}[>\]▷]|<channel\|>|<\|channel\|>final|assistantfinal|<\|end\w{{0,4}}_th\w{{4,6}}\|>"
+    r"|\.\.\.done thinking\.",
     re.I,
 )
+_FOLDED = re.compile(r"\A\s*+<details.*?</details>(?=\s*+\S)", re.S)
+"""A chat's page folds the reasoning away above the reply."""
 _ROLE = r"(?:^|(?<=[>\n]))(?:#{{1,3}} )?(?:{0})(?::|(?=\r?\n|<\|))|<[|｜](?:{0})[|｜]>"
 _MODEL_TURN = re.compile(_ROLE.format("assistant|model(?!:)") + r"|\[/INST\]", re.I)
 _USER_TURN = re.compile(_ROLE.format("user|human|system") + r"|\[INST\]", re.I)
@@ -40,6 +43,7 @@ def final_text(reply: str) -> str:
     if opening := _OPENS.search(reply, at):
         blocks.append((opening.start(), len(reply)))
     reply = blanked(reply, blocks, "\n")
+    reply = _FOLDED.sub(lambda block: "\n" * len(block[0]), reply, count=1)
     for tokens in (_MODEL_TURN, SPECIAL_TOKEN):
         reply = blanked(reply, (token.span() for token in tokens.finditer(reply)), "\n")
     return reply

@@ -140,7 +140,7 @@ def holds_replies(value: object) -> bool:
             _MARKUP.search(item) if isinstance(item, str) else _is_reply(item) or _is_envelope(item)
             for item in value.values()
         )
-    records = value if isinstance(value, list) else [value]
+    records: list[Any] = value if isinstance(value, list) else [value]
     return any(_is_reply(record) and first_key(record, ID_KEYS) for record in records)
 
 
@@ -174,7 +174,7 @@ def replies_in(document: Document) -> Replies:
     return replies
 
 
-def _records(value: object) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def _records(value: Any) -> Iterator[tuple[str, Mapping[str, Any]]]:
     if isinstance(value, Mapping) and not first_key(value, ID_KEYS):
         for item_id, item in once(value).items():
             has_key = isinstance(item, Mapping) and first_key(item, REPLY_KEYS)

@@ -16,32 +16,38 @@ from qrcd_eval.quran.marks import blanked, marked
 NO_ANSWER = "no answer"
 """The line that stands for an empty list of answers."""
 
-_ORDINAL = r"(?: (?:ال(?:أولى?|ثاني|ثالث|رابع|خامس|صحيح|مستخرج|محتمل|مباشر|مختصر)ة?|رقم|هي|هو|\d+))*"
 _LABELS = {
-    "final": r"(?:ال[إا]جاب(?:ة|ات)|الجواب) النهائية?(?: هي| هو)?|(?:the )?final answers?(?: is| are)?",
-    "answer": rf"(?:ال)?(?:[إا]جاب(?:ة|ات)|جواب|أجوبة|اقتباس(?:ات)?|دليل|شاهد){_ORDINAL}"
-    r"|(?:the |best |extracted )*(?:answer|quote|span|evidence|extract|result|response)s?"
-    r"(?: is| are| \d+| text)?",
-    "aside": "(?:ال)?(?:شرح|تفسير|توضيح|سبب|تعليل|تحليل|تفكير|معنى|ترجمة|ملاحظة|مصدر|مصادر|مرجع|مراجع|سياق)"
-    "|(?:explanation|reason(?:ing)?|rationale|analysis|thought|note|translation|meaning|source|reference"
-    "|keyword|context|justification|comment)s?",
-    "echo": "(?:ال)?(?:سؤال|فقرة)|(?:the )?(?:question|passage)(?: is)?",
+    "final": r"(?:[إا]جاب(?:ة|ات)|جواب) ال(?:نهائي|صحيح)ة?|(?:final|correct) answers?",
+    "answer": "[إا]جاب(?:ة|ات)|جواب|أجوبة|اقتباس(?:ات)?|دليل|شاهد|خلاصة|نتيجة"
+    "|(?:answer|quote|span|evidence|extract|result|response|conclusion)s?",
+    "aside": "شرح|تفسير|توضيح|سبب|تعليل|تحليل|تفكير|معنى|معاني|مفردات|ترجمة|ملاحظ(?:ة|ات)|تنبيه|فائدة|فوائد"
+    "|مصدر|مصادر|مرجع|مراجع|سياق|(?:explanation|reason(?:ing)?|rationale|analysis|thought|note|translation"
+    "|meaning|source|reference|keyword|context|justification|comment)s?",
+    "question": "سؤال|question",
+    "passage": "فقرة|passage",
 }
-_LABEL = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _LABELS.items()), re.I)
+_LABEL = re.compile("|".join(rf"\b(?:ال)?(?P<{name}>{pattern})\b" for name, pattern in _LABELS.items()), re.I)
+_NOT_IN_LABEL = re.compile(r"[«﴿\"“]|\b(?:و?(?:لا|لم|غير|ليست?|يتعذر)|no|not|none|cannot|t)\b", re.I)
+_PREPOSITION = re.compile(r"\b(?:on|in|to|from|في|من|على|ب?حسب)\b", re.I)
+_ANSWERS, _ECHOES = ("answer", "final"), ("question", "passage")
 _BULLET = re.compile(
     r"\s*+(?:>\s*+)*+(?P<heading>#++\s*+)?"
     r"(?P<item>[-–—*•●▪◦+]\s|[(\[]?\d{1,2}\s?[.)\]\-–](?!\d)|\d{1,2}:(?!\s?\d)|[(]?[أبجد]\s?[)-]|\|)?\s*+"
 )
 _NEXT_ITEM = re.compile(r"(?<=\s)(?=(\d{1,2})[.)-] )")
-_EMPHASIS = re.compile(rf"\*\*|__|`++(?:[a-z]++$)?|[{INVISIBLE}]", re.M)
+_NOISE = re.compile(rf"__|`++(?:[a-z]++$)?|[{INVISIBLE}]", re.M)
 _TABLE_HEAD = re.compile(r"^\|[^\n]*+\n\|[ :|-]++$", re.M)
 _ELEMENT = re.compile(r"<(\w{1,20})(?: [^<>]{0,40})?>([^<>]*+)</\1>")
-_TAG = re.compile(r"</?(?:(b|i|em|strong|u)|[A-Za-z][^<>\n]{0,40})>")
+_TAG = re.compile(r"</?(?:(b|i|em|strong|u)|(?!no.?answer)[a-z][^<>\n]{0,40})>", re.I)
 
-_JSON_START = re.compile(r"""(?:\[\s*+)++(?:\]|\{?\s*+["'])|\{\s*+(?:["']|\w{1,20}:\s?["'\[])""")
+_JSON_START = re.compile(r"""(?:\[\s*+){1,5}+(?:\]|\{?\s*+["'])|\{\s*+(?:["']|\w{1,20}:\s?["'\[])""")
 _JSON_TOKEN = re.compile(
     r"""\s*+(?:("(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[\w.+-]++)\s*+(:)?|([\[\]{},]))"""
 )
+_ABOUT_AN_ANSWER = re.compile(
+    "(?i)(?:answer|span|quote|evidence)s?_(?!text|span|quote|list|\\d)|(?:نوع|موضع|طول) "
+)
+"""A key such as `answer_type`."""
 
 
 class Role(IntEnum):
@@ -61,6 +67,8 @@ class Line(NamedTuple):
     role: Role
     aside: bool = False
     """Whether it explains, repeats the prompt, or comes before a final answer."""
+    label: str | None = None
+    bold: str = ""
 
 
 def lines_of(reply: str) -> list[Line]:
@@ -74,9 +82,13 @@ def lines_of(reply: str) -> list[Line]:
     return lines
 
 
-def _kind(label: str) -> str | None:
-    match = _LABEL.fullmatch(without_marks(label[:80]).replace("_", " ").strip(" *#`-"))
-    return match.lastgroup if match else None
+def _kind(label: str, size: int = 5) -> str | None:
+    """What a label of up to `size` words announces. "No answer" is none, nor is "from the passage"."""
+    label = without_marks(label[:80]).replace("_", " ")
+    if len(re.findall(r"[^\W\d]+", label)) > size or _NOT_IN_LABEL.search(label):
+        return None
+    match = _LABEL.search(label)
+    return match.lastgroup if match and not _PREPOSITION.search(label, 0, match.start()) else None
 
 
 def _structures(reply: str) -> Iterator[tuple[int, int, list[Line]]]:
@@ -100,24 +112,30 @@ def _structures(reply: str) -> Iterator[tuple[int, int, list[Line]]]:
 def _json(reply: str, at: int, kind: str | None) -> tuple[int, list[Line]]:
     """Read token by token, so that single quotes, a trailing comma or a missing end do no harm."""
     lines: list[Line] = []
-    kinds, key, previous = [kind], kind, ""
+    kinds, key, name, previous = [kind], kind, "", ""
     while token := _JSON_TOKEN.match(reply, at):
         at, (value, colon, mark) = token.end(), token.groups()
         if colon:
             name = _string(value)
             key = _kind(name) or (kinds[-1] if name in ("text", "النص") else None)
+            key = None if key in _ANSWERS and _ABOUT_AN_ANSWER.search(name) else key
         elif mark in ("[", "{"):
-            kinds.append("aside" if kinds[-1] in ("aside", "echo") else key)
+            kinds.append("aside" if kinds[-1] in ("aside", *_ECHOES) else key)
         elif mark in ("]", "}"):
-            if previous == "[" and kinds[-1] in ("answer", "final"):
+            if previous == "[" and kinds[-1] in _ANSWERS:
                 lines += _field(NO_ANSWER, kinds[-1:])
             kinds.pop()
             key = kinds[-1]
             if len(kinds) == 1:
                 break
+        elif value and value.lower() in ("true", "false"):  # as in has_answer and is_unanswerable
+            if "answer" in name.lower() and bool(re.search("(?i)(?:no_?|un)answer", name)) == (
+                value[0] in "tT"
+            ):
+                lines.append(Line(NO_ANSWER, Role.PLAIN))
         elif value and (value[0] in "\"'" or value in ("null", "None")):
             text = _string(value) if value[0] in "\"'" else ""
-            if text or key in ("answer", "final"):
+            if text or key in _ANSWERS:
                 lines += _field(text or NO_ANSWER, [kinds[-1], key])
         previous = mark
     return at, lines
@@ -134,7 +152,7 @@ def _field(text: str, kinds: list[str | None]) -> list[Line]:
     """One answer may run over several lines, a verse on each, unless those are a list."""
     lines: list[Line] = []
     _add_prose(lines, text)
-    if "aside" in kinds or "echo" in kinds or kinds[-1] is None:
+    if "aside" in kinds or kinds[-1] not in _ANSWERS or kinds[0] in _ECHOES:
         return [
             line._replace(aside=line.aside or kinds[-1] is not None or "aside" in kinds) for line in lines
         ]
@@ -146,6 +164,7 @@ def _field(text: str, kinds: list[str | None]) -> list[Line]:
 def _add_prose(lines: list[Line], text: str) -> None:
     section, margin, settled = None, math.inf, 0
     for row in _rows(text):
+        bold, row = " ".join(row.split("**")[1::2]), row.replace("**", "")
         bullet = _BULLET.match(row)
         assert bullet
         indent, row = len(row) - len(row.lstrip()), row[bullet.end() :].strip()
@@ -156,30 +175,30 @@ def _add_prose(lines: list[Line], text: str) -> None:
                 lines[-1] = lines[-1]._replace(role=Role.TOPIC)
         elif role is Role.ITEM:
             margin = min(margin, indent)
-        head, _, rest = row.replace("：", ":").partition(":")
-        kind = _kind(head)
+        head, colon, rest = row.replace("：", ":").partition(":")
+        kind = _kind(head) if colon or bullet["heading"] else _kind(head, 2) if _LABEL.match(head) else None
         if kind == "final":
             lines[settled:] = [line._replace(aside=True) for line in lines[settled:]]
             settled = len(lines)
         if kind and not rest.strip():
             section = kind
         elif kind:
-            answers = kind in ("answer", "final")
+            answers = kind in _ANSWERS
             section = None if answers else section
-            lines.append(Line(rest.strip(), Role.ANSWER if answers else Role.PLAIN, not answers))
+            lines.append(Line(rest.strip(), Role.ANSWER if answers else Role.PLAIN, not answers, kind, bold))
         elif row:
             if bullet["heading"] or row.endswith((":", "؟", "?")):
                 role, section = Role.TOPIC, None if bullet["heading"] else section
-            elif section in ("answer", "final"):
+            elif section in _ANSWERS:
                 role = Role.ANSWER
-            lines.append(Line(row, role, section in ("aside", "echo")))
-            if section != "aside" and (role is not Role.TOPIC or section == "echo"):
+            lines.append(Line(row, role, section in ("aside", *_ECHOES), section, bold))
+            if section != "aside" and (role is not Role.TOPIC or section in _ECHOES):
                 section = None  # only an explanation goes on for more than a line
 
 
 def _rows(text: str) -> Iterator[str]:
     """The lines, with a quote that runs over several on one, and a list that stands on one on several."""
-    text = unescape(_EMPHASIS.sub("", _TAG.sub(lambda tag: "" if tag[1] else "\n", text)))
+    text = unescape(_NOISE.sub("", _TAG.sub(lambda tag: "**" if tag[1] else "\n", text)))
     text = _TABLE_HEAD.sub("", text)
     breaks = (
         (span.start + at.start(), span.start + at.end())

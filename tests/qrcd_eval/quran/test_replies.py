@@ -1,15 +1,19 @@
 """Replies as language models write them. These were written for the tests."""
 
 import json
+import tomllib
+from pathlib import Path
 
 import pytest
 
-from qrcd_eval import RunError, fix, load_split, score, validate
+from qrcd_eval import fix, load_split, score, validate
 from tests.support import CAVE, QADR, SAMPLE, cli, write
 
 NIGHT, MONTHS, ANGELS = "ليلة القدر", "خير من ألف شهر", "تنزل الملائكة"
 INVENTED, MISQUOTE = "شهر رمضان الذي أنزل فيه القرآن", "ليلة القدر أفضل من ألف شهر"
 UNANSWERABLE = list(SAMPLE.pairs)[10]  # in gold_2023
+CASES = Path(__file__).parent / "cases"
+HABITS = tomllib.loads((CASES / "habits.toml").read_text("utf-8"))
 
 
 def records(**replies):
@@ -20,12 +24,34 @@ def lines(path, *listed):
     return write(path, "".join(f"{json.dumps(record)}\n" for record in listed))
 
 
-def read(reply):
+def read(reply, pq_id=QADR):
     """The reply's answers, or why it has none."""
-    repair = fix(records(**{QADR: reply, CAVE: "سنين"}), SAMPLE)
-    if QADR in repair.run:
-        return [entry["answer"] for entry in repair.run[QADR]]
+    other = next(pair for pair in SAMPLE if pair.pq_id != pq_id)  # so that the run is never empty
+    repair = fix(records(**{pq_id: reply, other.pq_id: other.answers[0].text}), SAMPLE)
+    if pq_id in repair.run:
+        return [entry["answer"] for entry in repair.run[pq_id]]
     return next(key for key in ("abstained", "without_quote", "failed") if getattr(repair.quotes, key))
+
+
+@pytest.mark.parametrize(("pq_id", "habit"), [(pq_id, habit) for pq_id in HABITS for habit in HABITS[pq_id]])
+def test_the_habits_of_chat_models(pq_id, habit):
+    assert read(HABITS[pq_id][habit]["reply"], pq_id) == HABITS[pq_id][habit]["want"]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [json.loads(line) for line in (CASES / "replies.jsonl").read_text("utf-8").splitlines()],
+    ids=lambda c: c["case"],
+)
+def test_replies_that_were_once_misread(qrcd, case):
+    split = load_split(case["split"])
+    other = next(pair for pair in split if pair.pq_id != case["pq_id"])
+    repair = fix(records(**{case["pq_id"]: case["response"], other.pq_id: other.passage}), split)
+    answers = repair.run.get(case["pq_id"])
+    tokens = {"جبريل": "لجبريل", "ميكال": "وميكال"}  # a 2023 answer is made of whole tokens
+    want = case["want"] and [tokens.get(text, text) for text in case["want"]]
+    assert (answers and [entry["answer"] for entry in answers]) == want
+    assert repair.quotes.misquoted == repair.quotes.not_in_passage == 0
 
 
 @pytest.mark.parametrize(
@@ -197,11 +223,13 @@ def test_strict_passes_once_nothing_remains(tmp_path, gold_2023):
     assert done.code == 0 and done.err.splitlines()[-1].startswith("2 quotes: 1 exact")
 
 
-def test_only_a_failed_reply_may_be_followed_by_another():
-    failed, good = {"pq_id": QADR, "error": "timeout"}, {"pq_id": QADR, "response": NIGHT}
-    assert fix([failed, good], SAMPLE).run[QADR][0]["answer"] == NIGHT
-    with pytest.raises(RunError, match=r"record 2 gives .* a second time"):
-        fix([good, good], SAMPLE)
+def test_the_first_usable_reply_counts():
+    failed, good, late = (
+        {"pq_id": QADR, **r} for r in ({"error": "timeout"}, {"response": NIGHT}, {"response": MONTHS})
+    )
+    repair = fix([failed, good, late], SAMPLE)
+    assert [entry["answer"] for entry in repair.run[QADR]] == [NIGHT]
+    assert [change.what for change in repair.changes[1:]] == ["has another reply, which is ignored"]
 
 
 def test_gold_beside_the_reply_is_never_read(tmp_path):
