@@ -125,7 +125,7 @@ def _utc(time: datetime) -> str:
 
 
 def _reference(board: Board, public: Mapping[str, bytes], *, sealed: bool) -> dict[str, bytes]:
-    """One of QRCD's splits lies here as in the data folder, and the settings name no file for it."""
+    """The gold of one of QRCD's splits lies here as in the data folder, and the settings name no file."""
     settings = {
         "split": board.name,
         "edition": board.edition.name,
@@ -134,27 +134,26 @@ def _reference(board: Board, public: Mapping[str, bytes], *, sealed: bool) -> di
         "decimals": board.decimals if board.secret else None,
         "sealed": sealed,
         "gold": board.gold_file and "gold",
-        "input": next(iter(public)) if board.input_file or board.gold_file else None,
+        "input": next(iter(public)),
     }
     gold = {"gold": read_bytes(board.gold_file)} if board.gold_file else _fetched(SPLITS[board.name].gold)
     return {**public, **({} if sealed else gold), "board.json": json.dumps(settings, indent=1).encode()}
 
 
 def _public(board: Board) -> dict[str, bytes]:
-    """What participants predict on, if the board can be bundled. An organiser's own answers stay out."""
+    """What participants predict on, without answers, and then whatever else they need."""
     if board.segmenter == "farasa":
         raise QrcdError(f"{board.name} is scored with Farasa, which needs Java, so it can't be bundled.")
     board.gold.check_scorable()
     if fault := next(secrecy.input_faults(board), None):
         raise QrcdError(fault)
-    own = board.input_file or board.gold_file
-    if own is None:
-        return _fetched(SPLITS[board.name].input, *SPLITS[board.name].others, *board.task.needs)
-    suffix, content = own.suffix, read_bytes(own)
-    if board.input.has_answers:
-        content = board.task.input_of(TextFile.read(own))[0].encode()
+    named = None if board.gold_file else SPLITS[board.name]
+    given = board.input_file or board.gold_file or fetch(SPLITS[board.name].input)
+    suffix, content = given.suffix, read_bytes(given)
+    if secrecy.given_away(board.load(given)):
+        content = board.task.input_of(TextFile.read(given))[0].encode()
         suffix = ".jsonl" if content.startswith(b"{") else ".tsv"
-    return {f"input{suffix}": content} | _fetched(*board.task.needs)
+    return {f"input{suffix}": content} | _fetched(*(named.others if named else ()), *board.task.needs)
 
 
 def _fetched(*sources: Source) -> dict[str, bytes]:
@@ -162,9 +161,8 @@ def _fetched(*sources: Source) -> dict[str, bytes]:
 
 
 def _overview(config: Config, board: Board, files: Sequence[str], wheel: str, now: datetime) -> str:
-    run, data = f"Team_run1{board.task.suffix}", f"--split {board.name}"
-    if board.input_file or board.gold_file:
-        data = f"--gold {shlex.quote(files[0])} --edition {board.edition.name}"
+    run = f"Team_run1{board.task.suffix}"
+    data = f"--gold {shlex.quote(files[0])} --edition {board.edition.name}"
     segmenter = "" if board.segmenter == "table" else f" --segmenter {board.segmenter}"
     try:
         guide = board.task.guide(board.edition)

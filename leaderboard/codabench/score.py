@@ -54,7 +54,7 @@ def _result(run: Run, reference: Path, board: dict[str, Any]) -> Result:
 
 def _load(reference: Path, board: dict[str, Any], part: str) -> Split:
     if board[part] is None:
-        return qrcd_eval.load_split(board["split"], answers=part == "gold", segmenter=board["segmenter"])
+        return qrcd_eval.load_split(board["split"], segmenter=board["segmenter"])
     return qrcd_eval.load_gold(
         reference / board[part], edition=board["edition"], segmenter=board["segmenter"]
     )

@@ -62,7 +62,7 @@ class Board:
                 "A maintainer who has it must run `leaderboard build` and commit the scores."
             )
         try:
-            gold = self._load(self.gold_file)
+            gold = self.load(self.gold_file)
             gold.check_scorable()
         except QrcdError:
             if not self.secret:
@@ -77,7 +77,7 @@ class Board:
     def input(self) -> Split:
         """What teams predict on, and runs are validated against: never a secret file."""
         if self.input_file:
-            return self._load(self.input_file)
+            return self.load(self.input_file)
         # Where a run is accepted before it is scored, both must go by one file, whatever is at hand.
         if self.gold_file or (self.gold_at_hand and not (self.reveal or self.secret)):
             return self.gold
@@ -87,7 +87,7 @@ class Board:
         """Of a run that is valid for the input. The gold may lack items, and has no say in that."""
         return Result(run.name, self.gold, self.task.score(run, self.gold), run.answers, ())
 
-    def _load(self, path: Path) -> Split:
+    def load(self, path: Path) -> Split:
         return load_gold(path, edition=self.edition.name, segmenter=self.segmenter)
 
     def signature(self, stored_gold_sha256: str) -> str:

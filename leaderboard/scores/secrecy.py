@@ -10,6 +10,7 @@ from typing import Any
 from leaderboard.entries.boards import Board
 from leaderboard.scores.gaps import against_best
 from leaderboard.scores.record import BoardRecord, Score
+from qrcd_eval import Split
 
 
 def conceal(record: BoardRecord, decimals: int, late: Collection[str]) -> BoardRecord:
@@ -46,16 +47,23 @@ def input_faults(board: Board) -> Iterator[str]:
     """The input file decides what is valid, so it must hold the gold's questions, and no secret answer."""
     if not board.input_file:
         return
-    remedy = "Write it again with `qrcd-eval data input GOLD -o FILE`."
-    if board.secret and board.input.has_answers:
+    remedy = f"Write it again with `qrcd-eval data input GOLD --edition {board.edition.name} -o FILE`."
+    if board.secret and (secrets := given_away(board.input)):
         yield (
-            f"{board.name}: its input file {board.input_file} holds answers, which are to be secret. "
-            f"{remedy} If it was ever pushed, those answers are public."
+            f"{board.name}: its input file {board.input_file} holds {secrets}, which are to be secret. "
+            f"{remedy} If it was ever pushed, they are public."
         )
     elif board.gold_at_hand:
         given = board.input.items
         if unlike := [key for key, item in board.gold.items.items() if not _poses(given.get(key), item)]:
             yield f"{board.name}: {unlike[0]} is not in {board.input_file} as it is in the gold. {remedy}"
+
+
+def given_away(split: Split) -> str | None:
+    """What a file tells of the gold. For a system that gets bare questions, their pairs are half of it."""
+    if split.has_answers:
+        return "answers"
+    return "the questions' passages" if any(getattr(item, "pairs", ()) for item in split) else None
 
 
 def _poses(given: Any, judged: Any) -> bool:

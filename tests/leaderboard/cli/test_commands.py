@@ -228,6 +228,8 @@ def test_this_repository_builds_without_data_or_network(no_data, tmp_path):
     assert done.code == 0 and "Updated" not in done.err
     boards = json.loads((tmp_path / "site/standings.json").read_bytes())["boards"]
     assert [sum(bool(row["source"]) for row in board["rows"]) for board in boards[:5]] == [30, 3, 18, 0, 13]
+    front_page = [tmp_path / "site/index.html", *(tmp_path / "site/static").iterdir()]
+    assert sum(path.stat().st_size for path in front_page) < 400_000
 
 
 def test_replacing_a_run_renews_the_date_and_keeps_the_other_metadata(repo):

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from qrcd_eval import load_gold, load_split, score, validate
-from qrcd_eval.kit import TextFile
+from qrcd_eval.kit import EDITIONS, TextFile
 from tests.support import (
     EXAMPLE,
     QADR,
@@ -42,9 +42,13 @@ class Bundle:
         self.folder, self.app = root / "unpacked", root / "app"
         zipfile.ZipFile(root / "bundle.zip").extractall(self.folder)
         self.competition = yaml.safe_load((self.folder / "competition.yaml").read_bytes())
+        self.overview = (self.folder / "overview.md").read_text("utf-8")
         (task,) = self.competition["tasks"]
         shutil.copytree(self.folder / task["scoring_program"], self.app / "program")
         shutil.copytree(self.folder / task["reference_data"], self.app / "input/ref")
+
+    def commands(self):
+        return [shlex.split(line) for line in re.findall("^(?:pip|qrcd-eval) .*", self.overview, re.M)]
 
     def submit(self, files):
         """The scores, if any, and all that was printed."""
@@ -123,8 +127,23 @@ def test_it_scores_one_of_qrcds_splits_exactly_and_hands_out_only_its_input(tmp_
     run = (ROOT / "submissions/baseline-overlap/2022-test.json").read_bytes()
     bundle = Bundle(tmp_path, 'split = "2022/test"')
     assert bundle.submit({"run.json": run})[0] == score(json.loads(run), load_split("2022/test")).totals
-    given = [path.name for path in (bundle.folder / "public_data").iterdir() if path.suffix != ".whl"]
-    assert given == ["qrcd_v1.1_test_noAnswers.jsonl"]
+    given = [path.read_bytes() for path in (bundle.folder / "public_data").iterdir() if path.suffix != ".whl"]
+    assert given == [data_file("qrcd_v1.1_test_noAnswers.jsonl").read_bytes()]
+
+
+@pytest.mark.parametrize("edition", EDITIONS)
+def test_a_sealed_dev_split_holds_no_gold_and_takes_the_overviews_example(
+    tmp_path, monkeypatch, qrcd, edition
+):
+    split = "sample" if edition == "2022" else f"{edition}/dev"
+    bundle = Bundle(tmp_path, f'split = "{split}"\nreveal = 2999-01-01T00:00:00Z')
+    shipped = [*(bundle.folder / "public_data").iterdir(), *(bundle.app / "input/ref").iterdir()]
+    assert not any(b"start_char" in path.read_bytes() or "qrels" in path.name for path in shipped)
+    example, _, check = re.findall("^```\n(.*?)\n```", bundle.overview, re.M | re.S)[0], *bundle.commands()
+    monkeypatch.chdir(bundle.folder / "public_data")
+    write(Path(check[2]), example)
+    assert cli(*check[1:]).code == 0 and (b"pq_id" in Path(check[4]).read_bytes()) == edition.isdigit()
+    assert set(bundle.submit({check[2]: example})[0].values()) == {0}
 
 
 def test_a_participant_gets_findings_and_an_input_without_answers(tmp_path):
@@ -203,13 +222,11 @@ def test_the_overviews_commands_work_on_the_organisers_own_data(tmp_path, monkey
         gold, run = write(gold, "q1 0 2:1-2 1\n"), "q1\tQ0\t2:1-2\t1\t0.5\tt\n"
     board = f'split = "own"\nedition = "{edition}"\ngold = "own"\nsegmenter = "none"'
     bundle = Bundle(tmp_path, board)
-    overview = (bundle.folder / "overview.md").read_text("utf-8")
-    assert ("Q0" if edition == "2023-retrieval" else '"answer"') in overview
+    assert ("Q0" if edition == "2023-retrieval" else '"answer"') in bundle.overview
     monkeypatch.chdir(bundle.folder / "public_data")
-    assert zipfile.is_zipfile(re.search("^pip install (.*)", overview, re.MULTILINE)[1])
-    arguments = shlex.split(re.search("^qrcd-eval (validate .*)", overview, re.MULTILINE)[1])
-    write(Path(arguments[1]), run)
-    assert cli(*arguments, "--strict").code == 0
+    install, check = bundle.commands()
+    write(Path(check[2]), run)
+    assert zipfile.is_zipfile(install[2]) and cli(*check[1:], "--strict").code == 0
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,16 @@ from leaderboard.contest.register import Register
 from tests.support import example, leaderboard, write
 
 
-def test_a_register_of_version_1_opens_whole(tmp_path):
+def test_a_secret_contest_with_a_register_of_version_1_opens_whole(tmp_path):
     root = shutil.copytree(Path(__file__).parent / "version1", tmp_path / "old")
     config, stored = ("--config", root / "leaderboard.toml"), (root / "register.toml").read_bytes()
-    assert leaderboard("build", "-o", root / "site", *config).code == 0
-    rows = json.loads((root / "site/standings.json").read_bytes())["boards"][0]["rows"]
+    before = json.loads((root / "built/standings.json").read_bytes())["boards"][0]["rows"]
+    assert leaderboard("check", *config).code == 0
+    done = leaderboard("build", "-o", root / "built", *config)
+    assert done.code == 0 and "newly scored" not in done.err and "differed" not in done.err
+    rows = json.loads((root / "built/standings.json").read_bytes())["boards"][0]["rows"]
+    for old, new in zip(before, rows, strict=True):
+        assert new | old | {"run": new["run"]} == new
     assert [(row["team"], row["late"]) for row in rows] == [("Alpha", False), ("Beta", True)]
     run = write(tmp_path / "run.json", example())
     assert "3 runs of Alpha" in leaderboard("add", run, "--team", "Alpha", "--system", "two", *config).err

@@ -22,9 +22,8 @@ class Proposal(Repository):
     """A copy of a leaderboard on which alice has team Alpha, bob has Beta, and org is a maintainer."""
 
     def __init__(self, accepted, root):
+        super().__init__(root / "proposed", accepted)
         self.base = shutil.copytree(accepted, root / "base")
-        self.root = shutil.copytree(accepted, root / "proposed")
-        self.config, self.submissions = self.root / "leaderboard.toml", self.root / "submissions"
 
     def enter(self, team, *more, system="new", answer="ليلة", day="2024-05-10"):
         done = self.add(run(answer), team, system, "--date", day, *more)
@@ -50,8 +49,8 @@ class Proposal(Repository):
 
 
 @pytest.fixture(scope="module")
-def accepted(tmp_path_factory):
-    repo = Repository(tmp_path_factory.mktemp("accepted"))
+def accepted(tmp_path_factory, original):
+    repo = Repository(tmp_path_factory.mktemp("accepted"), original)
     reference = '[reference]\nteam = "DTW"\nlabel = "paper"\nurl = "https://example.org"'
     repo.edit("leaderboard.toml", "[[boards]]", f'maintainers = ["org"]\n{reference}\n[[boards]]')
     write(repo.root / ".github/workflows/pages.yml", "name: Deploy")

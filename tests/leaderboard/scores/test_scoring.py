@@ -16,7 +16,8 @@ from leaderboard.codabench.bundle import reference_data
 from leaderboard.entries.config import read_config
 from leaderboard.scores.pipeline import assess
 from qrcd_eval import QrcdError
-from tests.support import SAMPLE, cli, leaderboard, ranked, spans, write, write_gold_2023
+from qrcd_eval.kit import EDITIONS
+from tests.support import SAMPLE, cli, data_file, leaderboard, ranked, spans, write, write_gold_2023
 
 BEFORE, AFTER = (datetime(2024, month, 1, tzinfo=UTC) for month in (5, 6))
 ENTRY = 'version = 1\nteam = "T"\nsystem = "S"\ndate = 2024-05-01\n[runs.final]\nfile = "{}"'
@@ -33,7 +34,8 @@ class Contest:
             gold = SAMPLE.path if edition == "2022" else write_gold_2023(root / "all")
             lines = gold.read_text("utf-8").splitlines()
         self.lines = lines[:5]
-        assert cli("data", "input", write(root / "all", "\n".join(lines[:4])), "-o", root / "input").code == 0
+        given = write(root / "all", "\n".join(lines[:4]))
+        assert cli("data", "input", given, "--edition", edition, "-o", root / "input").code == 0
         write(root / "gold", "\n".join(lines[:JUDGED]))
         board = f'split = "final"\nedition = "{edition}"\ngold = "gold"\ninput = "input"\n'
         board += f"reveal = {AFTER.isoformat()}"
@@ -51,6 +53,9 @@ class Contest:
         else:
             pairs = [json.loads(line) for line in self.lines]
             run = {pairs[at]["pq_id"]: self.answers(pairs[at], how) for at, how in answers.items()}
+        if self.edition == "2023-whole":
+            ids = {pq_id: pq_id.split("_") for pq_id in run}
+            run = {key: [span | {"passage": verses} for span in run[at]] for at, (verses, key) in ids.items()}
         name = f"run{self.board.task.suffix}"
         write(self.root / "submissions/t-s/submission.toml", ENTRY.format(name))
         write(self.root / "submissions/t-s" / name, run)
@@ -59,7 +64,7 @@ class Contest:
     def answers(self, pair, how):
         if how == "none":
             return []
-        if self.edition == "2023":
+        if self.edition != "2022":
             ends = {"right": (0, len(pair["passage"].split()) - 2), "wrong": (0, 0), "alien": (900, 901)}
             return spans(pair["passage"], ends[how])
         return ranked({"right": pair["answers"][0]["text"], "wrong": "من", "alien": "حاسوب"}[how])
@@ -70,8 +75,10 @@ class Contest:
         return json.loads((self.root / "out/scores.json").read_bytes())
 
 
-@pytest.fixture(scope="module", params=["2022", "2023", "2023-retrieval"])
+@pytest.fixture(scope="module", params=EDITIONS)
 def contest(request, tmp_path_factory):
+    if request.param == "2023-whole":
+        data_file("QQA23_TaskA_QPC_v1.1.tsv")
     return Contest(tmp_path_factory.mktemp("contest"), request.param)
 
 

@@ -7,7 +7,18 @@ import shutil
 import pytest
 
 from qrcd_eval import score
-from tests.support import EXAMPLE, QADR, ROOT, SAMPLE, cli, example, leaderboard, ranked, write
+from tests.support import (
+    EXAMPLE,
+    QADR,
+    ROOT,
+    SAMPLE,
+    cli,
+    example,
+    leaderboard,
+    ranked,
+    write,
+    write_gold_2023,
+)
 
 SECRET = 'edition = "2022"\ngold = "secret/gold.jsonl"\ninput = "input.jsonl"\nsecret = true\n'
 BEFORE, AFTER = "2024-05-31T23:59:59Z", "2024-06-01T00:00:00Z"
@@ -86,6 +97,21 @@ def test_an_input_file_that_holds_answers_is_refused(secret):
     secret.gold.unlink()
     done = secret.call("check")
     assert done.code == 1 and "input.jsonl holds answers" in done.err
+
+
+def test_the_input_of_the_whole_task_may_not_name_the_passages(tmp_path, qrcd):
+    gold, given = write_gold_2023(tmp_path / "secret/gold.jsonl"), tmp_path / "input.jsonl"
+    settings = 'version = 1\ntitle = "T"\n[[boards]]\nsplit = "final"\n' + SECRET.replace(
+        "2022", "2023-whole"
+    )
+    check = ("check", "--config", write(tmp_path / "leaderboard.toml", settings))
+    cli("data", "input", gold, "-o", given)
+    done = leaderboard(*check)
+    assert (
+        done.code == 1 and "holds the questions' passages" in done.err and "--edition 2023-whole" in done.err
+    )
+    cli("data", "input", gold, "--edition", "2023-whole", "-o", given)
+    assert leaderboard(*check).code == 0
 
 
 def test_an_input_file_that_differs_from_the_gold_is_refused(secret):

@@ -90,8 +90,8 @@ ROWS = ["gold", "top", "example", "<b>bold</b>", "new", "whole", "low"]
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    repo = Repository(tmp_path_factory.mktemp("repository"))
+def site(tmp_path_factory, original):
+    repo = Repository(tmp_path_factory.mktemp("repository"), original)
     repo.add(
         example() | {QADR: ranked(MARKUP)}, MARKUP, "<b>bold</b>", "--folder", "odd", "--description", MARKUP
     )

@@ -15,10 +15,10 @@ from leaderboard.scores.gaps import Gap, of_record
 from leaderboard.scores.pipeline import assess
 from leaderboard.scores.record import BoardRecord, Score
 from leaderboard.site import explorer
-from qrcd_eval import load_split, validate
+from qrcd_eval import load_split, score, validate
 from qrcd_eval.kit import EDITIONS, task_of
 from qrcd_eval.model.task import Task
-from tests.leaderboard.conftest import CONFIG, PUBLISHED, Repository
+from tests.leaderboard.conftest import CONFIG, PUBLISHED, Repository, run_all
 from tests.support import (
     EXAMPLE,
     QADR,
@@ -33,6 +33,9 @@ from tests.support import (
     write,
     write_gold_2023,
 )
+
+HEAD = 'version = 1\ntitle = "T"\n'
+BOARD = '[[boards]]\nsplit = "{}"\n'
 
 
 def text(repo, name):
@@ -244,21 +247,27 @@ def test_the_submit_pages_commands_run_as_printed(tmp_path, monkeypatch, setting
     assert "Fork https://example.org/board" in page and re.search(r"Predict on (sample|my gold)\.jsonl", page)
     assert install == ["pip", "install", "qrcd-eval>=0.1"]
     write(tmp_path / "MyTeam_example.json", run)
-    for program, *arguments in commands:
-        assert {"qrcd-eval": cli, "leaderboard": leaderboard}[program](*arguments).code == 0, arguments
+    run_all(commands)
     assert [command[1] for command in commands][-5:] == ["validate", "validate", "score", "add", "check"]
     assert (tmp_path / "submissions/my-team-my-system").is_dir()
 
 
 @pytest.mark.parametrize("edition", EDITIONS)
-def test_every_editions_example_is_valid_as_printed(qrcd, tmp_path, monkeypatch, edition):
+def test_every_editions_example_and_commands_work_as_printed(qrcd, tmp_path, monkeypatch, edition):
+    """The example stands in for the team's run too, on the board whose ids it has."""
     monkeypatch.chdir(tmp_path)
-    write(tmp_path / "leaderboard.toml", f'version = 1\ntitle = "T"\n[[boards]]\nsplit = "{edition}/test"\n')
+    names = (f"{edition}/test", "sample" if edition == "2022" else f"{edition}/dev")
+    write(tmp_path / "leaderboard.toml", HEAD + "".join(map(BOARD.format, names)))
     assert leaderboard("build").code == 0
-    run, (_, fetch, check, *_) = printed(SimpleNamespace(site=tmp_path / "site"), "submit.html")
-    assert fetch[3] in cli(*fetch[1:]).out and "gold" not in fetch[3]
+    repo = SimpleNamespace(site=tmp_path / "site")
+    run, (_, fetch, check, *_) = printed(repo, "submit.html")
+    assert fetch[3] in cli(*fetch[1:]).out and "gold" not in fetch[3] + text(repo, "submit.html")
     report = validate(write(tmp_path / check[2], run))
-    assert cli(*check[1:]).code == 0 and {finding.code for finding in report.findings} == {"missing-pair"}
+    assert {finding.code for finding in report.findings} == {"missing-pair"}
+    (page,) = repo.site.glob("submit-*")
+    assert ("also holds the gold" in text(repo, page)) == (edition != "2023-retrieval")
+    write(tmp_path / check[2].replace("example", "run1"), run)
+    run_all(printed(repo, page)[1][1:])
 
 
 def test_the_submit_page_of_a_secret_board_names_only_its_input(repo):
@@ -352,3 +361,17 @@ def test_the_retrieval_explorer_leads_with_what_was_returned_and_searches_the_pa
     for question in questions:
         relevant = sorted(f"{key} {split.passages[key]}" for key in split.items[question["id"]].answers)
         assert question["items"][0]["text"] == " ".join(relevant)
+
+
+def test_the_whole_task_has_a_board_and_an_explorer(qrcd, tmp_path):
+    config = write(tmp_path / "empty/leaderboard.toml", HEAD + BOARD.format("2023-whole/dev"))
+    repo = Repository(tmp_path / "repository", config.parent)
+    answer = {"passage": "37:64", "answer": "إنها شجرة تخرج في أصل الجحيم", "rank": 1, "score": 1}
+    run = {"126": [answer | {"strt_token_indx": 0, "end_token_indx": 5}], "260": []}
+    assert repo.add(run, "Team", "reader").code == repo.build().code == 0
+    totals = score(run, load_split("2023-whole/dev")).totals
+    assert totals.items() <= repo.rows()[0].items() and totals["pAP"] > 1 / 25
+    assert f"23 questions missing {totals['pAP']:.3f}" in text(repo, "index.html")
+    page = text(repo, next(repo.site.glob("explorer/*/*-126.html")))
+    assert page.index(answer["answer"]) < page.index("Gold that the run missed (2)")
+    assert "56:51-53" in next(repo.site.glob("explorer/*/items.js")).read_text("utf-8")

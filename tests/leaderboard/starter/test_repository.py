@@ -1,6 +1,9 @@
 """What `leaderboard init` writes."""
 
 import os
+import re
+import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -8,6 +11,7 @@ import tomllib
 import pytest
 import yaml
 
+from tests.leaderboard.conftest import run_all
 from tests.support import ROOT, leaderboard, write
 
 
@@ -24,6 +28,20 @@ def test_the_copy_of_the_program_that_init_writes_runs(tmp_path):
         text=True,
     )
     assert done.stdout == "Checked 1 submission with 2 runs: no fault.\n"
+
+
+def test_the_commands_that_a_new_contest_prints_work(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    leaderboard("init", "--install", "qrcd-eval")
+    for board in ("practice", "final"):
+        shutil.copy(f"submissions/organisers-whole-passage/{board}.json", f"my-{board}-run.json")
+    printed = "".join((tmp_path / name).read_text("utf-8") for name in ("README.md", "leaderboard.toml"))
+    commands = [
+        shlex.split(line)
+        for line in re.findall("(?:^|# `)((?:qrcd-eval|leaderboard) [^`\n]*)", printed, re.M)
+    ]
+    assert [command[1] for command in commands] == ["score", "add", "data"]
+    run_all([*commands, ["leaderboard", "check"]])
 
 
 def test_init_replaces_nothing(tmp_path):
