@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from qrcd_eval.core.advice import Advice, advice
-from qrcd_eval.core.display import counted
+from qrcd_eval.core.display import counted, quote
 from qrcd_eval.core.findings import COMMON, Finding, Rule, kept
 from qrcd_eval.model.detection import best_fit
 from qrcd_eval.model.split import Run, Split
@@ -37,7 +37,13 @@ def check_split(run: Run, split: Split) -> Finding | None:
     if fit and fit.split != split.name and (fit.close or fit.shared > shared):
         message = f"It has {shared} of the {len(split)} {split.task.item}s of {split.name}"
         return COMMON.finding("wrong-split", f"{message}; its ids fit {fit.split}.")
-    return None if shared else COMMON.finding("wrong-split", f"None of its ids belongs to {split.name}.")
+    if shared:
+        return None
+    own, right = (quote(next(iter(ids), "")) for ids in (run.answers, split.items))
+    return COMMON.finding(
+        "wrong-split",
+        f"None of its ids belongs to {split.name}. It has ids such as {own}, and the data {right}.",
+    )
 
 
 def check_ids(run: Run, split: Split) -> Iterator[Finding]:

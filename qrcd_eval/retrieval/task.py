@@ -57,7 +57,7 @@ class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
             return (
                 Likeness.CLEAR if re.match(_JSON_RUN, head) else Likeness(bool(re.match(_JSON_SCORES, head)))
             )
-        if re.search(_PAIR_ID, head):
+        if re.search(rf'{_PAIR_ID}|"answer"\s*:', head):
             return Likeness.NONE
         if re.search(_PASSAGE_FIELD, head):
             return Likeness.CLEAR

@@ -59,7 +59,7 @@ def _pair_id(passage: Reference, question: str) -> str:
 
 def pairs_of(run: RetrievalRun, split: RetrievalSplit | WholeSplit, top: int) -> list[Pair]:
     """Each question with each of its best passages, spaced as in the 2023 edition."""
-    questions = split.questions
+    questions = {key: text for key, text in split.questions.items() if text}
     if unknown := [key for key in run.answers if key not in questions and key not in split.unjudged]:
         raise QrcdError(
             f"{run.name} has {counted(len(unknown), 'question')} whose text is not known, such as "

@@ -54,7 +54,7 @@ _EDITIONS = {EDITION.name: EDITION}
 CATALOG = Catalog({COLLECTION.name: COLLECTION}, _SPLITS, Path(__file__).parent / "index.json")
 
 _PAIR_ID = r"[0-9]:[0-9]+-[0-9]+_[0-9]"
-_RUN = rf'\s*{{\s*"(?![^"]*{_PAIR_ID})[^"]*"\s*:\s*\[(?s:.*?)"passage"\s*:\s*"[0-9]'
+_RUN = rf'[^{{]*{{\s*"(?![^"]*{_PAIR_ID})[^"]*"\s*:\s*\[(?s:.*?)"passage"\s*:\s*"[0-9]'
 _ABSTENTIONS = r'\s*{(\s*"[0-9]+"\s*:\s*\[\s*\]\s*[,}]\s*)+\Z'
 
 

@@ -31,7 +31,7 @@ _MARKUP = re.compile(r"\S\s?\n\s?\S|\*\*|[«﴿]|</think>|^\d[.)] |(?:جابة|�
 """What no span of a passage has."""
 _OPENS_AS_RECORDS = re.compile(r"""\s*+\[?\s*+\{\s*+["']""")
 """A text too may open with a bracket, or with a verse in braces."""
-_NUMBER_AS_ID = re.compile(rf'"({"|".join(ID_KEYS)})"\s*:\s*"?[0-9]+"?\s*[,}}]')
+_NUMBER_AS_ID = re.compile(rf'"({"|".join(ID_KEYS)})"\s*:\s*"?[0-9.]+"?\s*[,}}]')
 _REPLY_BY_NUMBER = re.compile(rf'\s*{{\s*"[0-9]+"\s*:\s*("|{{\s*"(id|{"|".join(REPLY_KEYS + _ENVELOPE)})")')
 _UNREADABLE = Rule("refusal", "Give each reply an id and a response.")
 

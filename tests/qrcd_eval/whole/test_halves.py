@@ -103,3 +103,9 @@ def test_the_commands_in_turn(tmp_path):
     assert cli("whole", "passages", whole, "-o", back).code == 0
     assert validate(back).passes(strict=True) and score(back)["MAP"] == score(retrieved)["MAP"]
     assert "is an input" in cli("whole", "join", retrieved, reader, "-o", reader).err
+
+
+def test_a_question_without_text_makes_no_pairs(qrcd, tmp_path):
+    questions = load_gold(write(tmp_path / "questions.tsv", "126\t\n260\tما هو؟\n"))
+    with pytest.raises(QrcdError, match='text is not known, such as "126"'):
+        make_pairs(RETRIEVED, questions)

@@ -116,3 +116,14 @@ def test_mending_keeps_the_scores_of_the_reference_runs(qrcd):
     assert runs
     for run in runs:
         assert score(fix(run)).per_pair == score(run).per_pair
+
+
+@pytest.mark.parametrize(("before", "cause"), [("```json\n", "code fence"), ("// mine\n", "a comment")])
+def test_text_before_a_run_is_named(qrcd, tmp_path, before, cause):
+    run = json.dumps({"126": [{"passage": "37:62-74", "answer": TREE}]}, indent=1)
+    assert cause in cli("score", write(tmp_path / "run.json", before + run)).err
+
+
+def test_ids_that_a_spreadsheet_changed_are_shown(qrcd):
+    with pytest.raises(QrcdError, match=r'such as "126\.0", and the data "114"'):
+        fix([{"pq_id": "126.0", "response": "[]"}], "2023-retrieval/dev")
