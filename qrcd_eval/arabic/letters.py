@@ -23,30 +23,39 @@ SPECIAL_TOKEN = re.compile(
 _MARKS = re.compile(f"[{MARKS}]")
 _FOLDED = str.maketrans("أإآٱىیئؤةکھہ", "اااايييوهكهه")
 _NOT_LETTERS = re.compile(r"[\W_]")
+_FORMS = str.maketrans("ٲٳےکڪھہەۃۤ", "أإيككهههة\u0653")
+"""As Persian and South Asian keyboards and fonts have them."""
 _LETTERS = (
     dict.fromkeys(map(ord, re.findall(f"[ {MARKS}{INVISIBLE}]", "".join(map(chr, range(0x2100))) + "\ufeff")))
-    | str.maketrans("ٱٲٳیےکڪھہەۃ", "اأإييككهههة")
+    | str.maketrans("ٱیٮ", "ايي")
     | str.maketrans(f"{DAGGER_ALEF}\u06e5\u06e6\u06e7\u06e8\u0654\u0655", "اويينءء")
 )
-_HAS_LETTER_MARK = re.compile(f"[{DAGGER_ALEF}\u0653-\u0655\u06e5\u06e6\u064b\u08f0]|ذ\u064e[يی]")
+_HAS_LETTER_MARK = re.compile(
+    f"[{DAGGER_ALEF}\u0653-\u0655\u06e5\u06e6\u06e8\u064b\u08f0]|ذ\u064e[يی]|ء\u064eا"
+)
+_END = f"(?=[{MARKS}{INVISIBLE}]*+$)"
 _LETTER_MARKS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        ("أ([\u064b-\u0652]*)\u0653", r"آ\1"),
-        ("[ىی]([\u064b-\u0652]*[\u0654\u0655])", "ئ"),
-        (f"^ا{DAGGER_ALEF}|(?<=\u064e)ا{DAGGER_ALEF}", "آ"),
-        (rf"(?:[ىیي]{DAGGER_ALEF}|{DAGGER_ALEF}[ىی])(?=[{MARKS}{INVISIBLE}]*$)", "ى"),
+        ("أ([\u064b-\u0652]*+)\u0653", r"آ\1"),
+        ("[ىیٮ]([\u064b-\u0652]*+[\u0654\u0655])", "ئ"),
+        (f"(?<=[\u064e\u0651])ا{DAGGER_ALEF}{_END}", "أى"),
+        (f"[اآ]{DAGGER_ALEF}", "آ"),
+        ("ء\u064eا(?=[\u064e-\u0650])", "أأ"),  # South Asian prints put a vowel on a bare alef for a hamza
+        (f"{DAGGER_ALEF}[\u0653\u06d7]?[ىیي]{_END}|(?<!^)[ىیي]{DAGGER_ALEF}{_END}", "ى"),
+        # The letter is only the dagger's seat.
         (
-            f"[ىی]{DAGGER_ALEF}|(?:و{DAGGER_ALEF}|{DAGGER_ALEF}و)(?=ة)",
+            f"ى{DAGGER_ALEF}|{DAGGER_ALEF}[ٮٹ]|(?:و{DAGGER_ALEF}|{DAGGER_ALEF}و)(?=ة)|{DAGGER_ALEF}وا{_END}",
             "ا",
-        ),  # the letter is only the dagger's seat
-        (f"(?<=ه)[\u064f-\u0651]*[\u06e5\u06e6](?=[{MARKS}]*$)", ""),  # a pronoun's long vowel
+        ),
+        (f"(?<=ه)[\u064f-\u0651]*+[\u06e5\u06e6]{_END}", ""),  # a pronoun's long vowel
+        (f"\u06e8{_END}|^\u06e8", ""),  # a tanwin's n, sounded before the next word
         ("(?<=[اٱ])ل(?=[\u064e\u0651]+ذ\u064e)", "لل"),  # the vowel tells اللذين from الذين
         (f"(?<=[^اةءىأ{MARKS}])\u0651?[\u064b\u08f0]\u0651?$", "ا"),  # tanwin without its alef
     )
 ]
 _UNWRITTEN_ALEF = re.compile(
-    "(?<=ه)ا(?=ذ|ؤلا|ؤلآ|كذا)|(?<=ذ)ا(?=لك)|(?<=ل)ا(?=كن)|(?<=[أا]ول)[اآ](?=ئك)|(?<=رحم)ا(?=ن$)"
+    "(?<=ه)ا(?=ذ|ؤلا|ؤلآ|كذا)|(?<=ذ)ا(?=لك)|(?<=ل)ا(?=كن)|(?<=[أا]ول)[اآ](?=[ئء]ك)|(?<=رحم)ا(?=ن$)"
     "|(?<=[إال]ل)ا(?=ه(?:[امهك]|كم|نا|ين)?$)"
 )
 """Where everyday spelling too leaves a long a unwritten: هذا, ذلك, لكن, إله, أولئك, الرحمن."""
@@ -75,7 +84,7 @@ def skeleton(text: str) -> str:
 @lru_cache(maxsize=2**16)
 def letters_of(word: str) -> str:
     """The word without its vowels, and with the marks that stand for a letter written as that letter."""
-    word = unicodedata.normalize("NFKC", word)
+    word = unicodedata.normalize("NFKC", word.translate(_FORMS)).translate(_FORMS)
     if _HAS_LETTER_MARK.search(word):
         for pattern, replacement in _LETTER_MARKS:
             word = pattern.sub(replacement, word)

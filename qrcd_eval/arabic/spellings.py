@@ -47,6 +47,7 @@ _FREE_LETTERS = (
     *(("وا\n", "و\n"), ("ت\n", "ة\n"), ("إ\n", "أ\n")),
 )
 _HAMZAS = re.compile("[أإؤئ]|^ا", re.MULTILINE)
+_ANY_HAMZA = re.compile("[ءأإآؤئ]|وا$")
 _SLIPS = [
     (re.compile(written), meant)
     for written, meant in (("ى$", "ا"), ("ا$", "ى"), ("ؤ(?!و)", "ؤو"), ("ئ$", "يء"), ("[ىي]ء$", "ئ"))
@@ -114,6 +115,8 @@ def regular_variants(letters: str) -> frozenset[str]:
     if not found:
         for form in {with_final_alef(letters), *(written.sub(meant, letters) for written, meant in _SLIPS)}:
             found |= _with_other_seats(form)
+    if not found and _ANY_HAMZA.search(letters):  # one hamza may be left off, and another seated otherwise
+        found.update(_words_by(_without_alefs).get(_without_alefs(letters), ()))
     if letters in _ALSO_WRITTEN:
         found.add(_ALSO_WRITTEN[letters])
     return frozenset(found)
@@ -143,6 +146,10 @@ def _with_free_letters(words: str) -> str:
 
 def _without_seats(words: str) -> str:
     return _HAMZAS.sub("ء", _with_free_letters(words).replace("آ", "ءا"))
+
+
+def _without_alefs(words: str) -> str:
+    return _without_seats(words).replace("ا", "ء")
 
 
 def _is_less_marked(written: str, meant: str) -> bool:

@@ -6,12 +6,13 @@ text offers them as such: by Qur'anic brackets, by "God says", or by a reference
 
 from __future__ import annotations
 
+import json
 import re
-from bisect import bisect_left
+from bisect import bisect, bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import islice
+from itertools import accumulate, islice
 
 from qrcd_eval.arabic.letters import WORD, fold, letters_of, skeleton, without_marks
 from qrcd_eval.core.errors import QrcdError
@@ -23,6 +24,7 @@ from qrcd_eval.quran.words import sought, without_formulas
 
 MAX_TEXT = 2_000_000
 """In characters."""
+_ESCAPE = re.compile(r"\\(?:u[0-2fF][0-9a-fA-F]{3}|n)")
 _CITED = "¦"
 """What fills a reference, so that it ends a sentence and has no words."""
 _SENTENCE = re.compile(rf"(?:[^.!?؟:：\n|{_CITED}]|\.{{2,}})++")
@@ -90,7 +92,16 @@ def find_quotes(text: str) -> list[Quote]:
     """The text's quotes from the Qur'an, true or not, and the references that stand by themselves."""
     if len(text) > MAX_TEXT:
         raise QrcdError(f"The text has over {MAX_TEXT:,} characters. Give it in parts.")
-    return _Finder(text).quotes()
+    # JSON may write each letter as an escape. `saved` counts the characters that decoding saves up to each.
+    escapes = list(_ESCAPE.finditer(text))
+    saved = list(accumulate((len(escape[0]) - 1 for escape in escapes), initial=0))
+    ends = [escape.end() - less for escape, less in zip(escapes, saved[1:], strict=True)]
+    quotes = _Finder(_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), text)).quotes()
+    return [
+        replace(quote, characters=(start + saved[bisect(ends, start)], end + saved[bisect(ends, end)]))
+        for quote in quotes
+        for start, end in [quote.characters]
+    ]
 
 
 class _Finder:

@@ -11,12 +11,13 @@ from qrcd_eval.arabic.letters import MARKS
 # No pattern reads past the next mark of its kind, so each takes linear time.
 _NOT_IN_WORD = rf"(?<![^\W\d_و][^\W\d_])(?<![^\W\d_وبفك])(?<![\w{MARKS}][وبفك])(?<![{MARKS}])"
 _QUOTED = (
-    r"﴿[^﴿﴾]*+(?:﴾|\Z)|(?<!\S)﴾[^﴿﴾\n]*+﴿|«[^«»]*+(?:»|\Z)|[“„][^“”„]*+[”“]|\{[^{}]*+\}|\(\([^()]*+\)\)"
-    r"|「[^「」]*+」|‘[^‘’\n]*+’"
+    r"﴿[^﴿﴾]*+(?:﴾|\Z)|(?<!\S)﴾[^﴿﴾\n]*+﴿|«[^«»]*+(?:»|\Z)|[“„][^“”„]*+[”“]"
+    r"|\{(?!\s*+[\"'][^{}:]{1,40}[\"'] ?:)[^{}]*+\}"  # braces hold a verse, unless they are JSON's
+    r"|\(\([^()]*+\)\)|「[^「」]*+」|‘[^‘’\n]*+’"
     rf"|{_NOT_IN_WORD}(?:\"[^\"\n]*+(?:\"|\Z)|\"(?=\w)[^\"]*+\"(?!\w)|'[^'\n]*+'(?!\w))"
 )
 _IN_QUOTES = re.compile(_QUOTED)
-_IN_ANY = re.compile(rf"{_QUOTED}|\([^()]*+\)|\[[^\[\]]*+\]")
+_IN_ANY = re.compile(rf"{_QUOTED}|\([^()]*+\)|\[(?!\s*+[\"'{{])[^\[\]]*+\]")
 _CLOSING = "﴾﴿»”“})]」’\"'"
 _ARABIC = re.compile("[\u0621-\u063a\u0641-\u064a\u0671-\u06d3\ufb50-\ufd3d\ufe70-\ufefc]")
 _VOWEL = re.compile("[\u064e-\u0650\u0652\u06e1]")

@@ -41,6 +41,9 @@ def test_a_place_has_the_passages_text_and_both_kinds_of_position():
         ("ٱلۡأٓخِرَةِ", "الآخرة"),  # as the King Fahd Complex encodes it
         ("ذَ ٰ\u2060لِكَ ٱلۡكِتَـٰبُ", "ذلك الكتاب"),
         ("اٰمَنُوا الصَّلٰوةَ", "آمنوا الصلاة"),  # as South Asian prints do
+        ("یٰقَوْمِ یَوْمَ الْقِیٰمَۃِ", "يا قوم يوم القيامة"),
+        ("فَاُولٰٓءِکَ عَلٰٓی بِاٰیٰتِنَا", "فأولئك على بآياتنا"),
+        ("ءَاَنۡتُمۡ رَاٰ التَّوۡرٰٮةَ الرِّبٰوا", "أأنتم رأى التوراة الربا"),
         ("ﺍﻟﺼﻼﺓ", "الصلاة"),
         ("جاؤوا", "جاءوا"),
         ("جاؤا", "جاءوا"),
@@ -178,12 +181,25 @@ def verses():
     return found
 
 
-@pytest.mark.parametrize("name", ["simple", "uthmani"])
-def test_every_verse_lands_on_its_own_words(verses, name):
-    lines = reference_file(f"quotes/tanzil-{name}.txt").read_text("utf-8").splitlines()
-    written = {tuple(line.split("|")[:2]): line.split("|")[2] for line in lines if "|" in line}
+INDOPAK = [
+    *(("ـ(?!َ?ٔ)", ""), ("ٱ", "ا"), ("(?:ء|ـ)(?:َٔ?|َٔ)ا", "اٰ"), ("[أإ]", "ا"), ("ئِ", "ٮِٕ"), ("۟", "")),
+    *(("َ?ىٰ(ٓ?)(?= |$)", r"ٰ\1ى"), ("َ?ىٰ", "ٰٮ"), ("َوٰ(?=ة|ا)", "ٰو"), ("َ(ّ?)ٰ", r"\1ٰ")),
+    *(("ُ?ۥ", "ٗ"), ("ِ?[ۦۧ]", "ٖ"), ("ْ", "ۡ"), ("اٰ?ٓ(?= |$)", "اۤ"), ("ك(?=ِ)", "ڪ"), (" ۖ", "ؕ")),
+]
+"""How the prints of South Asia differ from Tanzil's Uthmani text."""
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "missed"), [("simple", [], 0), ("uthmani", [], 0), ("uthmani", INDOPAK, 14)]
+)
+def test_every_verse_lands_on_its_own_words(verses, name, changes, missed):
+    text = reference_file(f"quotes/tanzil-{name}.txt").read_text("utf-8")
+    for pattern, replacement in changes:
+        text = re.sub(pattern, replacement, text, flags=re.M)
+    written = {tuple(line.split("|")[:2]): line.split("|")[2] for line in text.splitlines() if "|" in line}
     assert len(written) == len(verses) == 6236
-    assert [key for key, (pair, own) in verses.items() if align(pair, written[key]).text != own] == []
+    lost = [key for key, (pair, own) in verses.items() if align(pair, written[key]).text != own]
+    assert len(lost) <= missed, lost
 
 
 def test_no_altered_verse_is_placed(verses):
