@@ -47,6 +47,7 @@ _FREE_LETTERS = (
     *(("وا\n", "و\n"), ("ت\n", "ة\n"), ("إ\n", "أ\n")),
 )
 _HAMZAS = re.compile("[أإؤئ]|^ا", re.MULTILINE)
+_WEAK = re.compile("[ءاأإآؤئوىيةهت]+")
 _ANY_HAMZA = re.compile("[ءأإآؤئ]|وا$")
 _SLIPS = [
     (re.compile(written), meant)
@@ -111,6 +112,8 @@ def likeliest(word: str) -> str:
 
 def regular_variants(letters: str) -> frozenset[str]:
     """The words that these letters spell by rule. The table of Uthmani spellings holds the rest."""
+    if letters not in _ALSO_WRITTEN and _strong_letters(letters) not in _words_by(_strong_letters):
+        return frozenset()  # as for most words of prose
     found = set(_as_carefully_written(letters)) or _with_other_seats(letters)
     if not found:
         for form in {with_final_alef(letters), *(written.sub(meant, letters) for written, meant in _SLIPS)}:
@@ -146,6 +149,11 @@ def _with_free_letters(words: str) -> str:
 
 def _without_seats(words: str) -> str:
     return _HAMZAS.sub("ء", _with_free_letters(words).replace("آ", "ءا"))
+
+
+def _strong_letters(words: str) -> str:
+    """What no rule of spelling changes."""
+    return _WEAK.sub("", words)
 
 
 def _without_alefs(words: str) -> str:

@@ -15,6 +15,7 @@ from enum import Enum, auto
 from itertools import accumulate, islice
 
 from qrcd_eval.arabic.letters import WORD, fold, letters_of, skeleton, without_marks
+from qrcd_eval.arabic.spellings import spelling_of
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.quran.citations import Citation, find_citations
 from qrcd_eval.quran.marks import VERSE_NUMBER, Marked, blanked, has_arabic, is_vowelled, marked
@@ -190,6 +191,9 @@ class _Finder:
         if len(without_formulas([word[0] for word in words])) < 3:
             return None
         if len(words) > MAX_MISQUOTE or not (has_run or vowelled or self._follows(start, end)):
+            return None
+        foreign = sum(not spelling_of(word[0]).variants for word in words)
+        if not vowelled and foreign > max(1, len(words) // 4):  # too many for a slip
             return None
         claim = self._claim(start, end)
         if claim is _Claim.HADITH or not (has_run or claim is _Claim.QURAN):

@@ -120,6 +120,7 @@ class Index:
         self.whole = Passage("".join(lines))
         self._characters = list(accumulate(map(len, lines), initial=0))
         self._positions = list(accumulate((line.count(" ") - line.count(".") for line in lines), initial=0))
+        self._likeliest = lru_cache(maxsize=256)(self._voted_for)  # a quote's reference has it sought again
 
     def find(self, quote: str, cited: Reference | None = None, *, misquotes: bool = True) -> Found:
         """The verses that were `cited` for the quote come first, wherever they fit it."""
@@ -127,10 +128,11 @@ class Index:
         if not given:
             return Found(Location("not_in_quran"))
         words = without_formulas(given)
-        places = self._as_written(given) or self._as_written(words) or self._in(self._holding(quote), quote)
+        places = self._as_written(given) or (self._as_written(words) if words != given else [])
+        places = places or self._in(self._holding(quote), quote)
         windows = []
         if not places and misquotes and len(words) <= MAX_MISQUOTE:
-            windows = self._likeliest(words)
+            windows = [*self._likeliest(tuple(words))]
             places = self._in(windows, quote)  # a few spellings change the outline
         if cited and not any(place.verses.overlaps(cited) for place in places):
             windows.insert(0, self._around(self._position(cited), 2 * len(words) + _BAND, len(words)))
@@ -222,7 +224,7 @@ class Index:
                     yield (last := window)
             at = text.find(wanted, at + 1)
 
-    def _likeliest(self, words: Sequence[str]) -> list[range]:
+    def _voted_for(self, words: Sequence[str]) -> list[range]:
         """Each word, and each two in a row, votes for where the quote would start. Rare ones weigh more."""
         keys = [consonants(likeliest(word)) for word in words]
         pairs = (f"{first} {second}" for first, second in pairwise(keys))
