@@ -15,7 +15,7 @@ _NAMES = Path(__file__).parent / "resources" / "suras.tsv"
 _ARTICLE = re.compile(r"^(?:a[ln]|a[rstdz]h?|el)[- ]")
 _VERSE_WORD = r"(?:(?:[وب]?ال)?[آاأ]ي(?:ة|ه|ات|تان|تين)(?: الكريمة)?(?: رقم)?|verses?|ayah?|ayat|vv?\.)"
 _GAP = r"[ \t*:：،,/()\[\]\"«»-]{0,8}+"
-_RANGE = r"(?P<first>\d{1,3})(?:(?: ?[-–—،,و] ?| (?:[إا]لى|to|and) )(?P<last>\d{1,3})){0,9}(?![\d%]|[:.]\d)"
+_RANGE = r"(?P<first>\d{1,3})(?:(?: ?[-–—ـ،,و] ?| (?:[إا]لى|to|and) )(?P<last>\d{1,3})){0,9}(?![\d%]|[:.]\d)"
 _NUMBERS = rf"(?P<sura>\d{{1,3}}) ?: ?{_RANGE}"
 _AFTER_NAME = re.compile(
     rf"(?:\(?\d{{1,3}}\)?(?= ?:? ?{_VERSE_WORD})|{_GAP}\d{{1,3}}\)(?={_GAP}{_VERSE_WORD}))?"

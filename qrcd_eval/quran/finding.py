@@ -31,6 +31,8 @@ _CITED = "¦"
 _SENTENCE = re.compile(rf"(?:[^.!?؟:：\n|{_CITED}]|\.{{2,}})++")
 _LEAD = 160
 """In characters: how far before a quote its introduction and its reference are looked for."""
+_LONG = 30
+"""In words."""
 _MIN_SURPRISE = 37
 """In bits. Four rare words reach it, or five common ones; `إن الله على كل شيء` does not."""
 _VOWELS = 10
@@ -65,7 +67,7 @@ _HADITH = re.compile(
 _NAMES_A_VERSE = re.compile(rf"{_CITED}|\b(?:ال)?(?:قران|ايه)")
 _CITED_QUOTE = re.compile(rf"[\"»”﴾}}] ?[(\[]{_CITED}+")
 _NARRATED = re.compile(r"[^\w\n]{0,8}(?:رواه|أخرجه|متفق عليه|صحيح)")
-_AFTER_QUOTE = re.compile(r"[^\w\n]*+(?:صدق الله العظيم[^\w\n]*+)?(?P<below>\n[^\w\n]*+)?(?:Qur'?an )?")
+_AFTER_QUOTE = re.compile(r"[^\w\n]*+(?:صدق الله العظيم[^\w\n]*+)?(?P<below>\n[^\w\n]*+)?(?:Qur'?an |القرآن(?: الكريم)?\W{1,3})?")
 _INTRODUCES = re.compile(r"[^\n.]{0,60}?[:\"«﴿{“]")
 
 
@@ -141,7 +143,7 @@ class _Finder:
 
     def _marked(self, span: Marked) -> Iterator[tuple[int, int, Location]]:
         words = self._words(span.start, span.end)
-        if not words:
+        if not words or (len(words) < 3 and span.end == span.outer[1]):  # cut off too early to tell
             return
         claim = _Claim.QURAN if span.is_quranic else self._claim(*span.outer)
         offered = claim is _Claim.QURAN
@@ -153,6 +155,8 @@ class _Finder:
                 is_quote = offered or not (_is_everyday(texts) or (len(words) < 3 and span.mark != "{"))
             elif "﴿" in self.text[span.start : span.end] or len(words) > MAX_MISQUOTE:
                 is_quote = False
+            elif len(words) > _LONG and not (near or span.is_quranic) and 5 * _foreign(words) > len(words):
+                is_quote = False  # a commentary, or all that follows a mark that was never closed
             elif offered:
                 is_quote = span.is_quranic or len(words) > (3 if span.mark in "([" else 2)
             else:
@@ -192,8 +196,7 @@ class _Finder:
             return None
         if len(words) > MAX_MISQUOTE or not (has_run or vowelled or self._follows(start, end)):
             return None
-        foreign = sum(not spelling_of(word[0]).variants for word in words)
-        if not vowelled and foreign > max(1, len(words) // 4):  # too many for a slip
+        if not vowelled and _foreign(words) > max(1, len(words) // 4):  # too many for a slip
             return None
         claim = self._claim(start, end)
         if claim is _Claim.HADITH or not (has_run or claim is _Claim.QURAN):
@@ -202,7 +205,7 @@ class _Finder:
         if location:
             is_quote = self._is_telling(words)
         elif vowelled:
-            is_quote = claim is _Claim.QURAN or bool(near and near.share >= 0.7 and sum(near.same) > 3)
+            is_quote = claim is _Claim.QURAN or bool(near and sum(near.same) > 3)
         else:
             is_quote = bool(near and near.is_slip and (claim is _Claim.QURAN or self._is_telling(words)))
         return (start, end, location) if is_quote else None
@@ -325,6 +328,11 @@ class _Finder:
 
 def _verses_of(location: Location) -> list[Reference]:
     return [place.verses for place in (location.nearest, *location.places) if place]
+
+
+def _foreign(words: Sequence[re.Match[str]]) -> int:
+    """How many of the words the Qur'an does not have."""
+    return sum(not spelling_of(word[0]).variants for word in words)
 
 
 def _is_everyday(words: Sequence[str]) -> bool:
