@@ -112,4 +112,4 @@ def _record(one: Quote, item_id: str | None, reply: Reply) -> dict[str, object]:
 
 
 def _place(place: VersePlace) -> dict[str, object]:
-    return {"reference": place.reference, **place._asdict()}
+    return {name: getattr(place, name) for name in ("reference", "text", "characters", "tokens")}

@@ -67,7 +67,9 @@ _HADITH = re.compile(
 _NAMES_A_VERSE = re.compile(rf"{_CITED}|\b(?:ال)?(?:قران|ايه)")
 _CITED_QUOTE = re.compile(rf"[\"»”﴾}}] ?[(\[]{_CITED}+")
 _NARRATED = re.compile(r"[^\w\n]{0,8}(?:رواه|أخرجه|متفق عليه|صحيح)")
-_AFTER_QUOTE = re.compile(r"[^\w\n]*+(?:صدق الله العظيم[^\w\n]*+)?(?P<below>\n[^\w\n]*+)?(?:Qur'?an |القرآن(?: الكريم)?\W{1,3})?")
+_AFTER_QUOTE = re.compile(
+    r"[^\w\n]*+(?:صدق الله العظيم[^\w\n]*+)?(?P<below>\n[^\w\n]*+)?(?:Qur'?an |القرآن(?: الكريم)?\W{1,3})?"
+)
 _INTRODUCES = re.compile(r"[^\n.]{0,60}?[:\"«﴿{“]")
 
 
@@ -206,6 +208,8 @@ class _Finder:
             is_quote = self._is_telling(words)
         elif vowelled:
             is_quote = claim is _Claim.QURAN or bool(near and sum(near.same) > 3)
+        elif near and all(near.same[:-1]) and self.text[words[-2].end() : words[-1].start()].strip():
+            is_quote = False  # a last word beyond a comma is no slip
         else:
             is_quote = bool(near and near.is_slip and (claim is _Claim.QURAN or self._is_telling(words)))
         return (start, end, location) if is_quote else None

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from qrcd_eval.arabic.letters import letters_of
 from qrcd_eval.arabic.spellings import likeliest
 from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.quran.alignment import Alignment, Place, how_placed, stretches_of
+from qrcd_eval.quran.alignment import Alignment, how_placed, stretches_of
 from qrcd_eval.quran.nearest import Near, consonants, nearest
 from qrcd_eval.quran.passage import Passage, Stretch, prepared
 from qrcd_eval.quran.text import Quran, Reference, load_quran
@@ -38,9 +38,12 @@ _BAND = 8
 _TRIED = 3
 
 
-class VersePlace(Place):
-    """A span of the Qur'an. Its positions count in the text of its verses, as the 2023 edition spaces it."""
+class VersePlace(NamedTuple):
+    """A `Place` in the Qur'an. Its positions count in its verses, as the 2023 edition spaces them."""
 
+    text: str
+    characters: tuple[int, int]
+    tokens: tuple[int, int]
     verses: Reference
 
     @property
@@ -48,25 +51,13 @@ class VersePlace(Place):
         """Such as `37:64` or `37:64-65`."""
         return str(self.verses)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, VersePlace) and (self.verses, *self) == (other.verses, *other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash((self.verses, *self))
-
-    def __repr__(self) -> str:
-        return f"{super().__repr__()[:-1]}, reference={self.reference!r})"
-
 
 @dataclass(frozen=True)
 class Location(Alignment):
     """Where a quote stands in the Qur'an, or why it stands nowhere. It is true if the quote was placed."""
 
-    places: tuple[VersePlace, ...] = ()
-    nearest: VersePlace | None = None
+    places: tuple[VersePlace, ...] = ()  # type: ignore[assignment]
+    nearest: VersePlace | None = None  # type: ignore[assignment]
 
     @property
     def reference(self) -> str | None:
@@ -152,9 +143,7 @@ class Index:
     def cited(self, verses: Reference) -> Location:
         first = self._numbers[verses.sura, verses.first]
         text = "".join(self._texts[first : first + len(verses.verses)]).removesuffix(" . ")
-        place = VersePlace(text, (0, len(text)), (0, text.count(" ")))
-        place.verses = verses
-        return Location("cited", (place,))
+        return Location("cited", (VersePlace(text, (0, len(text)), (0, text.count(" ")), verses),))
 
     def starts(self, outlines: Sequence[str]) -> list[int]:
         """The offsets into `whole.letters` at which three words with these outlines stand."""
@@ -202,9 +191,8 @@ class Index:
         first, last = (bisect_right(self._characters, at) - 1 for at in (start, end - 1))
         before, text = self.whole.text[self._characters[first] : start], self.whole.text[start:end]
         tokens = before.count(" "), before.count(" ") + text.count(" ")
-        place = VersePlace(text, (len(before), len(before) + len(text)), tokens)
-        place.verses = Reference(*self._verses[first], self._verses[last][1])
-        return place
+        verses = Reference(*self._verses[first], self._verses[last][1])
+        return VersePlace(text, (len(before), len(before) + len(text)), tokens, verses)
 
     def _holding(self, quote: str) -> Iterator[range]:
         """The windows that have the outline of the quote, or of its longest part between ellipses."""

@@ -20,7 +20,6 @@ from qrcd_eval.quran.replies.recall import Recall, RecallRepair
 from qrcd_eval.quran.search import load_index
 from qrcd_eval.quran.text import Reference, load_quran
 from qrcd_eval.reading.pairs import Pair
-from qrcd_eval.reading.repair import steps
 from qrcd_eval.reading.repair.draft import LEFT_OUT, Draft, Entry
 from qrcd_eval.reading.repair.indices import mend_indices
 from qrcd_eval.reading.repair.values import FixOptions
@@ -103,7 +102,7 @@ class _Mender:
     def mend(self, question: str, given: list[dict[str, Any]], cutoff: int) -> Draft:
         draft = Draft(question, None, [Entry(at, dict(entry)) for at, entry in enumerate(given, 1)])
         if self.options.order in ("rank", "score"):
-            self.refusals += steps.reorder(draft, self.options.order, question in self.ambiguous)
+            self.refusals += draft.reorder(self.options.order, question in self.ambiguous)
         by_passage: dict[Reference, list[Entry]] = {}
         for entry in draft.entries:
             if passage := self.run.answers[question][entry.position - 1].passage or self._find(draft, entry):
@@ -114,7 +113,7 @@ class _Mender:
             self._drop_wasted(draft)
         counted = {entry.position for entry in draft.entries[:cutoff]}
         draft.drop(lambda entry: None if entry.position in counted else f"not among the {cutoff} that count")
-        steps.renumber(draft)
+        draft.renumber()
         if not draft.entries and not draft.abstains:
             draft.leave_out(LEFT_OUT)
         return draft

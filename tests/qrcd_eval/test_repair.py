@@ -2,9 +2,22 @@ import json
 
 import pytest
 
-from qrcd_eval import RunError, fix, score, validate
+from qrcd_eval import RunError, fix, load_gold, load_split, score, validate
 from tests.qrcd_eval.test_validation import CASES, CAUSES, INDEX_CASES, OTHER_SHAPES, RECORDS, TEXT
-from tests.support import CAVE, QADR, SAMPLE, cli, data_file, example, ranked, spaced, spans, write
+from tests.support import (
+    CAVE,
+    QADR,
+    SAMPLE,
+    cli,
+    data_file,
+    example,
+    gold_record,
+    ranked,
+    spaced,
+    spans,
+    write,
+    write_gold,
+)
 
 MENDED = {"not-plain-utf8", "bad-rank", "bad-score", "rising-score", "tied-score", "too-many-answers"}
 PASSAGE = spaced(QADR)
@@ -123,6 +136,37 @@ def test_a_character_offset_picks_the_occurrence(gold_2023):
 def test_an_answer_that_has_no_place_is_refused(gold_2023):
     with pytest.raises(RunError, match="drop_outside=True drops it"):
         fix({QADR: ranked("حاسوب")}, gold_2023)
+
+
+@pytest.mark.parametrize("as_reply", [False, True])
+def test_an_answer_that_has_no_place_may_keep_its_rank(gold_2023, as_reply):
+    given = {QADR: "1. حاسوب محمول\n2. ليلة القدر" if as_reply else ["حاسوب محمول", "ليلة القدر"]}
+    kept, dropped = (fix(given, gold_2023, **{option: True}).run for option in ("keep_ranks", "drop_outside"))
+    assert [score(run, gold_2023).per_pair[QADR]["pAP"] for run in (kept, dropped)] == [0.5, 1]
+    assert validate(kept, gold_2023).passes() and fix(kept, gold_2023).run == kept
+
+
+def test_a_kept_rank_stands_on_no_gold_answer(tmp_path):
+    pq_id = "21:48-50_9011"
+    gold = load_gold(write_gold(tmp_path / "gold.jsonl", gold_record(pq_id, spaced(pq_id), "له منكرون")))
+    assert score(fix({pq_id: "حاسوب"}, gold, keep_ranks=True).run, gold)["pAP"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "total"),
+    [
+        *((name, 1) for name in ("2022/train", "2022/dev", "2022/test", "2023/test")),
+        (
+            "2023/train",
+            0.981631,
+        ),  # a text that occurs twice gets its first place, not always the gold's
+        ("2023/dev", 0.974387),
+    ],
+)
+def test_gold_answers_as_bare_text_are_mended_and_keep_their_score(qrcd, name, total):
+    split = load_split(name)
+    run = fix({pair.pq_id: [answer.text for answer in pair.answers] for pair in split}, split).run
+    assert next(iter(score(run, split).values())) == pytest.approx(total, abs=1e-6)
 
 
 def test_an_accepted_2023_run_keeps_its_score(qrcd):

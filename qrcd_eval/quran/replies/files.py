@@ -206,7 +206,7 @@ def once(record: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _reply(record: Mapping[str, Any]) -> Reply:
-    from qrcd_eval.quran.replies.chat import final_text  # every run is asked whether it is replies; few are
+    from qrcd_eval.quran.replies.markup import final_text  # every run is asked whether it is replies; few are
 
     failures = list(_failures(record))
     text = _text(record.get(first_key(record, REPLY_KEYS + TEXT_KEYS) or ""), failures)

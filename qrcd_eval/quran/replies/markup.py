@@ -1,4 +1,4 @@
-"""The part that each line plays in a reply, as far as its markup tells. No line is ruled out here."""
+"""A reply's markup: what a server leaves around it, and the part that each of its lines plays."""
 
 from __future__ import annotations
 
@@ -10,11 +10,27 @@ from enum import IntEnum
 from html import unescape
 from typing import NamedTuple
 
-from qrcd_eval.arabic.letters import INVISIBLE, without_marks
+from qrcd_eval.arabic.letters import INVISIBLE, SPECIAL_TOKEN, without_marks
 from qrcd_eval.quran.marks import blanked, marked
 
 NO_ANSWER = "no answer"
 """The line that stands for an empty list of answers."""
+
+_THINKING = r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|analysis|scratchpad)"
+_OPENS = re.compile(
+    rf"[<\[◁]{_THINKING}[>\]▷]|<\|channel\|?>\s?(?:analysis|thought)|<\|(?:begin|start)\w{{0,4}}_th\w{{4,6}}\|>",
+    re.I,
+)
+_CLOSES = re.compile(
+    rf"[<\[◁]/{_THINKING}[>\]▷]|<channel\|>|<\|channel\|>final|assistantfinal|<\|end\w{{0,4}}_th\w{{4,6}}\|>"
+    r"|\.\.\.done thinking\.",
+    re.I,
+)
+_FOLDED = re.compile(r"\A\s*+<details.*?</details>(?=\s*+\S)", re.S)
+"""A chat's page folds the reasoning away above the reply."""
+_ROLE = r"(?:^|(?<=[>\n]))(?:#{{1,3}} )?(?:{0})(?::|(?=\r?\n|<\|))|<[|｜](?:{0})[|｜]>"
+_MODEL_TURN = re.compile(_ROLE.format("assistant|model(?!:)") + r"|\[/INST\]", re.I)
+_USER_TURN = re.compile(_ROLE.format("user|human|system") + r"|\[INST\]", re.I)
 
 _LABELS = {
     "final": r"(?:[إا]جاب(?:ة|ات)|جواب) ال(?:نهائي|صحيح)ة?|(?:final|correct) answers?",
@@ -69,6 +85,31 @@ class Line(NamedTuple):
     """Whether it explains, repeats the prompt, or comes before a final answer."""
     label: str | None = None
     bold: str = ""
+
+
+def final_text(reply: str) -> str:
+    """What the model said to the user. All else becomes white space, so that offsets still hold.
+
+    A reply that opens with a user's turn echoes the prompt, examples and all, so its last turn counts. A
+    user's turn that comes later is one that the model went on to invent.
+    """
+    asked, answered = _USER_TURN.search(reply), list(_MODEL_TURN.finditer(reply))
+    if asked and not SPECIAL_TOKEN.sub("", reply[: asked.start()]).strip():
+        reply = blanked(reply, [(0, answered[-1].end() if answered else 0)])
+    elif asked:
+        reply = reply[: asked.start()]
+    # Servers may drop a block's opening tag, and a reply that is cut off lacks the closing one.
+    blocks, at = [], 0
+    for close in _CLOSES.finditer(reply):
+        opening = _OPENS.search(reply, at, close.start())
+        blocks.append((opening.start() if opening else at, at := close.end()))
+    if opening := _OPENS.search(reply, at):
+        blocks.append((opening.start(), len(reply)))
+    reply = blanked(reply, blocks, "\n")
+    reply = _FOLDED.sub(lambda block: "\n" * len(block[0]), reply, count=1)
+    for tokens in (_MODEL_TURN, SPECIAL_TOKEN):
+        reply = blanked(reply, (token.span() for token in tokens.finditer(reply)), "\n")
+    return reply
 
 
 def lines_of(reply: str) -> list[Line]:

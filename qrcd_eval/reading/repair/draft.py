@@ -1,4 +1,4 @@
-"""One pair's answers while they are being mended, with the log of what was done."""
+"""One pair's answers while they are being mended, and the steps that need no token indices."""
 
 from __future__ import annotations
 
@@ -6,11 +6,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.core.display import quote
+from qrcd_eval.core.findings import Finding
 from qrcd_eval.model.repair import Change
+from qrcd_eval.quran.alignment import Alignment, align
 from qrcd_eval.quran.replies.abstention import says_no_answer
+from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.pairs import Pair
-from qrcd_eval.reading.runs.model import Answer
-from qrcd_eval.reading.runs.parsing import parse_answer
+from qrcd_eval.reading.rules import RULES
+from qrcd_eval.reading.runs.content import has_terms, has_word_pieces
+from qrcd_eval.reading.runs.model import Answer, falling
+from qrcd_eval.reading.runs.parsing import as_number, describe, parse_answer
 
 LEFT_OUT = 'left out, which is not "no answer"; it scores 0'
 
@@ -57,3 +64,80 @@ class Draft:
             else:
                 kept.append(entry)
         self.entries = kept
+
+    def reorder(self, key: str, ambiguous: bool) -> list[Finding]:
+        """Sort by `rank` or `score`. Returns a refusal where that is needed, but some answer has none."""
+        numbers = {entry.position: as_number(entry.fields.get(key)) for entry in self.entries}
+        if None in numbers.values():
+            message = f"An answer has no usable {key}, so sorting by it cannot settle the ranking."
+            return [RULES.finding("rank-order", message, self.pq_id)] if ambiguous else []
+        sign = -1 if key == "score" else 1
+        ordered = sorted(self.entries, key=lambda entry: sign * (numbers[entry.position] or 0))
+        if [entry.position for entry in ordered] != list(numbers):
+            self.log(f"sorted by {key}: {', '.join(str(entry.position) for entry in ordered)}")
+        self.entries = ordered
+        return []
+
+    def outcomes(self) -> list[str]:
+        """How each answer that the system gave matches the passage, in the words of `QuoteCounts`."""
+        if self.pair is None:
+            return []
+        if self.abstains:
+            return ["abstained"]
+        return [align(self.pair, text).how for text in self.given if text.strip()]
+
+    def snap_to_passage(self, nearest: bool) -> None:
+        if pair := self.pair:
+            for entry in self.entries:
+                text = entry.answer.text
+                if pair.holds(text) and (text in pair.passage or not has_word_pieces(text)):
+                    continue
+                found = align(pair, text)
+                if found:
+                    entry.fields["answer"] = found.text
+                    self.log(f"{quote(text)} moved onto the passage's {quote(entry.answer.text)}", entry)
+                elif nearest and found.nearest:
+                    self.move_to_nearest(entry, found)
+
+    def move_to_nearest(self, entry: Entry, found: Alignment) -> None:
+        assert found.nearest
+        self.log(
+            f"{quote(entry.answer.text)} is {found.reason}; moved onto {quote(found.nearest.text)}", entry
+        )
+        entry.fields["answer"] = found.nearest.text
+
+    def drop_outside_passage(self) -> None:
+        if pair := self.pair:
+            self.drop(lambda entry: None if pair.holds(entry.answer.text) else "not in the passage")
+
+    def drop_wasted_ranks(self, segmenter: Segmenter, edition: ReadingEdition) -> None:
+        seen = set()
+
+        def reason(entry: Entry) -> str | None:
+            text, _, span = edition.as_judged(entry.answer, None)
+            if not has_terms(text, segmenter):
+                return "empty or only stop words"
+            if (text, span) in seen:
+                return "a repeat"
+            seen.add((text, span))
+            return None
+
+        self.drop(reason)
+
+    def renumber(self) -> None:
+        """Ranks 1, 2, 3… and strictly falling scores, in the list's order."""
+        scores = falling([as_number(entry.fields.get("score")) for entry in self.entries])
+        for rank, (entry, score) in enumerate(zip(self.entries, scores, strict=True), 1):
+            wrong = {
+                "rank": type(entry.fields.get("rank")) is not int or entry.fields["rank"] != rank,
+                "score": entry.answer.score != score,
+            }
+            done = []
+            for key, value in ("rank", rank), ("score", score):
+                if wrong[key]:
+                    was = describe(entry.fields[key]) if key in entry.fields else "missing"
+                    done.append(f"{key} set to {value}, was {was}")
+                if wrong[key] or type(entry.fields[key]) not in (int, float):
+                    entry.fields[key] = value
+            if done:
+                self.log("; ".join(done), entry)

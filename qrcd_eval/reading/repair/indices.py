@@ -13,7 +13,6 @@ from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.qa2023.indices import check_indices
 from qrcd_eval.reading.qa2023.pap import PapJudge
 from qrcd_eval.reading.repair.draft import Draft, Entry
-from qrcd_eval.reading.repair.steps import move_to_nearest
 from qrcd_eval.reading.repair.values import FixOptions
 from qrcd_eval.reading.rules import RULES
 from qrcd_eval.reading.runs.content import has_terms
@@ -49,7 +48,7 @@ def mend_indices(draft: Draft, segmenter: Segmenter, options: FixOptions, knows_
             elif cut := _cut_from(pair, text):
                 _move(draft, entry, pair, cut, taken)
             elif options.nearest and found.nearest:
-                move_to_nearest(draft, entry, found)
+                draft.move_to_nearest(entry, found)
                 _move(draft, entry, pair, (found.nearest,), taken)
             elif wrong.severity == "error" and options.keep_ranks and has_terms(text, segmenter):
                 answer, done = stand_in(pair, text, knows_gold)

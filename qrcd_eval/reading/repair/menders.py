@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.reading.edition import ReadingEdition
-from qrcd_eval.reading.repair import indices, steps
+from qrcd_eval.reading.repair import indices
 from qrcd_eval.reading.repair.draft import LEFT_OUT, Draft, Entry
 from qrcd_eval.reading.repair.values import FixOptions
 from qrcd_eval.reading.runs.model import Answer, RunDict, to_dict
@@ -28,17 +28,17 @@ class Mender:
     def mend(self, draft: Draft) -> list[Finding]:
         """Returns the refusals, if the answers cannot be mended."""
         if self.options.snap or self.options.nearest:
-            steps.snap_to_passage(draft, self.options.nearest)
+            draft.snap_to_passage(self.options.nearest)
         if self.options.drop_outside:
-            steps.drop_outside_passage(draft)
+            draft.drop_outside_passage()
         if refusals := self._locate(draft):
             return refusals
         if self.options.drop_wasted and not self._stands_in(draft):
-            steps.drop_wasted_ranks(draft, self.segmenter, self.edition)
+            draft.drop_wasted_ranks(self.segmenter, self.edition)
         if len(draft.entries) > self.cutoff:
             kept = {entry.position for entry in self._counted(draft)}
             draft.drop(lambda e: None if e.position in kept else f"not among the {self.cutoff} that count")
-        steps.renumber(draft)
+        draft.renumber()
         if not draft.entries and not draft.left_out:
             self._settle_empty(draft)
         return []

@@ -18,7 +18,6 @@ from qrcd_eval.model.selection import Selector
 from qrcd_eval.model.split import Split
 from qrcd_eval.model.task import AnyTask, known_options
 from qrcd_eval.quran.replies.files import REPLIES, is_gold, read_records, replies_in
-from qrcd_eval.reading.repair import steps
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.repair.menders import mender_for
 from qrcd_eval.reading.repair.replies import Placing
@@ -71,9 +70,9 @@ def _fix_run(task: AnyTask, document: Document, selector: Selector, options: Fix
         entries = [Entry(position, dict(answer)) for position, answer in enumerate(answers, 1)]
         draft = Draft(pq_id, split.pairs.get(pq_id) if split else None, entries)
         if checks_quotes:
-            counts.update(steps.outcomes(draft))
+            counts.update(draft.outcomes())
         if order in ("rank", "score"):
-            refusals += steps.reorder(draft, order, pq_id in ambiguous)
+            refusals += draft.reorder(order, pq_id in ambiguous)
         refusals += mender.mend(draft)
         drafts.append(draft)
     if refusals:
