@@ -124,15 +124,14 @@ def explain_question(result: Result, question_id: str) -> QuestionExplanation:
         count = wanted(question, split.cutoff)
         arithmetic = _arithmetic(matches, count, scores)
         losses = _losses(matches, len({gold.key for gold, seen in missed.items() if seen}), count)
+    shown = {m.gold: f"overlapped at rank {m.rank}" for m in matches if m.f1 < 1}
+    shown |= {gold: "not read" if seen else "not retrieved" for gold, seen in missed.items()}
     by_rank = {m.rank: m for m in matches}
     return QuestionExplanation(
         question_id,
         question.question,
         scores,
-        tuple(
-            Line("gold", gold.text, remark=f"{gold.verses}, {'not read' if seen else 'not retrieved'}")
-            for gold, seen in missed.items()
-        ),
+        tuple(Line("gold", gold.text, remark=f"{gold.verses}, {fate}") for gold, fate in shown.items()),
         tuple(_line(rank, span, by_rank.get(rank)) for rank, span in enumerate(spans, 1)),
         arithmetic,
         losses,
