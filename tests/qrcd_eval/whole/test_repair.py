@@ -90,6 +90,11 @@ def test_a_file_of_replies_becomes_a_run_of_either_task(qrcd, tmp_path, name, te
         assert "qrcd-eval fix" in cli("score", replies, *split).err
 
 
+def test_an_invented_quote_counts_towards_the_misquote_rate(qrcd):
+    counts = from_reply(f"﴿{TREE}﴾ ﴿النظافة من الإيمان والوقت كالسيف﴾").quotes
+    assert (counts.exact, counts.not_in_quran, counts.misquote_rate) == (1, 1, 0.5)
+
+
 def test_an_abstention_becomes_minus_one(qrcd):
     assert from_reply(f"﴿{TREE}﴾", "2023-retrieval/dev").run == {"126": {"37:62-74": 1}, "260": {"-1": 1}}
 

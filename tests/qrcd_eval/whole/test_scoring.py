@@ -154,6 +154,12 @@ def test_the_loss_is_parted_by_its_cause(gold):
     )
 
 
+def test_a_worse_match_above_a_better_one_is_a_loss_of_order(gold):
+    shown = explain_pair({"1": answers(("97:3", 4, 5), NIGHT)}, "1", gold)
+    assert shown.losses["order"] == pytest.approx(0.2 / 3)
+    assert shown.golds[0].remark == "97:3, overlapped at rank 1"
+
+
 def test_every_command_takes_such_a_run(gold, tmp_path):
     run = write(tmp_path / "Team_run1.json", {"1": answers(NIGHT), "2": []})
     [record] = cli("score", run, "--gold", gold.path, "--format", "json").json
