@@ -44,7 +44,7 @@ class ItemView(ABC):
 
     scores: Mapping[str, float]
     golds: tuple[Line, ...]
-    """Without a passage, only those that the run missed. A remark then opens with the verses and a comma."""
+    """Without a passage, only those that no answer shows in full. A remark then opens with the verses and a comma."""
     answers: tuple[Line, ...]
     arithmetic: tuple[str, ...]
     """Sentences that lead to the score."""
@@ -94,3 +94,24 @@ class ItemView(ABC):
             )
             for start, end in pairwise(sorted(edges))
         ]
+
+
+@dataclass(frozen=True)
+class QuestionExplanation(ItemView):
+    """An item that is a bare question."""
+
+    question_id: str
+    text: str
+    scores: Mapping[str, float]
+    golds: tuple[Line, ...]
+    answers: tuple[Line, ...]
+    arithmetic: tuple[str, ...]
+    losses: Mapping[str, float]
+
+    @property
+    def id(self) -> str:
+        return self.question_id
+
+    @property
+    def question(self) -> str:
+        return self.text

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from qrcd_eval.core.display import counted
@@ -11,7 +10,7 @@ from qrcd_eval.core.errors import DataUnavailableError
 from qrcd_eval.model.edition import Guide
 from qrcd_eval.model.explanation import Explanation, groups_of
 from qrcd_eval.model.results import Result, mean
-from qrcd_eval.model.view import ItemView, Line
+from qrcd_eval.model.view import Line, QuestionExplanation
 from qrcd_eval.retrieval.catalog import MAP
 from qrcd_eval.retrieval.gold import NO_ANSWER, Question
 from qrcd_eval.retrieval.metrics import abstains, relevant_ranks
@@ -28,26 +27,6 @@ LOSSES = {
 }
 _SIZES = {"none": 0, "1": 1, "2–4": 4, "5–10": 10}
 _LARGEST = "over 10"
-
-
-@dataclass(frozen=True)
-class QuestionExplanation(ItemView):
-    question_id: str
-    text: str
-    scores: Mapping[str, float]
-    golds: tuple[Line, ...]
-    """The relevant passages that the run missed."""
-    answers: tuple[Line, ...]
-    arithmetic: tuple[str, ...]
-    losses: Mapping[str, float]
-
-    @property
-    def id(self) -> str:
-        return self.question_id
-
-    @property
-    def question(self) -> str:
-        return self.text
 
 
 class _Texts(NamedTuple):

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from qrcd_eval.core.display import counted
 from qrcd_eval.model.edition import Guide
 from qrcd_eval.model.explanation import Explanation, groups_of
 from qrcd_eval.model.results import Result, mean, total
-from qrcd_eval.model.view import ItemView, Line
+from qrcd_eval.model.view import Line, QuestionExplanation
 from qrcd_eval.quran.text import Reference
 from qrcd_eval.whole.metrics import Match, gains, match, spans_of, wanted
 from qrcd_eval.whole.runs import Answers
@@ -56,26 +55,6 @@ GUIDE = Guide(
         "is a token of its own.",
     ),
 )
-
-
-@dataclass(frozen=True)
-class QuestionExplanation(ItemView):
-    question_id: str
-    text: str
-    scores: Mapping[str, float]
-    golds: tuple[Line, ...]
-    """The gold answers that the run missed."""
-    answers: tuple[Line, ...]
-    arithmetic: tuple[str, ...]
-    losses: Mapping[str, float]
-
-    @property
-    def id(self) -> str:
-        return self.question_id
-
-    @property
-    def question(self) -> str:
-        return self.text
 
 
 def explain(result: Result) -> Explanation:
