@@ -1,11 +1,11 @@
 """How well, and how fast, `find_quotes` finds the quotes that IslamicEval 2025's annotators labelled.
 
-    python benchmarks/found_quotes.py FILE [odd|even|all]
+    python benchmarks/found_quotes.py FILE
 
 FILE has a JSON object on each line: a `response`, and its `spans` with `start`, `end`, `label` and
-`correction`. The rules were developed on the odd lines alone. A found quote matches a labelled one when they
-share half of the characters of the longer. The time is that of 1,000 replies from a cold start; the file is
-repeated to reach them, and what is remembered about words and verses is forgotten between its rounds.
+`correction`. A found quote matches a labelled one when they share half of the characters of the longer.
+The time is that of 1,000 replies from a cold start. The file is repeated to reach them, and what is
+remembered about words and verses is forgotten between its rounds.
 """
 
 import json
@@ -15,8 +15,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from qrcd_eval import find_quotes
 from qrcd_eval.arabic.letters import WORD
-from qrcd_eval.quran.finding import find_quotes
+from qrcd_eval.quran.search import load_index
 
 REPLIES = 1000
 
@@ -52,6 +53,7 @@ def outcomes(record):
 
 
 def forget():
+    load_index()._likeliest.cache_clear()
     for name, module in list(sys.modules.items()):
         for value in vars(module).values() if name.startswith("qrcd_eval") else ():
             if hasattr(value, "cache_info") and value.cache_info().maxsize:
@@ -60,7 +62,6 @@ def forget():
 
 if __name__ == "__main__":
     records = [json.loads(line) for line in Path(sys.argv[1]).read_text("utf-8").splitlines()]
-    records = {"odd": records[::2], "even": records[1::2], "all": records}[[*sys.argv, "all"][2]]
     start = time.process_time()
     for number in range(REPLIES):
         if number % len(records) == 0:

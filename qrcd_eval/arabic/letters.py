@@ -21,6 +21,7 @@ SPECIAL_TOKEN = re.compile(
 """What a tokenizer puts around a text. `[UNK]` is none of these, since it stands for a word."""
 
 _MARKS = re.compile(f"[{MARKS}]")
+_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _FOLDED = str.maketrans("أإآٱىیئؤةکھہ", "اااايييوهكهه")
 _NOT_LETTERS = re.compile(r"[\W_]")
 _FORMS = str.maketrans("ٲٳےکڪھہەۃۤ", "أإيككهههة\u0653")
@@ -64,6 +65,11 @@ _UNWRITTEN_ALEF = re.compile(
 def without_marks(text: str) -> str:
     """Without diacritics, recitation marks and tatweel."""
     return _MARKS.sub("", text)
+
+
+def plain_spaces(text: str) -> str:
+    """With a plain space for each no-break or narrow one. The length stays the same."""
+    return _SPACES.sub(" ", text)
 
 
 def fold_letters(text: str) -> str:

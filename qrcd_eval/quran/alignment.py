@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
+from unicodedata import normalize
 
 from qrcd_eval.arabic.letters import WORD, letters_of
 from qrcd_eval.arabic.spellings import likeliest, with_final_alef
@@ -82,7 +83,8 @@ def align(pair: HasPassage | str, quote: str) -> Alignment:
 
 
 def how_placed(words: list[str], text: str) -> How:
-    return "exact" if words[-1] in text and WORD.findall(text) == words else "respelt"
+    written, own = (normalize("NFC", " ".join(side)) for side in (words, WORD.findall(text)))
+    return "exact" if written == own else "respelt"
 
 
 def stretches_of(quote: str, words: list[str], passage: Passage) -> list[Stretch]:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import accumulate, islice
 
-from qrcd_eval.arabic.letters import WORD, fold, letters_of, skeleton, without_marks
+from qrcd_eval.arabic.letters import WORD, fold, letters_of, plain_spaces, skeleton, without_marks
 from qrcd_eval.arabic.spellings import spelling_of
 from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.quran.citations import Citation, find_citations
@@ -113,6 +113,7 @@ class _Finder:
     def __init__(self, text: str) -> None:
         self.given = text
         self.index = load_index()
+        self.plain = text = plain_spaces(text)
         self.citations = find_citations(text)
         self._starts = [citation.start for citation in self.citations]
         text = blanked(text, ((c.start, c.end) for c in self.citations if c.certain), _CITED)
@@ -300,12 +301,12 @@ class _Finder:
         at = bisect_left(self._starts, end)
         if at == len(self.citations) or (citation := self.citations[at]).start > end + _LEAD:
             return None
-        if not (gap := _AFTER_QUOTE.fullmatch(self.given, end, citation.start)):
+        if not (gap := _AFTER_QUOTE.fullmatch(self.plain, end, citation.start)):
             return None
-        bracketed = self.given[citation.start - 1] in "([{"
-        introduces = _INTRODUCES.match(self.given, citation.end) and (gap["below"] or not bracketed)
+        bracketed = self.plain[citation.start - 1] in "([{"
+        introduces = _INTRODUCES.match(self.plain, citation.end) and (gap["below"] or not bracketed)
         if introduces and gap["below"] is None and not re.search("[.،,]", gap[0]):
-            introduces = self.given[citation.end : citation.end + 2].lstrip().startswith(":")
+            introduces = self.plain[citation.end : citation.end + 2].lstrip().startswith(":")
         return None if introduces else citation
 
     def _citations_of(self, start: int, end: int, floor: int, used: set[int]) -> list[Citation]:

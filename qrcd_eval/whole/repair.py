@@ -135,9 +135,9 @@ class _Mender:
         own = Draft(draft.pq_id, Pair(draft.pq_id, " ".join(self.text.tokens(passage)), ""), entries)
         own.changes = draft.changes
         if self.options.snap or self.options.nearest:
-            steps.snap_to_passage(own, self.options.nearest)
+            own.snap_to_passage(self.options.nearest)
         if self.options.drop_outside:
-            steps.drop_outside_passage(own)
+            own.drop_outside_passage()
         refusals = mend_indices(own, self.text.segmenter, replace(self.options, keep_ranks=False), False)
         if not self.options.keep_ranks:
             self.refusals += refusals

@@ -10,7 +10,7 @@ from enum import IntEnum
 from html import unescape
 from typing import NamedTuple
 
-from qrcd_eval.arabic.letters import INVISIBLE, SPECIAL_TOKEN, without_marks
+from qrcd_eval.arabic.letters import INVISIBLE, SPECIAL_TOKEN, plain_spaces, without_marks
 from qrcd_eval.quran.marks import blanked, marked
 
 NO_ANSWER = "no answer"
@@ -240,7 +240,7 @@ def _add_prose(lines: list[Line], text: str) -> None:
 def _rows(text: str) -> Iterator[str]:
     """The lines, with a quote that runs over several on one, and a list that stands on one on several."""
     text = unescape(_NOISE.sub("", _TAG.sub(lambda tag: "**" if tag[1] else "\n", text)))
-    text = _TABLE_HEAD.sub("", text)
+    text = _TABLE_HEAD.sub("", plain_spaces(text))
     breaks = (
         (span.start + at.start(), span.start + at.end())
         for span in marked(text, 0, len(text))

@@ -25,6 +25,7 @@ def found(text):
     ("quote", "how", "references"),
     [
         (TREE, "exact", ["37:64"]),
+        (TREE.replace("أ", "ا\u0654"), "exact", ["37:64"]),  # decomposed, as macOS may save it
         ("أَصْلِ ٱلْجَحِيمِ ۝٦٤ طَلْعُهَا كَأَنَّهُۥ", "respelt", ["37:64-65"]),
         ("تَنَزَّلُ الۡمَلٰٓٮِٕكَةُ وَالرُّوۡحُ", "respelt", ["97:4"]),
         ("فكيف كان عذابي ونذر", "exact", ["54:16", "54:21", "54:30", "54:18"]),  # whole verses first
@@ -122,6 +123,7 @@ def test_what_is_no_quote(text):
     ("written", "cited", "fits"),
     [
         ("(الصافات: 62-66)", "37:62-66", True),
+        ("[الصافات:\u00a064]", "37:64", True),
         ("[37:64]", "37:64", True),
         ("(الآية ٦٤ من سورة الصافات)", "37:64", True),
         ("(As-Saffat 64)", "37:64", True),
