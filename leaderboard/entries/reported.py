@@ -108,6 +108,8 @@ def _reported(row: Mapping[str, str], board: Board, where: str) -> Reported:
     for metric in (main if main in figures else published_forms(board.edition)[main], *figures):
         if not re.fullmatch(r"0(\.[0-9]+)?|1(\.0+)?", figures.get(metric, "")):
             raise QrcdError(f"{where}: {metric} is {figures.get(metric, 'missing')}. Give it like 0.567.")
+    if blank := [name for name in ("team", "run") if not row[name]]:
+        raise QrcdError(f"{where}: {blank[0]} is empty. Give its name, as the source prints it.")
     source = web_address(row["source"], where)
     approach, slack = row.get("team_approach", ""), 0.5 * 10**-board.decimals if board.secret else 0
     return Reported(row["team"], row["run"], approach, figures, row["status"], source, slack)

@@ -257,6 +257,20 @@ def test_published_rows_of_no_board_are_mentioned(repo):
     assert "published.tsv, line 3" in repo.build().err and len(repo.rows()) == 4
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("Old\tlow", "\tlow", "team is empty"),
+        ("0.10", "0,10", "pRR is 0,10"),
+        ("low", "top", "Old/top is listed"),
+    ],
+)
+def test_a_bad_published_row_is_named(repo, old, new, words):
+    repo.edit("published.tsv", old, new)
+    done = repo.call("check")
+    assert done.code == 1 and f"published.tsv, line 3: {words}" in done.err
+
+
 def test_a_killed_first_add_leaves_nothing_in_the_way(repo):
     dies = "import os, leaderboard.entries.intake as i; i.read_submission = lambda *_: os._exit(9)"
     dies += "; import leaderboard.__main__"

@@ -31,6 +31,18 @@ pytestmark = pytest.mark.xdist_group("browser")
 chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 MARKUP = '<img src=x onerror="alert(1)">'
+IDLE_FEATURES = (
+    *(
+        "Translate",
+        "OptimizationHints",
+        "NetworkTimeServiceQuerying",
+        "MediaRouter",
+        "DialMediaRouteProvider",
+    ),
+    *("AimEnabled", "PaintHolding", "RenderDocument", "SpareRendererForSitePerProcess", "InitialWebUI"),
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "WebUIReloadButton"),
+)
+"""Chromium's uses of the network, and the pages that it renders for its own window."""
 BROWSERS = {
     "chromium": (
         ("chromium", "chromium-browser", "google-chrome"),
@@ -38,6 +50,7 @@ BROWSERS = {
             "args": [
                 *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
                 *("--disable-background-networking", "--disable-component-update"),
+                "--disable-features=" + ",".join(IDLE_FEATURES),
             ]
         },
     ),
@@ -48,6 +61,11 @@ BROWSERS = {
             "firefox_user_prefs": {
                 "security.fileuri.strict_origin_policy": True,  # as readers have it
                 "browser.download.alwaysOpenPanel": False,  # it would take the focus
+                "browser.newtabpage.enabled": False,
+                "dom.ipc.processPrelaunch.enabled": False,
+                "places.history.enabled": False,
+                "ui.prefersReducedMotion": 1,
+                "layout.frame_rate": 20,
                 "network.dns.disabled": True,
                 "network.proxy.type": 0,
                 "network.trr.mode": 5,
