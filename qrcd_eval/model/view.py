@@ -44,7 +44,7 @@ class ItemView(ABC):
 
     scores: Mapping[str, float]
     golds: tuple[Line, ...]
-    """Without a passage, only those that no answer shows in full. A remark then opens with the verses and a comma."""
+    """Without a passage, those that no answer gives. Their remarks open with the verses and a comma."""
     answers: tuple[Line, ...]
     arithmetic: tuple[str, ...]
     """Sentences that lead to the score."""
