@@ -251,7 +251,7 @@ class _Finder:
     def _is_joined(self, word: re.Match[str], following: re.Match[str]) -> bool:
         return bool(_SENTENCE.fullmatch(self.text, word.end() - 1, following.start()))
 
-    def _seeds(self, words: Sequence[str]) -> Iterator[tuple[int, list[int]]]:
+    def _seeds(self, words: Sequence[str]) -> Iterator[tuple[int, Sequence[int]]]:
         """The words at which the outlines of three of the Qur'an's begin, each with where those stand."""
         keys = [(at, key) for at, word in enumerate(words) if (key := outline(word))]
         previous = -1

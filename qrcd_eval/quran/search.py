@@ -145,9 +145,9 @@ class Index:
         text = "".join(self._texts[first : first + len(verses.verses)]).removesuffix(" . ")
         return Location("cited", (VersePlace(text, (0, len(text)), (0, text.count(" ")), verses),))
 
-    def starts(self, outlines: Sequence[str]) -> list[int]:
+    def starts(self, outlines: Sequence[str]) -> Sequence[int]:
         """The offsets into `whole.letters` at which three words with these outlines stand."""
-        return self._triples.get(" ".join(outlines), [])
+        return self._triples.get(" ".join(outlines), ())
 
     def surprise(self, words: Iterable[str]) -> float:
         """In bits: how unlikely these words are to be drawn from the Qur'an's by chance."""
@@ -257,17 +257,17 @@ class Index:
         return "".join(outlines), list(accumulate(map(len, outlines), initial=0))
 
     @cached_property
-    def _words(self) -> dict[str, list[int]]:
+    def _words(self) -> dict[str, tuple[int, ...]]:
         """The positions of each word, and of each two in a row, by their consonants."""
         keys = list(map(consonants, self.whole.words))
         positions = defaultdict(list)
         for position, (key, following) in enumerate(pairwise(keys)):
             positions[key].append(position)
             positions[f"{key} {following}"].append(position)
-        return dict(positions)
+        return _frozen(positions)
 
     @cached_property
-    def _triples(self) -> dict[str, list[int]]:
+    def _triples(self) -> dict[str, tuple[int, ...]]:
         """Words without a consonant are passed over, since يا may be joined to the next word or not."""
         words = [(at, key) for at, word in enumerate(self.whole.words) if (key := outline(word))]
         offsets: dict[str, list[int]] = defaultdict(list)
@@ -275,4 +275,9 @@ class Index:
         for (at, first), (_, second), (_, third) in zip(words, words[1:], words[2:], strict=False):
             offsets[f"{first} {second} {third}"] += bounds[previous + 1 : at + 1]
             previous = at
-        return dict(offsets)
+        return _frozen(offsets)
+
+
+def _frozen(lists: dict[str, list[int]]) -> dict[str, tuple[int, ...]]:
+    """The garbage collector would walk so many lists again and again, but it leaves tuples alone."""
+    return {key: tuple(numbers) for key, numbers in lists.items()}

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from qrcd_eval.arabic.letters import MARKS, WORD, letters_of, skeleton
 from qrcd_eval.arabic.spellings import is_quranic, likeliest
 from qrcd_eval.quran.alignment import align
-from qrcd_eval.quran.marks import VERSE_NUMBER, blanked, has_arabic, marked
+from qrcd_eval.quran.marks import VERSE_NUMBER, Marked, blanked, has_arabic, marked
 from qrcd_eval.quran.nearest import nearest
 from qrcd_eval.quran.passage import prepared
 from qrcd_eval.quran.replies.abstention import ABSTAINING, TELLS_TOPIC, Stance, sentences, stance
@@ -101,6 +101,8 @@ class _Reader:
 
     def read(self, lines: Sequence[Line]) -> Answers:
         """Each part of the reply is heard only if those before it have neither evidence nor an abstention."""
+        if len(lines) == 1 and lines[0].role is Role.PLAIN and self._is_answer(lines[0].text):
+            lines = [lines[0]._replace(role=Role.ITEM)]  # it is offered, even if the question has its words
         main = [line for line in lines if not line.aside]
         asides = [line for line in lines if line.aside]
         fields = [line for line in main if line.role is Role.FIELD]
@@ -198,45 +200,48 @@ class _Reader:
                 role = max(role, Role.ITEM) if spans else role
                 yield _Piece(text, _Form.CITED if spans else _Form.ALONE, role, True)
             return
-        quoted: list[_Piece] = []
-        named = []
-        for span in spans:
-            quote = text[span.start : span.end].strip(_AROUND)
-            before = text[max(span.outer[0] - 60, 0) : span.outer[0]]
-            leads = span.outer[0] == 0 and role >= Role.ITEM
-            if _NOT_OFFERED.search(before) or (self._is_asked(quote) and not (leads or span.is_quranic)):
-                named.append(span.outer)
-                continue
-            is_evidence = self._is_near(quote)
-            if not (is_evidence or span.is_quranic) and _OTHER_SPEAKER.search(before):
-                named.append(span.outer)
-                continue
-            # Other words in plain quotation marks are a gloss or a term, unless they stand as a quote does.
-            stands = not quoted and role > Role.TOPIC and (before.rstrip().endswith(":") or not before)
-            listed = bool(quoted) and before.strip(" ،,و")[-1:] in "»”\"'}"
-            if is_evidence or span.is_quranic or stands or listed or (not quoted and role >= Role.ANSWER):
-                form = _Form.CITED if span.is_quranic or before.rstrip().endswith(":") else _Form.MARKED
-                quoted.append(_Piece(quote, form, role, is_evidence))
-        text = blanked(text, named, "|")
+        names = dict.fromkeys(span.outer for span in spans if self._is_name(text, span, role))
+        quoted = self._quoted(text, [span for span in spans if span.outer not in names], role)
         if any(piece.is_evidence for piece in quoted):
             yield from quoted
-        elif role is Role.FIELD and not quoted:
-            found = list(self._unmarked(text, role, None))
-            yield from found or [_Piece(text, _Form.ALONE, role, self._is_near(text))]
-        else:
-            found = list(self._unmarked(text, role, line.bold if role > Role.TOPIC and not quoted else None))
-            if found or quoted or role is Role.TOPIC:
-                yield from found + quoted
+            return
+        text = blanked(text, names, "|")
+        is_prose = Role.TOPIC < role < Role.FIELD and not quoted
+        if found := [*self._unmarked(text, role, line.bold if is_prose else None), *quoted]:
+            yield from found
+        elif role is Role.FIELD:
+            yield _Piece(text, _Form.ALONE, role, self._is_near(text))
+        elif is_prose:
+            core = next(filter(_has_words, _REMARK.split(text.rpartition(": ")[2])), "").strip(_AROUND)
+            is_verse = self._has_no_prose(core)
+            if core and (role >= Role.ITEM or is_verse or len(core.split()) <= _SHORT):
+                is_alone = role is Role.ITEM or (role > Role.ITEM and is_verse)
+                form = _Form.ALONE if is_alone else _Form.IN_PROSE
+                yield _Piece(core, form, role, is_verse and self._is_near(core))
+
+    def _is_name(self, text: str, span: Marked, role: Role) -> bool:
+        """Whether marks hold a name, the question, a rejected answer, or what someone else said."""
+        quote, before = _with_lead(text, span)
+        if _NOT_OFFERED.search(before):
+            return True
+        if span.is_quranic or (not before and role >= Role.ITEM):
+            return False
+        return self._is_asked(quote) or (bool(_OTHER_SPEAKER.search(before)) and not self._is_near(quote))
+
+    def _quoted(self, text: str, spans: Sequence[Marked], role: Role) -> list[_Piece]:
+        """Other words than the passage's are a gloss or a term, unless they stand as a quote does."""
+        quoted: list[_Piece] = []
+        for span in spans:
+            quote, before = _with_lead(text, span)
+            is_evidence, after_colon = self._is_near(quote), before.rstrip().endswith(":")
+            if quoted:
+                stands = before.strip(" ،,و")[-1:] in "»”\"'}"
             else:
-                core = next(filter(_has_words, _REMARK.split(text.rpartition(": ")[2])), text).strip(_AROUND)
-                is_verse = self._has_no_prose(core)
-                if role >= Role.ITEM or is_verse or len(core.split()) <= _SHORT:
-                    form = (
-                        _Form.ALONE
-                        if role is Role.ITEM or (role > Role.ITEM and is_verse)
-                        else _Form.IN_PROSE
-                    )
-                    yield _Piece(core, form, role, is_verse and self._is_near(core))
+                stands = role >= Role.ANSWER or (role > Role.TOPIC and (after_colon or not before))
+            if is_evidence or span.is_quranic or stands:
+                form = _Form.CITED if span.is_quranic or after_colon else _Form.MARKED
+                quoted.append(_Piece(quote, form, role, is_evidence))
+        return quoted
 
     def _unmarked(self, text: str, role: Role, bold: str | None) -> Iterator[_Piece]:
         """The evidence in a line without quotation marks: its clauses, or failing those, runs of words.
@@ -248,9 +253,7 @@ class _Reader:
         stressed = set(WORD.findall(bold or ""))
         for part in filter(_has_words, _REMARK.split(REFERENCE.sub("|", text))):
             clauses = [part] if self.align(part) else list(filter(_has_words, _CLAUSE.split(part)))
-            if any(not self.align(clause) and self._is_slip(clause) for clause in clauses) and self._is_slip(
-                part
-            ):
+            if any(map(self._is_slip, clauses)) and self._is_slip(part):
                 clauses = [part]
             for clause in clauses:
                 if (alone or runs) and _GLOSS.match(clause):
@@ -348,6 +351,10 @@ def _chosen(pieces: list[_Piece]) -> list[_Piece]:
             chosen.append(piece)
             letters = f"{letters[-2000:]} {skeleton(piece.text)}"
     return chosen
+
+
+def _with_lead(text: str, span: Marked) -> tuple[str, str]:
+    return text[span.start : span.end].strip(_AROUND), text[max(span.outer[0] - 60, 0) : span.outer[0]]
 
 
 def _has_words(text: str) -> bool:

@@ -154,6 +154,11 @@ def test_a_misquote_is_reported_and_not_placed(text, quote, differences):
     assert list(found.differences) == differences and found.nearest.text in text
 
 
+def test_a_misquote_has_half_of_its_letters_in_the_passage():
+    assert align(NIGHT, "ليلة القدر حاسوب سريع").how == "misquoted"  # 9 of 18
+    assert align(NIGHT, "ليلة القدر حاسوب محمول").how == "not_in_passage"  # 9 of 19
+
+
 def test_the_reason_names_the_words():
     found = align(NIGHT, "ليلة القدر أفضل من ألف عام")
     assert found.reason == 'a misquote: "أفضل" for "خير", "عام" for "شهر"'

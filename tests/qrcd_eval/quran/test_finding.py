@@ -84,7 +84,7 @@ def test_a_true_quote_is_found_with_or_without_marks(text):
 
 
 def test_offsets_count_in_the_text_as_json_escaped_it():
-    text = json.dumps({"reason": "سبب\n", "answers": [TREE]})
+    text = json.dumps({"reason": "سبب\n", "answers": [f"﴿{TREE}﴾"]})
     (quote,) = find_quotes(text)
     assert quote.text == json.loads(f'"{text[slice(*quote.characters)]}"') == TREE
 
@@ -112,6 +112,7 @@ def test_a_wrong_quote_is_found_where_it_is_offered_as_one(text, quote, how):
         'قال رسول الله صلى الله عليه وسلم: "إنما الأعمال بالنيات وإنما لكل امرئ ما نوى"',
         f'قال صديقي: "{INVENTED}"',
         'قال الله تعالى: "ولقد أرسلنا',
+        "ضاع بيتهم وما كان لهم من متاع",  # four of the Qur'an's commonest words
         "الموعد 10:30، ولبث نوح 950 سنة.",
     ],
 )

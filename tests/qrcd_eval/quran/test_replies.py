@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from qrcd_eval import fix, load_split, score, validate
+from qrcd_eval import align, fix, load_split, score, validate
+from qrcd_eval.quran.replies.answers import read_answers
 from tests.support import CAVE, QADR, SAMPLE, cli, write
 
 NIGHT, MONTHS, ANGELS = "ليلة القدر", "خير من ألف شهر", "تنزل الملائكة"
@@ -238,3 +239,17 @@ def test_gold_beside_the_reply_is_never_read(tmp_path):
     given = lines(tmp_path / "in.jsonl", *rows)
     assert "a language model's replies" in validate(given).errors[0].message
     assert score(fix(given).run)["pRR"] == 0
+
+
+@pytest.mark.parametrize("form", ["{}", "1. «{}»", '{{"answers": ["{}"]}}', "**الإجابة:** {}"])
+def test_every_gold_answer_is_read_as_itself(qrcd, form):
+    """Many have words such as لا, بل or جواب, which mean something else in a model's own prose."""
+    pairs = [pair for name in ("2023/train", "2023/dev") for pair in load_split(name)]
+    lost = [
+        gold.text
+        for pair in pairs
+        for gold in pair.answers
+        for quotes in [read_answers(form.format(gold.text), pair.passage, pair.question).quotes]
+        if [align(pair, quote).text for quote in quotes] != [align(pair, gold.text).text]
+    ]
+    assert lost == []
