@@ -373,5 +373,6 @@ def test_the_whole_task_has_a_board_and_an_explorer(qrcd, tmp_path):
     assert totals.items() <= repo.rows()[0].items() and totals["pAP"] > 1 / 25
     assert f"23 questions missing {totals['pAP']:.3f}" in text(repo, "index.html")
     page = text(repo, next(repo.site.glob("explorer/*/*-126.html")))
-    assert page.index(answer["answer"]) < page.index("Gold that the run missed (2)")
+    assert page.index(answer["answer"]) < page.index("Gold that the run missed, wholly or in part (3)")
+    assert "37:64-66, overlapped at rank 1" in page
     assert "56:51-53" in next(repo.site.glob("explorer/*/items.js")).read_text("utf-8")
