@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from baselines.reader.features import Encoded, Window
 from baselines.reader.predictions import as_run
-from baselines.reader.spans.choice import choose_answers, f1_table
+from baselines.reader.spans.choice import best_ranking, choose_answers, f1_table
 from baselines.reader.spans.clues import find_clues
 from baselines.reader.text_form import WORD
 from qrcd_eval import load_gold, load_segmenter, score
@@ -51,6 +51,13 @@ def test_near_copies_do_not_waste_ranks():
 def test_the_first_answer_need_not_be_the_likeliest():
     answers = prediction({(1, 1): 0.4, (17, 19): 0.3, (17, 18): 0.3}).answers
     assert (answers[0].text.startswith(text(17, 18)), answers[1].text) == (True, text(1, 1))
+
+
+def test_the_first_answer_does_not_graze_what_the_second_would_match():
+    """The third span earns most at rank 1, but it touches both others and leaves nothing for rank 2."""
+    f1 = np.array([[1, 0, 0.95], [0, 1, 0.1], [0.95, 0.1, 1]])
+    picks, earned = best_ranking(f1, np.array([0.55, 0.4, 0.05]), 3)
+    assert (picks, earned) == ([0, 1, 2], pytest.approx([0.55 + 0.05 * 0.95, 0.4 / 2, 0]))
 
 
 @pytest.mark.parametrize("edition", ["2022", "2023"])

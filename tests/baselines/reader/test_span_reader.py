@@ -78,6 +78,17 @@ def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
     assert reader.head([passage]).item() == pytest.approx(-scores.log_softmax(0)[target].item())
 
 
+def test_the_loss_is_the_mean_over_a_pairs_gold_answers(trained):
+    from baselines.reader.system import load_together
+
+    def loss(*answers):
+        pair = pair_with("ليلة القدر خير", *answers)
+        return reader.head(reader.head.examples(reader.encoder.encode(pair))).item()
+
+    reader = load_together([trained], None, "cpu")
+    assert loss("ليلة", "القدر خير") == pytest.approx((loss("ليلة") + loss("القدر خير")) / 2)
+
+
 def test_an_ensemble_after_transfer_averages_span_probabilities(tiny, tmp_path):
     import torch
 

@@ -48,6 +48,13 @@ def test_the_best_verse_of_a_passage_need_not_be_the_best_of_all(small):
     assert clues("", "جبريل").shape == (0, 6)
 
 
+def test_a_repeated_verse_gets_its_best_score(small):
+    from baselines.reader.spans.verse_scores import VerseScores
+
+    scores = VerseScores([small[0], small[1], small[0]], [["جبريل"], ["كتاب"], ["جبريل عبادة"]])
+    assert (scores.clues(small[:1], "جبريل") == 1).all()
+
+
 def test_a_reader_learns_the_part_and_remembers_it(tiny, small, tmp_path):
     from safetensors.torch import load_file
 
