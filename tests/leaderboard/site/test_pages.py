@@ -27,10 +27,12 @@ from tests.support import (
     cli,
     data_file,
     example,
+    gold_record,
     gold_run,
     leaderboard,
     ranked,
     write,
+    write_gold,
     write_gold_2023,
 )
 
@@ -134,6 +136,45 @@ def test_a_gap_comes_with_its_interval_and_an_inconclusive_test_is_no_praise(rep
     assert (row["gap"], row["gap_ci_low"], row["gap_ci_high"]) == pytest.approx((-1 / 12, -0.25, 0))
     assert "−0.083 −0.250 to +0.000 test inconclusive" in text(repo, "index.html")
     assert "★" not in text(repo, "index.html")
+
+
+def test_figures_are_means_over_pairs_where_questions_differ_in_size(tmp_path):
+    ids, passage = ("1_1", "2_1", "3_1", "1_2"), SAMPLE.pairs[QADR].passage
+    write_gold(tmp_path / "empty/gold", *(gold_record(pq_id, passage, "ليلة القدر") for pq_id in ids))
+    write(tmp_path / "empty/leaderboard.toml", HEAD + BOARD.format("own") + 'edition = "2022"\ngold = "gold"')
+    repo = Repository(tmp_path / "repository", tmp_path / "empty")
+    for system, right in ("all", ids), ("half", ids[2:]):
+        repo.add({pq_id: ranked("ليلة القدر" if pq_id in right else "شهر") for pq_id in ids}, "T", system)
+    repo.build()
+    assert [repo.rows()[1][key] for key in ("pRR", "gap", "by_question")] == pytest.approx([0.5, -0.5, 2 / 3])
+    assert "1 ما هو؟ 3 0.333 2 ما هو؟ 1 1.000" in text(repo, "systems/t-half.html")
+    assert "1 ما هو؟ 3 1.000 0.333 1_1" in text(repo, "explorer/own/index.html")
+
+
+def test_places_go_by_the_figures_shown_and_official_ranks_by_those_published(repo):
+    figures = {"coarse": "0.7", "between": "0.702", "equal": "0.705", "off": "0.706"}
+    rows = (
+        f"2022\tsample\tOld\t{run}\t{pRR}\tofficial\thttps://example.org/a\n" for run, pRR in figures.items()
+    )
+    write(repo.root / "published.tsv", PUBLISHED + "".join(rows))
+    entry = "submissions/beta-example/submission.toml"
+    repo.edit(entry, '.json"', '.json"\nreported_as = "Old/off"')
+    assert "has other scores" in repo.build().err
+    repo.edit(entry, "Old/off", "Old/coarse")
+    repo.build()
+    ranks = {row["system"]: (row["rank"], row["official_rank"]) for row in repo.rows()}
+    assert [ranks[name] for name in ("off", "equal", "example", "between")] == [
+        (3, 2),
+        (4, 3),
+        (4, 5),
+        (6, 4),
+    ]
+
+
+def test_the_losses_of_an_explanation_add_up(tmp_path):
+    assert cli("explain", EXAMPLE, "--html", tmp_path / "page.html").code == 0
+    page = text(SimpleNamespace(site=tmp_path), "page.html")
+    assert "scores pRR 0.705" in page and "28:33-35_9009 0.150" in page and "In all: 1 − pRR 0.295" in page
 
 
 def test_the_test_of_a_gap_is_corrected_for_all_runs(repo):
