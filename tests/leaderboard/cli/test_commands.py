@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -317,3 +318,15 @@ def test_a_board_outside_the_quran_names_its_segmenter(tmp_path):
     assert leaderboard(*add, *config).code == 0
     table = leaderboard("build", "-o", tmp_path / "site", *config).out
     assert "1.000" in table and "seg:none" in table
+
+
+def test_the_manuals_settings_and_entry_can_be_read(tmp_path):
+    settings, entry = (
+        re.findall("```toml\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)[0]
+        for page in ("organising/hosting.md", "systems/submitting.md")
+    )
+    assert list(read_config(write(tmp_path / "leaderboard.toml", settings)).boards) == ["2022/test", "final"]
+    write(tmp_path / "mine/submission.toml", entry.replace("…", "0" * 64))
+    write(tmp_path / "mine/2022-dev.json", "{}")
+    read = read_submission(tmp_path / "mine", read_config(ROOT / "leaderboard.toml").boards)
+    assert (list(read.runs), read.after_task) == (["2022/dev", "2022/test"], True)
