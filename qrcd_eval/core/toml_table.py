@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 import tomllib
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
@@ -39,10 +40,13 @@ class TomlTable:
 
     @classmethod
     def read(cls, path: PathLike, latest: int) -> TomlTable:
+        text = read_text(path)
         try:
-            table = cls(str(path), tomllib.loads(read_text(path)))
+            table = cls(str(path), tomllib.loads(text))
         except (ValueError, RecursionError) as error:
-            raise FileError(path, f"it is not valid TOML ({error})") from None
+            number = re.search(r"at line (\d+)", str(error))
+            line = text.split("\n")[int(number[1]) - 1 if number else -1]  # its repr shows what is invisible
+            raise FileError(path, f"it is not valid TOML ({error}): {line[:80]!r}") from None
         version = table.take("version", int)
         if not table._faults:
             check_version(path, version, latest)
