@@ -1,6 +1,6 @@
 """What each signal gives a retriever: MAP@10 over train and dev, each fold predicted from the other four.
 
-    python benchmarks/retrieval.py [SYSTEM…]
+    python benchmarks/retrieval.py [--cpu-bf16] [SYSTEM…]
 
 It adds each system's signals one at a time, by default for `fast`. Those of `thorough`, `reranked` and a
 trained retriever's folder run neural models, unless `baselines retrieve` has filled their cache.
@@ -15,8 +15,8 @@ from baselines.retriever.retriever import Retriever, among_themselves, as_run, f
 from qrcd_eval.kit.retrieval import EDITION, judge
 
 
-def main(name: str) -> None:
-    system, signals = open_retriever(name, Device.auto, None)
+def main(name: str, cpu_bf16: bool) -> None:
+    system, signals = open_retriever(name, Device.auto, None, cpu_bf16)
     examples = load_examples("train", "dev")
     print(f"{name}. Always abstaining scores {fmean(not example.relevant for example in examples):.3f}.")
     print("answering  abstaining  abstentions  with the signal")
@@ -36,5 +36,5 @@ def main(name: str) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["fast"]:
-        main(name)
+    for name in [given for given in sys.argv[1:] if given != "--cpu-bf16"] or ["fast"]:
+        main(name, "--cpu-bf16" in sys.argv)

@@ -92,6 +92,14 @@ class Index:
         cosines: Matrix = normalize(asked) @ normalize(axes * strengths).T
         return cosines
 
+    def resembling(self, shares: Matrix) -> Matrix:
+        """Each document's TF-IDF cosines with the other documents, summed by their shares."""
+        vectors = self._topics[1]
+        cosines = (vectors @ vectors.T).toarray()
+        np.fill_diagonal(cosines, 0)
+        sums: Matrix = shares @ cosines
+        return sums
+
     @cached_property
     def _weights(self) -> Any:
         weights = self._counts.copy()

@@ -37,7 +37,7 @@ SYSTEMS = {
     "lexical": System(("stems", "grams", "similar", "length"), None),
     "reranked": System(("stems", "grams", "similar", "length", "dense", "reranked"), None),
     "fast": System((*SHORTLIST, "similar")),
-    "thorough": System((*SHORTLIST, "similar", "read-passage", "read-commentary")),
+    "thorough": System((*SHORTLIST, "similar", "read-passage", "read-commentary", "feedback")),
 }
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from baselines.retriever import matching, wording
 from baselines.retriever.commentary import Commentaries, Verse, load_commentaries
@@ -41,7 +42,7 @@ SHORTLIST = {
     "topics": 4,
 }
 """These weights choose what a cross-encoder reads. They are fixed, so that its scores serve every fold."""
-CANDIDATES = 20
+CANDIDATES, FEEDBACK = 20, 10
 
 
 class Example(NamedTuple):
@@ -73,6 +74,7 @@ class Signals:
         others = {
             "length": self._length,
             "topics": self._topics,
+            "feedback": self._feedback,
             "dense": self._dense,
             "read-passage": self._read_passage,
             "read-commentary": self._read_commentary,
@@ -109,8 +111,13 @@ class Signals:
         return self._candidates(questions, SHORTLIST)
 
     def _candidates(self, questions: Sequence[str], weights: Mapping[str, float]) -> Places:
-        first = np.sum([weight * self.of(name, questions) for name, weight in weights.items()], axis=0)
-        return np.argsort(-first, axis=1, kind="stable")[:, :CANDIDATES]
+        return np.argsort(-self._sum(questions, weights), axis=1, kind="stable")[:, :CANDIDATES]
+
+    def _sum(self, questions: Sequence[str], weights: Mapping[str, float]) -> Matrix:
+        total: Matrix = np.sum(
+            [weight * self.of(name, questions) for name, weight in weights.items()], axis=0
+        )
+        return total
 
     def _margins(self, places: Places, logits: Matrix) -> Matrix:
         """How far a cross-encoder puts each candidate above the worst one."""
@@ -139,6 +146,12 @@ class Signals:
     def _topics(self, questions: Sequence[str]) -> Matrix:
         return self._index("commentary", wording.stems).topics(questions)
 
+    def _feedback(self, questions: Sequence[str]) -> Matrix:
+        """How much a passage resembles the best ones, since the Qur'an often returns to a subject."""
+        chances = special.softmax(self._sum(questions, SHORTLIST), axis=1)
+        least = np.sort(chances, axis=1)[:, -FEEDBACK:][:, :1]
+        return _shares(self._index("commentary", wording.stems).resembling(chances * (chances >= least)))
+
     def _dense(self, questions: Sequence[str]) -> Matrix:
         """The cosine with the passage's closest verse, in units of three standard deviations."""
         closest = self._best_verse(self.models.embed(list(map(wording.typed, questions))) @ self._vectors.T)
@@ -147,10 +160,7 @@ class Signals:
         return scaled
 
     def _bm25(self, name: str, questions: Sequence[str]) -> Matrix:
-        """As shares of each question's best score."""
-        scores = self._index(*MATCHES[name]).bm25(questions)
-        shares: Matrix = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9)
-        return shares
+        return _shares(self._index(*MATCHES[name]).bm25(questions))
 
     def _best_verse(self, scores: Matrix) -> Matrix:
         return np.maximum.reduceat(scores, self._starts[:-1], axis=1)
@@ -203,6 +213,12 @@ def _verses_of(passage_id: str, texts: Sequence[str]) -> list[Verse]:
         f"The document {passage_id} has no commentary. For that, its id must be a range such as 37:62-74, "
         "and a full stop must end each verse. The systems bm25, lexical and reranked search any documents."
     )
+
+
+def _shares(scores: Matrix) -> Matrix:
+    """Of each question's best score."""
+    shares: Matrix = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9)
+    return shares
 
 
 def _each(questions: Sequence[str], places: Places) -> list[tuple[str, int]]:

@@ -91,4 +91,4 @@ def test_the_systems_weigh_their_neural_signals():
         {*SYSTEMS[a].signals} - {*SYSTEMS[b].signals}
         for a, b in [("reranked", "lexical"), ("thorough", "fast")]
     ]
-    assert added == [{"dense", "reranked"}, {"read-passage", "read-commentary"}]
+    assert added == [{"dense", "reranked"}, {"read-passage", "read-commentary", "feedback"}]

@@ -61,6 +61,17 @@ def test_topics_are_scikit_learns_latent_semantic_analysis(monkeypatch):
     assert index(*documents).topics(["نور ريح"]) == pytest.approx(expected)
 
 
+def test_a_document_draws_on_those_that_it_resembles_and_not_on_itself():
+    sums = index("نور شمس", "نور شمس", "بحر").resembling(np.array([[0.5, 0.2, 0.3]]))
+    assert sums == pytest.approx(np.array([[0.2, 0.5, 0]]))
+
+
+def test_feedback_comes_from_the_best_passages_alone(signals, monkeypatch):
+    monkeypatch.setattr("baselines.retriever.signals.FEEDBACK", 1)
+    [feedback] = signals.of("feedback", [GLOSS[97, 3]])
+    assert (feedback[signals.ids.index(NIGHT)], feedback.max()) == (0, 1)
+
+
 def test_an_example_does_not_vote_for_its_own_passage(signals, examples):
     texts = [example.text for example in examples]
     assert signals.similar(texts, examples, own=False)[0, 0] > 2.9
