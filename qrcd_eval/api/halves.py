@@ -18,7 +18,7 @@ from qrcd_eval.whole.splits import WholeSplit
 from qrcd_eval.whole.task import WHOLE
 
 
-def make_pairs(retrieval_run: RunSource, split: SplitChoice = None, *, top: int = 5) -> list[Pair]:
+def make_pairs(retrieval_run: RunSource, split: SplitChoice = None, *, top: int = 10) -> list[Pair]:
     """Each question with its `top` passages, for any reader. A question with "no answer" gets no pair."""
     run, selector = _read(retrieval_run, RETRIEVAL), as_selector(split)
     if isinstance(selector.split, str):
@@ -30,7 +30,7 @@ def make_pairs(retrieval_run: RunSource, split: SplitChoice = None, *, top: int 
 
 
 def join(
-    retrieval_run: RunSource, reading_run: RunSource, *, rule: str = "ranks", top: int | None = None
+    retrieval_run: RunSource, reading_run: RunSource, *, rule: str = "scores", top: int | None = None
 ) -> Fusion:
     """A run of the whole task, from a retrieval run and a reader's answers to its pairs."""
     retrieved, read = _read(retrieval_run, RETRIEVAL), _read(reading_run, READING)

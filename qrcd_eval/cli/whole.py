@@ -28,7 +28,7 @@ Retrieved = Annotated[str, typer.Argument(metavar="RETRIEVAL_RUN", help="A retri
 def pairs(
     retrieved: Retrieved,
     out: options.Out,
-    top: Annotated[int, typer.Option(min=1, metavar="K", help="How many passages of each question.")] = 5,
+    top: Annotated[int, typer.Option(min=1, metavar="K", help="How many passages of each question.")] = 10,
     split: options.Split = None,
     questions: Annotated[
         str | None,
@@ -55,7 +55,7 @@ def join(
     retrieved: Retrieved,
     read: Annotated[str, typer.Argument(metavar="READING_RUN", help="A reader's answers to its pairs.")],
     out: options.Out,
-    rule: Annotated[str, typer.Option(help=f"How the scores are merged: {', '.join(MERGING)}.")] = "ranks",
+    rule: Annotated[str, typer.Option(help=f"How the scores are merged: {', '.join(MERGING)}.")] = "scores",
     top: Annotated[
         int | None,
         typer.Option(

@@ -1,11 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
-from baselines.pipeline import quotation
+from baselines.pipeline import ask, quotation
 from qrcd_eval import score, validate
 from tests.baselines.retriever.support import GLOSS, PASSAGES, retrieve
-from tests.support import ROOT, baselines, write
+from tests.support import ROOT, baselines, spans, write
 
 NIGHT = PASSAGES["97:1-5"]
 QUESTION = "ما هي ليلة القدر؟"
@@ -65,6 +66,19 @@ def test_ask_quotes_what_a_run_would_answer(qrcd, signals, tiny, gold_2023, tmp_
         tmp_path, retrieve(tmp_path, "fast", own, "--always-answer"), reader, "--questions", own, "--top", 1
     )
     assert f"[{json.loads(run.read_bytes())['a'][0]['answer'].strip('. ').replace(' .', '.')}]" in verses
+
+
+@pytest.mark.parametrize(("always", "doubted"), [(False, True), (True, False)])
+def test_where_the_reader_abstains_the_passage_is_quoted_whole(qrcd, signals, always, doubted):
+    from baselines.retriever.retriever import SYSTEMS
+
+    def predict(split, always):
+        return {pair.pq_id: spans(pair.passage, (0, 1)) if always else [] for pair in split}
+
+    reply = ask(GLOSS[97, 3], SYSTEMS["fast"], signals, SimpleNamespace(predict=predict), 1, always)
+    assert ("reader found no answer" in str(reply.doubt), reply.quotations[0].before == NIGHT) == (
+        doubted,
+    ) * 2
 
 
 def test_ask_needs_no_reader_and_shows_no_commentary(signals):
