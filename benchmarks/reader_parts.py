@@ -1,11 +1,13 @@
 """What the parts `commentary` and `retrieval`, and dev's pairs, give the span head on a frozen encoder.
 
-    python benchmarks/reader_parts.py [MODEL]
+    python benchmarks/reader_parts.py [EDITION] [MODEL]
 
-The encoder reads each pair of 2023 train and dev once, and only the head is trained, without `marks`.
+The encoder reads each pair of train and dev once, and only the head is trained, without `marks`.
 Each of three seeds holds out another third of the questions, so every question is scored once by a head
 that never saw it. The reader always answers. A trained encoder would learn some of what a part shows,
 so the gain of a fully trained reader is likely to be smaller.
+
+Choose for a 2022 system by 2022 alone, since the train and dev sets of 2023 hold its test set.
 """
 
 import sys
@@ -77,10 +79,10 @@ def trained(head, encoded, schedule):
     return head.requires_grad_(False)
 
 
-def main(model="mminilm"):
+def main(year="2023", model="mminilm"):
     settings = Settings.of(head="spans", model=model)
     reader = Reader.load(settings.model_id, Design(settings.max_length, settings.stride, TextForm()))
-    splits = [open_split("2023/train"), open_split("2023/dev")]
+    splits = [open_split(f"{year}/train"), open_split(f"{year}/dev")]
     edition, pairs = splits[0].edition, [pair for split in splits for pair in split]
     encoded = [reader.encoder.encode(pair) for pair in corpus_of("", "", pairs).pairs]
     vectors = read_once(reader.head, encoded)
@@ -101,14 +103,14 @@ def main(model="mminilm"):
             run |= as_run(found, edition, None)
         results = [score({key: run[key] for key in split.pairs}, split).per_pair for split in splits]
         scores[name] = np.array(
-            [by[p.pq_id]["pAP"] for by, s in zip(results, splits, strict=True) for p in s]
+            [by[p.pq_id][edition.main_metric] for by, s in zip(results, splits, strict=True) for p in s]
         )
         gain = scores[name] - scores[PLAIN]
         by_question = np.bincount(question, gain)
         low, high = np.quantile(by_question[resamples].sum(1) / sizes[resamples].sum(1), [0.025, 0.975])
         by_seed = " ".join(f"{gain[fold == seed].mean():+.3f}" for seed in range(SEEDS))
         print(
-            f"{name}: pAP@10 {scores[name].mean():.3f}, gain {gain.mean():+.3f} "
+            f"{name}: {edition.main_metric} {scores[name].mean():.3f}, gain {gain.mean():+.3f} "
             f"(95% interval over questions {low:+.3f} to {high:+.3f}; by seed {by_seed}), "
             f"gain by question {(by_question / sizes).mean():+.3f}",
             flush=True,
