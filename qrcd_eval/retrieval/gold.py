@@ -111,7 +111,7 @@ def read_texts(file: TextFile) -> dict[str, str]:
     texts: dict[str, str] = {}
     parted = re.match(r"[\r\n]*[^\s,;]*([,;])[^\t\r\n]*([\r\n]|$)", file.text)
     separator = parted[1] if parted else "\t"
-    rows = csv.reader(_lines(file), delimiter=separator)
+    rows, header = csv.reader(_lines(file), delimiter=separator), None
     try:
         for row in rows:
             if not "".join(row).strip():
@@ -119,7 +119,8 @@ def read_texts(file: TextFile) -> dict[str, str]:
             key, text, *more = *(cell.strip() for cell in row), ""
             place = f"{file.path}, line {rows.line_num}"
             is_header = (_COLUMN_NAME.fullmatch(text) or (key, text) == ("0", "1")) and not any(more)
-            if is_header and not texts:
+            if row == header or (is_header and not texts):  # files that were joined repeat it
+                header = row
                 continue
             if len(row) == 1 or len(key.split()) != 1:
                 raise QrcdError(f"{place} is not an id, a tab and a text. Give each text an id of one word.")
@@ -135,7 +136,7 @@ def read_texts(file: TextFile) -> dict[str, str]:
             texts[key] = text
     except csv.Error as error:
         raise QrcdError(f"{file.path}, line {rows.line_num}: {error}.") from None
-    if not texts:
+    if not any(texts.values()):
         raise QrcdError(f"{file.path} holds no text. A line is an id, a tab and a text.")
     return texts
 
