@@ -19,7 +19,7 @@ from qrcd_eval.kit import SOURCES, fetch
 
 PROGRAM = str(Path(sys.executable).with_name("qrcd-eval"))
 RUNS = {"2022/test": fetch(SOURCES["MatMulMan_rejectAll.json"]), "2023/test": fetch(SOURCES["Gym_run0.json"])}
-WHOLE_RUN = "submissions/baseline-whole-pipeline/2023-whole-test.json"
+WHOLE_RUN = "submissions/baseline-answer-spans/2023-whole-test.json"
 
 
 def seconds(function, *arguments):

@@ -25,11 +25,25 @@ _AFTER_NAME = re.compile(
 )
 _ALONE = re.compile(rf"(?<![\w:./]){_NUMBERS}")
 _VERSES = re.compile(rf"(?<![\w{MARKS}]){_VERSE_WORD}{_GAP}(?:من )?{_RANGE}", re.I)
+_NUMBERED = re.compile(
+    rf"\b(?:sura[ht]?|chapter|(?:ال)?سورة)(?: رقم| no\.)?{_GAP}(?P<sura>\d{{1,3}})"
+    rf"{_GAP}{_VERSE_WORD}{_GAP}{_RANGE}",
+    re.I,
+)
+_OTHER_BOOK = re.compile(
+    r"\b(?:Genesis|Exodus|Leviticus|Numbers|Deuteronomy|Samuel|Kings|Psalms?|Proverbs|Isaiah|Matthew|Mark|Luke"
+    r"|John|Acts|Bukhari|Muslim|Tirmidhi|(?:سفر|إنجيل|صحيح|سنن|مسند|تفسير)(?: (?!الآي|سورة)\w+){1,2}"
+    r"|(?:ال)?تكوين|البخاري|مسلم|الترمذي)[ ,،(]{1,2}$"
+)
+"""The Bible, Hadith and commentaries are cited with a colon too."""
+_OF_NEXT_SURA = re.compile(r" (?:من|في|of|in) (?:سورة|sura)", re.I)
 _OF_SURA = re.compile(r"[ )\]،,]{0,4}(?:(?:من|في|of|in) )?", re.I)
 _SURA_WORDS = {"سوره", "السوره", "وسوره", "بسوره", "فسوره", "sura", "surat"}
 _COUNTS = re.compile(r" ?(?![وف]|(?:أن|إن|كما|حيث|ثم|أو|عن|and|says?)\b)[^\W\d]")
 """A number that a word follows may count it, as in `لبث نوح 950 سنة`."""
 _CLOCK = re.compile(r"(?:[01]?\d|2[0-4]) ?: ?[0-5]\d")
+_AT = re.compile(r"(?:ساعة|موعد|وقت|تمام|\b(?:at|by|until|time))\W{1,3}$", re.I)
+_HOURS = re.compile(r" ?(?:[ap]\.?m\b|o'clock|صباح|مساء|ظهر|ليل|فجر|[صم]\b|بتوقيت)", re.I)
 
 
 class Citation(NamedTuple):
@@ -40,7 +54,7 @@ class Citation(NamedTuple):
     sura: int | None
     verses: tuple[int, int] | None
     certain: bool = True
-    """False for what is a reference only beside a quote: `10:30` may be a time, and `محمد 5` a man's age."""
+    """False for what is a reference only beside a quote: `at 10:30` may be a time, and `محمد 5` an age."""
 
     @property
     def reference(self) -> Reference | None:
@@ -63,9 +77,14 @@ class Citation(NamedTuple):
 def find_citations(text: str) -> list[Citation]:
     """In the text's order, without overlaps."""
     found = list(_named(text))
+    found += [
+        Citation(*match.span(), int(match["sura"]), _range(match)) for match in _NUMBERED.finditer(text)
+    ]
     for match in _ALONE.finditer(text):
-        certain = not _CLOCK.fullmatch(match[0]) or text[match.start() - 1 : match.start()] in ("(", "[")
-        found.append(Citation(*match.span(), int(match["sura"]), _range(match), certain))
+        before = text[max(match.start() - 30, 0) : match.start()]
+        is_time = _CLOCK.fullmatch(match[0]) and (_AT.search(before) or _HOURS.match(text, match.end()))
+        if not _OTHER_BOOK.search(before):
+            found.append(Citation(*match.span(), int(match["sura"]), _range(match), not is_time))
     found += [Citation(*match.span(), None, _range(match)) for match in _VERSES.finditer(text)]
     citations: list[Citation] = []
     for citation in sorted(found, key=lambda citation: citation.start):
@@ -104,6 +123,8 @@ def _named(text: str) -> Iterator[Citation]:
         said = first > 0 and keys[first - 1] in _SURA_WORDS
         start = words[first - said].start()
         numbers = _AFTER_NAME.match(text, end)
+        if numbers and numbers["word"] and _OF_NEXT_SURA.match(text, numbers.end()):
+            numbers = None
         if numbers and (said or len(key) > 1 or text[start - 1 : start] in ("(", "[", "{")):  # ص is a page
             marked = said or numbers["word"] or numbers["sura"] or set(numbers["gap"]) & set(":/：")
             if marked or not numbers["gap"].strip(" ،,("):

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from qrcd_eval.core.advice import advice, command, option
-from qrcd_eval.core.document import Document, read_document
+from qrcd_eval.core.document import Document
 from qrcd_eval.core.errors import QrcdError, RunError
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.core.run_file import RunFile
@@ -25,7 +25,7 @@ from qrcd_eval.reading.repair.indices import mend_indices
 from qrcd_eval.reading.repair.values import FixOptions
 from qrcd_eval.reading.runs.model import END, START
 from qrcd_eval.reading.tokens import TokenSpan
-from qrcd_eval.whole.runs import Answer, WholeRun, as_entries, parse
+from qrcd_eval.whole.runs import Answer, WholeRun, as_entries, parse, read_by_question
 from qrcd_eval.whole.splits import Text, WholeSplit, as_whole
 from qrcd_eval.whole.task import EDITION
 
@@ -39,7 +39,7 @@ def fix(task: AnyTask, file: RunFile, selector: Selector, given: Mapping[str, An
         raise QrcdError(advice("Give ", option("keep_ranks"), " or ", option("drop_outside"), ", not both."))
     if replies := read_replies(file, assume=options.replies):
         return _from_replies(task, file.name, replies, selector, options)
-    document = read_document(file)
+    document = read_by_question(file)
     run = parse(document, task)
     mendable = {"bad-passage", *(["rank-order"] if options.order else [])}
     if refusals := [found for found in run.findings if found.blocks_scoring and found.code not in mendable]:

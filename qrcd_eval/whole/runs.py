@@ -73,7 +73,16 @@ class WholeRun(Run):
 
 def read_run(file: RunFile, task: AnyTask) -> WholeRun:
     refuse_replies(file)
-    return parse(read_document(file), task)
+    return parse(read_by_question(file), task)
+
+
+def read_by_question(file: RunFile) -> Document:
+    """In a dict, a question's number may be an integer."""
+    document = read_document(file)
+    if file.text is None and isinstance(given := document.value, dict):
+        keyed = {str(key) if type(key) is int else key: answers for key, answers in given.items()}
+        return replace(document, value=keyed if len(keyed) == len(given) else given)
+    return document
 
 
 def parse(document: Document, task: AnyTask) -> WholeRun:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from qrcd_eval.core.display import counted, quote
 from qrcd_eval.core.errors import QrcdError
@@ -16,6 +16,7 @@ from qrcd_eval.quran.replies.files import REPLIES, Replies, Reply
 from qrcd_eval.quran.replies.markup import Role, lines_of
 from qrcd_eval.quran.search import VersePlace, load_index
 
+_MOST_FIELDS = 20
 _LEFT_OUT = 'the question is left out, which is not "no answer"; it scores 0'
 
 
@@ -101,10 +102,9 @@ class Recall:
         return tuple(f"{counted(number, noun)} {what}" for number, noun, what in losses if number)
 
     def _read(self, key: str, reply: Reply) -> list[VersePlace | None] | None:
-        text = _as_prose(reply.text)
-        quotes = find_quotes(text)
+        quotes = _narrowed(find_quotes(reply.text), reply.text)
         # What a model quotes after saying that there is no answer only explains why.
-        if not reply.failure and abstains(text[: quotes[0].characters[0]] if quotes else reply.text):
+        if not reply.failure and abstains(reply.text[: quotes[0].characters[0]] if quotes else reply.text):
             self._counts["abstained"] += 1
             return []
         if not quotes:
@@ -158,15 +158,15 @@ def _distance(cited: str | None, place: VersePlace) -> tuple[bool, int]:
     return sura != str(place.verses.sura), beside
 
 
-def _as_prose(reply: str) -> str:
-    """JSON is decoded, and an answer field that is wholly the Qur'an's is marked as a quote."""
-    lines = lines_of(reply)
-    if not any(line.role is Role.FIELD for line in lines):
-        return reply
-    index = load_index()
-    return "\n".join(
-        f"﴿{line.text}﴾"
-        if line.role is Role.FIELD and not find_quotes(line.text) and index.find(line.text).location
-        else line.text
-        for line in lines
-    )
+def _narrowed(quotes: Sequence[Quote], reply: str) -> list[Quote]:
+    """A JSON answer too short to tell as a quote is one where the verses that the reply cites have it."""
+    fields = [line.text for line in lines_of(reply) if line.role is Role.FIELD][:_MOST_FIELDS]
+    found = [(text, load_index().find(text, misquotes=False).location) for text in fields]
+
+    def within(one: Quote) -> Iterator[Quote]:
+        for cited in one.alignment.places if one.alignment.how == "cited" else ():
+            for text, location in found:
+                if places := tuple(place for place in location.places if place.verses.overlaps(cited.verses)):
+                    yield replace(one, text=text, alignment=replace(location, places=places))
+
+    return [next(within(one), one) for one in quotes]

@@ -38,6 +38,12 @@ def places(repair):
         (f"لا توجد إجابة مباشرة، لكن قال تعالى: ﴿{TREE}﴾", [("37:64-64", 0, 5)]),
         (f"﴿{TREE}﴾. ولم يذكر القرآن لونها.", [("37:64-64", 0, 5)]),
         (f"لا توجد إجابة في القرآن. قال تعالى: ﴿{TREE}﴾", []),
+        ('{"answer": "نعم", "reference": "الدخان: 43"}', [("44:43-43", 0, 2)]),
+        (json.dumps({"answer": "950 سنة", "evidence": TREE}), [("37:64-64", 0, 5)]),
+        ('{"answer": "الزقوم", "verses": [{"surah": 44, "ayah": 43}]}', [("44:43-43", 2, 2)]),
+        ("See Chapter 44, verses 43-44, unlike Genesis 37:18-24 (صحيح مسلم 2:109).", [("44:43-44", 0, 5)]),
+        ("الآية 64 من سورة الصافات والآيتين 43 و44 من سورة الدخان", [("37:64-64", 0, 5), ("44:43-44", 0, 5)]),
+        ("See 20:25, as I said at 10:30 and again 11:15 pm.", [("20:25-25", 0, 4)]),
         ("لا توجد إجابة", []),
         ('{"answers": []}', []),
     ],
@@ -132,3 +138,10 @@ def test_text_before_a_run_is_named(qrcd, tmp_path, before, cause):
 def test_ids_that_a_spreadsheet_changed_are_shown(qrcd):
     with pytest.raises(QrcdError, match=r'such as "126\.0", and the data "114"'):
         fix([{"pq_id": "126.0", "response": "[]"}], "2023-retrieval/dev")
+
+
+def test_a_dict_may_have_integers_for_its_questions(qrcd):
+    repair = fix({126: [{"passage": "37:64", "answer": TREE}], 260: []})
+    assert (
+        score({int(key): answers for key, answers in repair.run.items()})["pAP"] == score(repair)["pAP"] > 0
+    )
