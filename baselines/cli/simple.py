@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from enum import StrEnum
 from typing import Annotated
 
@@ -41,7 +42,7 @@ def _whole_passage(pair: Pair, split: ReadingSplit) -> list[Answer]:
 
 def _overlap(pair: Pair, split: ReadingSplit) -> list[Answer]:
     """The verses, by the number of distinct terms that they share with the question; ties in their order."""
-    asked = set(split.segmenter.terms(pair.question))
+    asked = set(split.segmenter.terms(unicodedata.normalize("NFC", pair.question)))
     verses: dict[str, Answer] = {}
     for verse in re.finditer(r"[^.\s](?:[^.]*[^.\s])?", pair.passage):
         if terms := set(split.segmenter.terms(verse[0])):

@@ -1,5 +1,6 @@
 """The simple baselines, training data, and recipes."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -36,6 +37,18 @@ def test_simple_baselines(qrcd, tmp_path, system, split, expected, tolerance):
 def test_overlap_has_indices_in_2023(gold_2023, tmp_path):
     baselines("simple", "overlap", "--split", gold_2023.path, "-o", tmp_path / "team_run1.json")
     assert validate(tmp_path / "team_run1.json", gold_2023).passes(strict=True)
+
+
+def test_overlap_reads_decomposed_letters_in_a_question(tmp_path):
+    pair = {
+        "pq_id": "97:1-2_1",
+        "passage": "وما أدراك ما ليلة القدر. إنا أنزلناه.",
+        "question": "متى ا\u0654نزلناه؟",
+    }
+    baselines(
+        "simple", "overlap", "--split", write(tmp_path / "own.jsonl", pair), "-o", tmp_path / "run.json"
+    )
+    assert json.loads((tmp_path / "run.json").read_bytes())["97:1-2_1"][0]["answer"] == "إنا أنزلناه"
 
 
 def test_a_missing_extra_is_named(monkeypatch, tmp_path):
