@@ -136,7 +136,7 @@ def read_texts(file: TextFile) -> dict[str, str]:
             texts[key] = text
     except csv.Error as error:
         raise QrcdError(f"{file.path}, line {rows.line_num}: {error}.") from None
-    if not any(texts.values()):
+    if not texts:
         raise QrcdError(f"{file.path} holds no text. A line is an id, a tab and a text.")
     return texts
 

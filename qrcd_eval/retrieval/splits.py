@@ -82,7 +82,9 @@ def load_passages() -> dict[str, str]:
 
 def _collection(file: TextFile | None, judged: Mapping[str, Question]) -> Collection | None:
     if file is not None:
-        return Collection(read_texts(file))
+        if not any((texts := read_texts(file)).values()):
+            raise QrcdError(f"{file.path} holds ids alone. A line is an id, a tab and a document's text.")
+        return Collection(texts)
     return Collection() if all(passage_ids().issuperset(q.answers) for q in judged.values()) else None
 
 

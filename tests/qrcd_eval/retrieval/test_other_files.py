@@ -72,8 +72,8 @@ def test_a_fault_in_questions_is_named(line, cause, tmp_path):
         load_gold(write(tmp_path / "questions.tsv", text))
 
 
-def test_a_repeated_header_is_no_question_and_ids_alone_are_refused(tmp_path):
+def test_a_repeated_header_is_no_question_and_ids_alone_are_no_collection(tmp_path):
     joined = "".join(f"id\tquestion\n{key}\t{text}\n" for key, text in QUESTIONS.items())
     assert load_gold(write(tmp_path / "joined.tsv", joined)).questions == QUESTIONS
-    with pytest.raises(QrcdError, match="holds no text"):
-        load_gold(write(tmp_path / "ids.tsv", "1\t\n2\t\n"))
+    with pytest.raises(QrcdError, match="holds ids alone"):
+        load_gold(tmp_path / "joined.tsv", collection=write(tmp_path / "ids.tsv", "1\t\n2\t\n"))
