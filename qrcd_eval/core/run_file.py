@@ -7,8 +7,9 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.files import FileError, read_bytes
@@ -22,7 +23,8 @@ def opens_as_json(text: str) -> bool:
     return text[:HEAD].lstrip().startswith(("{", "["))
 
 
-class RunFile(NamedTuple):
+@dataclass(frozen=True)
+class RunFile:
     name: str
     """What messages call the run."""
     text: str | None = None
@@ -32,7 +34,7 @@ class RunFile(NamedTuple):
     """Without folders. For a zip, it is that of the run inside."""
     encoding: str = "utf-8"
 
-    @property
+    @cached_property
     def head(self) -> str:
         """The start of the text. A Python value is written out as JSON, so that one test serves both."""
         if self.text is not None:
@@ -82,7 +84,7 @@ def open_run(source: object, suffixes: Sequence[str], encoding: str | None = Non
         from qrcd_eval.core.zips import unzip_run
 
         file_name, data = unzip_run(file.name, data, suffixes)
-        file = file._replace(file_name=file_name)
+        file = replace(file, file_name=file_name)
     elif data.startswith(b"\x1f\x8b"):
         raise file.refusal(
             "unreadable", "Cannot read it: it is packed with gzip. Unpack it with gunzip, or zip it."
@@ -92,7 +94,7 @@ def open_run(source: object, suffixes: Sequence[str], encoding: str | None = Non
 
 def _decoded(file: RunFile, data: bytes, encoding: str, named: str | None = None) -> RunFile:
     try:
-        return file._replace(text=data.decode(encoding), encoding=encoding)
+        return replace(file, text=data.decode(encoding), encoding=encoding)
     except UnicodeDecodeError as error:
         if named:
             return _decoded(file, data, named)
