@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from qrcd_eval import QrcdError, RunError, fix, load_gold, score, validate
 from qrcd_eval.retrieval.explanation import GUIDE
+from qrcd_eval.retrieval.rules import RULES
 from tests.qrcd_eval.retrieval.conftest import MAP, QRELS, ROWS, A, B, C, D, lines
-from tests.support import cli, write
+from tests.support import ROOT, cli, write
 
 CLEAN = lines()
 
@@ -174,3 +175,8 @@ def test_without_data_the_format_is_checked(no_data, saved):
 
 def test_the_guides_example_lacks_only_the_other_questions(qrcd, saved):
     assert codes(saved(GUIDE.example), None) == {"missing-pair"}
+
+
+def test_every_finding_is_documented():
+    manual = (ROOT / "docs/scoring/retrieval.md").read_text("utf-8")
+    assert [code for code in RULES if f"`{code}`" not in manual] == []
