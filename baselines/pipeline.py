@@ -77,5 +77,5 @@ def quotation(entry: Mapping[str, Any], text: str) -> Quotation:
     first, last = (passage.verses[tokens[:at].count(".")] for at in (start, end))
     parts = tokens[opening:start], tokens[start:end], tokens[end : tokens.index(".", end) + 1]
     before, inside, after = ("".join(t if t == "." else f" {t}" for t in part) for part in parts)
-    reference = f"{passage.sura}:{first}" + (f"-{last}" if last > first else "")
+    reference = str(Reference(passage.sura, first, last))
     return Quotation(reference, f"{before} ".lstrip(), inside.lstrip(), after)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from qrcd_eval import GoldAnswer, Pair, QrcdError, Split, load_gold, load_split, make_pairs
 from qrcd_eval.kit import SPLITS
 from qrcd_eval.kit.reading import ReadingSplit
+from qrcd_eval.kit.retrieval import Reference
 
 _ABSTAINING_SHOT = 3
 """Where "no answer" is an answer, this example shows it. By chance, only one in twenty would."""
@@ -102,7 +103,6 @@ def _verses(pair: Pair) -> str:
 
 
 def _verses_holding(answer: GoldAnswer, pair: Pair) -> str:
-    sura, _, opening = _verses(pair).partition("-")[0].partition(":")
-    start, end = answer.characters
-    verses = {int(opening) + pair.passage.count(".", 0, at) for at in (start, end - 1)}
-    return f"{sura}:{'-'.join(map(str, sorted(verses)))}"
+    passage, (start, end) = Reference.parse(_verses(pair)), answer.characters
+    first, last = (passage.first + pair.passage.count(".", 0, at) for at in (start, end - 1))
+    return str(Reference(passage.sura, first, last))

@@ -12,6 +12,7 @@ from qrcd_eval.core.display import counted, quote
 from qrcd_eval.core.run_file import open_run
 from qrcd_eval.quran.finding import Quote, find_quotes
 from qrcd_eval.quran.replies.files import Reply, read_replies
+from qrcd_eval.quran.replies.recall import RecallCounts
 from qrcd_eval.quran.search import VersePlace
 
 _KINDS = {
@@ -64,12 +65,11 @@ def quotes(
 
 
 def _totals(found: list[Quote]) -> dict[str, Any]:
-    counts: Counter[str] = Counter(one.alignment.how for one in found)
-    total, wrong = len(found) - counts["cited"], counts["misquoted"] + counts["not_in_quran"]
+    counts = RecallCounts(**Counter[str](one.alignment.how for one in found))
     return {
-        "total": total,
-        **{how: counts[how] for how in _KINDS},
-        "misquote_rate": wrong / total if total else None,
+        "total": counts.total,
+        **{how: getattr(counts, how) for how in _KINDS},
+        "misquote_rate": counts.misquote_rate,
         "references": sum(one.fits is not None for one in found),
         "wrong_references": sum(one.fits is False for one in found),
     }

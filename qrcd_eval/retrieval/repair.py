@@ -117,8 +117,7 @@ def _from_replies(
         raise RunError(name, [mismatch])
     if split and as_retrieval(split).collection != Collection():
         raise QrcdError(f"{name} holds replies, which can only be turned into the Qur'an's own passages.")
-    recall = Recall(replies, nearest="nearest" in options, drop_outside="drop_outside" in options)
-    recall.check_usable(name)
+    recall = Recall(name, replies, nearest="nearest" in options, drop_outside="drop_outside" in options)
     cutoff = split.cutoff if split else selector.cutoff or EDITION.cutoff
     run = {
         question: ranking_of((place.verses for place in places if place), cutoff)

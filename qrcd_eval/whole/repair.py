@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
-from qrcd_eval.core.advice import advice, command, option
 from qrcd_eval.core.document import Document
-from qrcd_eval.core.errors import QrcdError, RunError
+from qrcd_eval.core.errors import RunError
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.core.run_file import RunFile
 from qrcd_eval.model.checks import check_split
 from qrcd_eval.model.repair import Change, Repair
 from qrcd_eval.model.selection import Selector
-from qrcd_eval.model.task import AnyTask, known_options
+from qrcd_eval.model.task import AnyTask
 from qrcd_eval.quran.replies.files import Replies, read_replies
 from qrcd_eval.quran.replies.recall import Recall, RecallRepair
 from qrcd_eval.quran.search import load_index
@@ -22,11 +21,12 @@ from qrcd_eval.quran.text import Reference, load_quran
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.repair.draft import LEFT_OUT, Draft, Entry
 from qrcd_eval.reading.repair.indices import mend_indices
+from qrcd_eval.reading.repair.mending import not_empty
 from qrcd_eval.reading.repair.values import FixOptions
 from qrcd_eval.reading.runs.model import END, START
 from qrcd_eval.reading.tokens import TokenSpan
 from qrcd_eval.whole.runs import Answer, WholeRun, as_entries, parse, read_by_question
-from qrcd_eval.whole.splits import Text, WholeSplit, as_whole
+from qrcd_eval.whole.splits import Position, Text, WholeSplit, as_whole
 from qrcd_eval.whole.task import EDITION
 
 _STAND_IN = ".", (4, 4), Reference(1, 1, 1)
@@ -34,9 +34,7 @@ _STAND_IN = ".", (4, 4), Reference(1, 1, 1)
 
 
 def fix(task: AnyTask, file: RunFile, selector: Selector, given: Mapping[str, Any]) -> Repair:
-    options = FixOptions(**known_options(task, given, [option.name for option in fields(FixOptions)]))
-    if options.keep_ranks and options.drop_outside:
-        raise QrcdError(advice("Give ", option("keep_ranks"), " or ", option("drop_outside"), ", not both."))
+    options = FixOptions.of(task, given)
     if replies := read_replies(file, assume=options.replies):
         return _from_replies(task, file.name, replies, selector, options)
     document = read_by_question(file)
@@ -51,11 +49,7 @@ def fix(task: AnyTask, file: RunFile, selector: Selector, given: Mapping[str, An
     drafts = [mender.mend(question, entries[question], cutoff) for question in run.answers]
     if mender.refusals:
         raise RunError(run.name, mender.refusals)
-    mended = {
-        draft.pq_id: [entry.fields for entry in draft.entries] for draft in drafts if not draft.left_out
-    }
-    if not mended:
-        raise QrcdError(advice(f"{run.name}: no answer would be left. ", command("validate"), " says why."))
+    mended = not_empty({d.pq_id: [e.fields for e in d.entries] for d in drafts if not d.left_out}, run.name)
     changes = [Change("re-encoded as plain UTF-8") for f in run.findings if f.code == "not-plain-utf8"]
     return Repair(mended, (*changes, *(change for draft in drafts for change in draft.changes)), split=split)
 
@@ -73,9 +67,12 @@ def _from_replies(
 ) -> Repair:
     split = _split_for(parse(Document(name, {key: [] for key in replies.by_id}, ()), task), selector)
     recall = Recall(
-        replies, nearest=options.nearest, keep_ranks=options.keep_ranks, drop_outside=options.drop_outside
+        name,
+        replies,
+        nearest=options.nearest,
+        keep_ranks=options.keep_ranks,
+        drop_outside=options.drop_outside,
     )
-    recall.check_usable(name)
     cutoff = split.cutoff if split else selector.cutoff or EDITION.cutoff
     run, changes = {}, recall.changes
     for question, places in recall.places.items():
@@ -110,7 +107,7 @@ class _Mender:
         kept = {e.position for p, entries in by_passage.items() for e in self._within(draft, p, entries)}
         draft.entries = [entry for entry in draft.entries if entry.position in kept]
         if self.options.drop_wasted and not self.refusals:
-            self._drop_wasted(draft)
+            draft.drop_wasted_ranks(self._positions)
         counted = {entry.position for entry in draft.entries[:cutoff]}
         draft.drop(lambda entry: None if entry.position in counted else f"not among the {cutoff} that count")
         draft.renumber()
@@ -148,14 +145,6 @@ class _Mender:
             _move(entry, *_STAND_IN)
         return own.entries
 
-    def _drop_wasted(self, draft: Draft) -> None:
-        seen = set()
-
-        def reason(entry: Entry) -> str | None:
-            assert entry.answer.span
-            positions = self.text.span(Reference.parse(entry.fields["passage"]), entry.answer.span).positions
-            why = "empty or only stop words" if not positions else "a repeat" if positions in seen else None
-            seen.add(positions)
-            return why
-
-        draft.drop(reason)
+    def _positions(self, entry: Entry) -> tuple[Position, ...] | None:
+        assert entry.answer.span
+        return self.text.span(Reference.parse(entry.fields["passage"]), entry.answer.span).positions or None

@@ -68,7 +68,13 @@ class RecallRepair(Repair):
 
 class Recall:
     def __init__(
-        self, replies: Replies, *, nearest: bool = False, keep_ranks: bool = False, drop_outside: bool = False
+        self,
+        name: str,
+        replies: Replies,
+        *,
+        nearest: bool = False,
+        keep_ranks: bool = False,
+        drop_outside: bool = False,
     ) -> None:
         self._nearest, self._keep_ranks, self._drop_outside = nearest, keep_ranks, drop_outside
         self._counts: Counter[str] = Counter()
@@ -79,8 +85,6 @@ class Recall:
         self.places = {key: places for key, places in read.items() if places is not None}
         """Each usable reply's places, best first. With `keep_ranks`, None stands for a wrong quote."""
         self.counts = RecallCounts(**self._counts)
-
-    def check_usable(self, name: str) -> None:
         if not self.places:
             raise QrcdError(f"{name}: no answer would be left, so it scores 0. {self.counts}")
 
@@ -160,6 +164,8 @@ def _distance(cited: str | None, place: VersePlace) -> tuple[bool, int]:
 
 def _narrowed(quotes: Sequence[Quote], reply: str) -> list[Quote]:
     """A JSON answer too short to tell as a quote is one where the verses that the reply cites have it."""
+    if all(one.alignment.how != "cited" for one in quotes):
+        return list(quotes)
     fields = [line.text for line in lines_of(reply) if line.role is Role.FIELD][:_MOST_FIELDS]
     found = [(text, load_index().find(text, misquotes=False).location) for text in fields]
 

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.core.display import quote
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.model.repair import Change
 from qrcd_eval.quran.alignment import Alignment, align
 from qrcd_eval.quran.replies.abstention import says_no_answer
-from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.pairs import Pair
 from qrcd_eval.reading.rules import RULES
-from qrcd_eval.reading.runs.content import has_terms, has_word_pieces
+from qrcd_eval.reading.runs.content import has_word_pieces
 from qrcd_eval.reading.runs.model import Answer, falling
 from qrcd_eval.reading.runs.parsing import as_number, describe, parse_answer
 
@@ -110,16 +108,16 @@ class Draft:
         if pair := self.pair:
             self.drop(lambda entry: None if pair.holds(entry.answer.text) else "not in the passage")
 
-    def drop_wasted_ranks(self, segmenter: Segmenter, edition: ReadingEdition) -> None:
+    def drop_wasted_ranks(self, identity: Callable[[Entry], Hashable | None]) -> None:
+        """`identity` gives what makes two answers the same, and None for one that can earn nothing."""
         seen = set()
 
         def reason(entry: Entry) -> str | None:
-            text, _, span = edition.as_judged(entry.answer, None)
-            if not has_terms(text, segmenter):
+            if (own := identity(entry)) is None:
                 return "empty or only stop words"
-            if (text, span) in seen:
+            if own in seen:
                 return "a repeat"
-            seen.add((text, span))
+            seen.add(own)
             return None
 
         self.drop(reason)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from qrcd_eval.arabic.segmenters import Segmenter
@@ -11,6 +11,7 @@ from qrcd_eval.reading.edition import ReadingEdition
 from qrcd_eval.reading.repair import indices
 from qrcd_eval.reading.repair.draft import LEFT_OUT, Draft, Entry
 from qrcd_eval.reading.repair.values import FixOptions
+from qrcd_eval.reading.runs.content import has_terms
 from qrcd_eval.reading.runs.model import Answer, RunDict, to_dict
 from qrcd_eval.reading.splits import ReadingSplit
 
@@ -34,7 +35,7 @@ class Mender:
         if refusals := self._locate(draft):
             return refusals
         if self.options.drop_wasted and not self._stands_in(draft):
-            draft.drop_wasted_ranks(self.segmenter, self.edition)
+            draft.drop_wasted_ranks(self._identity)
         if len(draft.entries) > self.cutoff:
             kept = {entry.position for entry in self._counted(draft)}
             draft.drop(lambda e: None if e.position in kept else f"not among the {self.cutoff} that count")
@@ -45,6 +46,10 @@ class Mender:
 
     def run_of(self, drafts: Sequence[Draft]) -> RunDict:
         return {draft.pq_id: [e.fields for e in draft.entries] for draft in drafts if not draft.left_out}
+
+    def _identity(self, entry: Entry) -> Hashable | None:
+        text, _, span = self.edition.as_judged(entry.answer, None)
+        return (text, span) if has_terms(text, self.segmenter) else None
 
     def _stands_in(self, draft: Draft) -> bool:
         """Whether the pair has only what `run_of` gave it in place of an answer."""

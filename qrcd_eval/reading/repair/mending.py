@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
-from qrcd_eval.core.advice import advice, command, option
+from qrcd_eval.core.advice import advice, command
 from qrcd_eval.core.document import Document
 from qrcd_eval.core.errors import QrcdError, RunError
 from qrcd_eval.core.run_file import RunFile
@@ -16,7 +16,7 @@ from qrcd_eval.model.checks import check_split
 from qrcd_eval.model.repair import Change, Repair
 from qrcd_eval.model.selection import Selector
 from qrcd_eval.model.split import Split
-from qrcd_eval.model.task import AnyTask, known_options
+from qrcd_eval.model.task import AnyTask
 from qrcd_eval.quran.replies.files import REPLIES, is_gold, read_records, replies_in
 from qrcd_eval.reading.repair.draft import Draft, Entry
 from qrcd_eval.reading.repair.menders import mender_for
@@ -30,9 +30,7 @@ from qrcd_eval.reading.splits import EDITIONS, ReadingSplit, as_reading
 
 
 def fix(task: AnyTask, file: RunFile, selector: Selector, given: Mapping[str, Any]) -> Repair:
-    options = FixOptions(**known_options(task, given, [option.name for option in fields(FixOptions)]))
-    if options.keep_ranks and options.drop_outside:
-        raise QrcdError(advice("Give ", option("keep_ranks"), " or ", option("drop_outside"), ", not both."))
+    options = FixOptions.of(task, given)
     document = read_records(file)
     changes = [Change("re-encoded as plain UTF-8") for f in document.findings if f.code == "not-plain-utf8"]
     shape = name_shape(document.value)
@@ -77,7 +75,7 @@ def _fix_run(task: AnyTask, document: Document, selector: Selector, options: Fix
         drafts.append(draft)
     if refusals:
         raise RunError(parsed.name, refusals)
-    run = _not_empty(mender.run_of(drafts), parsed.name)
+    run = not_empty(mender.run_of(drafts), parsed.name)
     changes = (*renamed, *(change for draft in drafts for change in draft.changes))
     return ReadingRepair(run, changes, quotes=QuoteCounts(**counts) if checks_quotes else None, split=split)
 
@@ -134,7 +132,7 @@ def _split_for(run: ReadingRun, selector: Selector, options: FixOptions) -> Read
     return split
 
 
-def _not_empty(run: RunDict, name: str) -> RunDict:
+def not_empty(run: RunDict, name: str) -> RunDict:
     if not run:
         raise QrcdError(advice(f"{name}: no answer would be left. ", command("validate"), " says why."))
     return run

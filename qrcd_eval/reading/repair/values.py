@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
 
+from qrcd_eval.core.advice import advice, option
 from qrcd_eval.core.display import counted
+from qrcd_eval.core.errors import QrcdError
 from qrcd_eval.core.findings import Finding
 from qrcd_eval.model.repair import Repair
+from qrcd_eval.model.task import AnyTask, known_options
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,15 @@ class FixOptions:
     nearest: bool = False
     keep_ranks: bool = False
     replies: bool = False
+
+    @classmethod
+    def of(cls, task: AnyTask, given: Mapping[str, Any]) -> FixOptions:
+        options = cls(**known_options(task, given, [own.name for own in fields(cls)]))
+        if options.keep_ranks and options.drop_outside:
+            raise QrcdError(
+                advice("Give ", option("keep_ranks"), " or ", option("drop_outside"), ", not both.")
+            )
+        return options
 
 
 @dataclass(frozen=True)
