@@ -11,7 +11,7 @@ from itertools import product
 
 import numpy as np
 
-from qrcd_eval.analysis.significance import luck_of_seeds, p_values
+from qrcd_eval.stats import luck_of_seeds, p_values
 
 RESAMPLES = 1000
 QUESTIONS = {"50 alike": np.ones(50), "22, one with 142 pairs": np.array([142, *[5] * 12, *[4] * 9])}

@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qrcd_eval.kit import SOURCES, fetch
+from qrcd_eval.data import fetch
+from qrcd_eval.registry import SOURCES
 
 SUBMISSIONS = 300
 

@@ -14,7 +14,8 @@ from collections import Counter
 from pathlib import Path
 
 from qrcd_eval import Pair, align
-from qrcd_eval.kit import SOURCES, fetch
+from qrcd_eval.data import fetch
+from qrcd_eval.registry import SOURCES
 
 
 def verses_with_passages(tanzil):

@@ -12,7 +12,8 @@ from statistics import fmean
 from baselines.cli.common import Device
 from baselines.cli.retrieve import open_retriever
 from baselines.retriever.retriever import Retriever, among_themselves, as_run, folds, load_examples
-from qrcd_eval.kit.retrieval import EDITION, judge
+from qrcd_eval.tasks.retrieval.catalog import EDITION
+from qrcd_eval.tasks.retrieval.metrics import judge
 
 
 def main(name: str, cpu_bf16: bool) -> None:

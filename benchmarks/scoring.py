@@ -15,7 +15,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qrcd_eval import load_gold, load_split, score
-from qrcd_eval.kit import SOURCES, fetch
+from qrcd_eval.data import fetch
+from qrcd_eval.registry import SOURCES
 
 PROGRAM = str(Path(sys.executable).with_name("qrcd-eval"))
 RUNS = {"2022/test": fetch(SOURCES["MatMulMan_rejectAll.json"]), "2023/test": fetch(SOURCES["Gym_run0.json"])}

@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING
 from qrcd_eval.api.loading import load_gold, load_segmenter, load_split
 from qrcd_eval.api.scoring import explain, explain_pair, score
 from qrcd_eval.api.validating import Report, validate
-from qrcd_eval.core.errors import DataUnavailableError, QrcdError, RunError
-from qrcd_eval.core.findings import Finding
-from qrcd_eval.model.results import Result
-from qrcd_eval.model.split import Split
-from qrcd_eval.reading.pairs import GoldAnswer, Pair
+from qrcd_eval.findings import DataUnavailableError, Finding, QrcdError, RunError
+from qrcd_eval.model import Result, Split
+from qrcd_eval.tasks.reading.pairs import GoldAnswer, Pair
 
 __version__ = "0.1.0"
 __all__ = [
@@ -53,26 +51,26 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from qrcd_eval.analysis.comparison import Comparison
     from qrcd_eval.api.comparing import compare
     from qrcd_eval.api.fixing import fix, fuse
     from qrcd_eval.api.halves import join, make_pairs, to_retrieval
-    from qrcd_eval.model.explanation import Explanation
-    from qrcd_eval.model.repair import Fusion, Repair
+    from qrcd_eval.explaining import Explanation
+    from qrcd_eval.mending import Fusion, Repair
     from qrcd_eval.quran.alignment import Alignment, align
     from qrcd_eval.quran.finding import Quote, find_quotes
     from qrcd_eval.quran.search import Location, locate
-    from qrcd_eval.reading.explanation.view import PairExplanation
+    from qrcd_eval.stats import Comparison
+    from qrcd_eval.tasks.reading.explanation.view import PairExplanation
 else:
     # Imported on first use, so that they don't slow the start of `score`.
     _LAZY = {
-        "analysis.comparison": ("Comparison",),
+        "stats": ("Comparison",),
         "api.comparing": ("compare",),
         "api.fixing": ("fix", "fuse"),
         "api.halves": ("join", "make_pairs", "to_retrieval"),
-        "model.explanation": ("Explanation",),
-        "model.repair": ("Fusion", "Repair"),
-        "reading.explanation.view": ("PairExplanation",),
+        "explaining": ("Explanation",),
+        "mending": ("Fusion", "Repair"),
+        "tasks.reading.explanation.view": ("PairExplanation",),
         "quran.alignment": ("Alignment", "align"),
         "quran.finding": ("Quote", "find_quotes"),
         "quran.search": ("Location", "locate"),

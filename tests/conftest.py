@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from qrcd_eval import load_gold
-from qrcd_eval.tasks import SPLITS
+from qrcd_eval.registry import SPLITS
 from tests.support import DATA, ROOT, data_file, unavailable, write_gold_2023
 
 settings.register_profile(
@@ -78,7 +78,7 @@ def server(monkeypatch):
     threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.delenv("QRCD_OFFLINE")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("qrcd_eval.data.download.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("qrcd_eval.download.PAUSE_SECONDS", 0)
     yield served
     over.set()
     served.shutdown()

@@ -14,8 +14,8 @@ from unittest.mock import patch
 import pytest
 
 from qrcd_eval import load_split
-from qrcd_eval.core.findings import Rules
-from qrcd_eval.data.store import data_folder
+from qrcd_eval.data import data_folder
+from qrcd_eval.findings import Rules
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples/example_run01.json"
@@ -137,6 +137,6 @@ def write_gold_2023(path):
 
 
 def rule_tables():
-    modules = "core.findings", "reading.rules", "retrieval.rules", "whole.runs"
+    modules = "findings", "tasks.reading.rules", "tasks.retrieval.rules", "tasks.whole.runs"
     values = (value for name in modules for value in vars(import_module(f"qrcd_eval.{name}")).values())
     return [value for value in values if isinstance(value, Rules)]

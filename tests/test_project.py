@@ -17,7 +17,7 @@ from tests.support import EXAMPLE, ROOT, cli, rule_tables
         (
             "qrcd_eval",
             ["score", str(EXAMPLE)],
-            {"numpy", "jinja2", "requests", "rich.console", "qrcd_eval.reading.fusion"},
+            {"numpy", "jinja2", "requests", "rich.console", "qrcd_eval.tasks.reading.fusion"},
         ),
         ("baselines", ["simple", "overlap", "--split", "sample", "-o", "run.json"], {"torch", "numpy"}),
     ],

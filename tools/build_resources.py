@@ -12,12 +12,12 @@ from collections import Counter
 from pathlib import Path
 
 from qrcd_eval.arabic.normalise import strip_prefixes
-from qrcd_eval.core.files import TextFile
-from qrcd_eval.reading.catalog import CATALOG
-from qrcd_eval.reading.gold import read_gold
-from qrcd_eval.retrieval import catalog as retrieval
-from qrcd_eval.retrieval.gold import content_checksum, read_qrels, read_texts
-from qrcd_eval.whole import task as whole
+from qrcd_eval.io import TextFile
+from qrcd_eval.tasks.reading.catalog import CATALOG
+from qrcd_eval.tasks.reading.gold import read_gold
+from qrcd_eval.tasks.retrieval import catalog as retrieval
+from qrcd_eval.tasks.retrieval.gold import content_checksum, read_qrels, read_texts
+from qrcd_eval.tasks.whole import task as whole
 
 PACKAGE = Path(__file__).parent.parent / "qrcd_eval"
 
@@ -43,7 +43,7 @@ def write_index(data: Path) -> None:
             "unjudged": sorted(given.keys() - judged.keys()),
         }
         lines.append(f"{json.dumps(name)}: {json.dumps(entry, sort_keys=True)}")
-    (PACKAGE / "reading/resources/index.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    (PACKAGE / "tasks/reading/resources/index.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def write_retrieval(data: Path) -> None:

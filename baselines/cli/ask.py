@@ -9,8 +9,11 @@ from baselines import pipeline
 from baselines.cli import common, predict, retrieve
 from baselines.reader.settings import Runtime
 from qrcd_eval import Pair, load_gold, make_pairs, terminal
-from qrcd_eval.kit import SOURCES, check_output, counted, location, write_json
-from qrcd_eval.kit.retrieval import EDITION
+from qrcd_eval.data import location
+from qrcd_eval.io import check_output, write_json
+from qrcd_eval.registry import SOURCES
+from qrcd_eval.tasks.retrieval.catalog import EDITION
+from qrcd_eval.wording import counted
 
 if TYPE_CHECKING:
     from baselines.reader.system import System as Reader

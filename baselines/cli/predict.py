@@ -9,7 +9,7 @@ from baselines.cli import common
 from baselines.reader.corpora import open_split
 from baselines.reader.settings import Runtime
 from qrcd_eval import terminal
-from qrcd_eval.kit import check_output, write_json
+from qrcd_eval.io import check_output, write_json
 
 
 def predict(

@@ -16,8 +16,10 @@ from baselines.prompt.job import ask_all, usage
 from baselines.prompt.messages import MEMORY, PASSAGE, RESPONSE_FORMAT, RETRIEVED, Prompt, read_prompt
 from baselines.prompt.store import LIMIT_FIELDS, Reply, Store, limit_of
 from qrcd_eval import QrcdError, terminal
-from qrcd_eval.kit import SPLITS, check_output, counted
-from qrcd_eval.kit.reading import ReadingSplit
+from qrcd_eval.io import check_output
+from qrcd_eval.registry import SPLITS
+from qrcd_eval.tasks.reading.splits import ReadingSplit
+from qrcd_eval.wording import counted
 
 _ASKING, _REQUESTS = "What is asked", "Requests"
 _TOP = 5

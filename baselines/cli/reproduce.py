@@ -13,8 +13,9 @@ from baselines.reader.folder import HELD_OUT
 from baselines.reader.recipe import BUILT_IN, Recipe, load_recipe
 from baselines.reader.settings import Runtime
 from qrcd_eval import score
-from qrcd_eval.kit import write_json
-from qrcd_eval.terminal import Format, Table, show
+from qrcd_eval.io import write_json
+from qrcd_eval.report.tables import Format, Table
+from qrcd_eval.terminal import show
 
 
 def reproduce(

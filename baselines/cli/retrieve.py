@@ -10,8 +10,14 @@ from baselines.cli import common
 from baselines.retriever.trained import Trained, Tuning
 from baselines.training.job import Machine
 from qrcd_eval import QrcdError, load_gold, load_split, terminal
-from qrcd_eval.kit import SOURCES, SPLITS, check_output, counted, location, write_file
-from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER, as_retrieval, as_text, load_passages
+from qrcd_eval.data import location
+from qrcd_eval.io import check_output, write_file
+from qrcd_eval.registry import SOURCES, SPLITS
+from qrcd_eval.tasks.retrieval.catalog import EDITION
+from qrcd_eval.tasks.retrieval.gold import NO_ANSWER
+from qrcd_eval.tasks.retrieval.runs import as_text
+from qrcd_eval.tasks.retrieval.splits import as_retrieval, load_passages
+from qrcd_eval.wording import counted
 
 if TYPE_CHECKING:
     from baselines.retriever.retriever import System

@@ -12,8 +12,9 @@ import typer
 from baselines.cli import common
 from baselines.reader.corpora import open_split
 from qrcd_eval import Pair, terminal
-from qrcd_eval.kit import write_json
-from qrcd_eval.kit.reading import Answer, ReadingSplit, to_dict
+from qrcd_eval.io import write_json
+from qrcd_eval.tasks.reading.runs import Answer, to_dict
+from qrcd_eval.tasks.reading.splits import ReadingSplit
 
 
 class System(StrEnum):

@@ -19,8 +19,9 @@ from baselines.reader.settings import (
 )
 from baselines.reader.transfer import TRANSFER_SETS
 from qrcd_eval import terminal
-from qrcd_eval.kit.reading import reading_edition
-from qrcd_eval.terminal import Format, Table, show
+from qrcd_eval.report.tables import Format, Table
+from qrcd_eval.tasks.reading.splits import reading_edition
+from qrcd_eval.terminal import show
 
 DATA, RECIPE, ENSEMBLE = "Data", "Recipe", "Ensemble"
 

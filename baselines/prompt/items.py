@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qrcd_eval import GoldAnswer, Pair, QrcdError, Split, load_gold, load_split, make_pairs
-from qrcd_eval.kit import SPLITS
-from qrcd_eval.kit.reading import ReadingSplit
-from qrcd_eval.kit.retrieval import Reference
+from qrcd_eval.quran.text import Reference
+from qrcd_eval.registry import SPLITS
+from qrcd_eval.tasks.reading.splits import ReadingSplit
 
 _ABSTAINING_SHOT = 3
 """Where "no answer" is an answer, this example shows it. By chance, only one in twenty would."""

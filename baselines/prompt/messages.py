@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from baselines.prompt.items import Item, Quoted
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import read_text
-from qrcd_eval.kit.reading import skeleton
+from qrcd_eval.arabic.letters import skeleton
+from qrcd_eval.io import read_text
 
 NO_ANSWER = "لا توجد إجابة"
 RESPONSE_FORMAT = {

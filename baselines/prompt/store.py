@@ -14,7 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import check_version, read_bytes, read_json, read_json_lines, write_file, write_json
+from qrcd_eval.io import check_version, read_bytes, read_json, read_json_lines, write_file, write_json
 
 FORMAT_VERSION = 2
 """Version 1 has no `refusal`, and its replies give --max-tokens even where --extra set the limit."""

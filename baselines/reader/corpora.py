@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qrcd_eval import GoldAnswer, Pair, QrcdError, load_gold, load_split
-from qrcd_eval.kit import SPLITS
-from qrcd_eval.kit.reading import READING, ReadingSplit, as_reading
+from qrcd_eval.registry import SPLITS
+from qrcd_eval.tasks.reading.splits import ReadingSplit, as_reading
+from qrcd_eval.tasks.reading.task import READING
 
 
 @dataclass(frozen=True)

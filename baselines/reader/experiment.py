@@ -25,8 +25,9 @@ from baselines.training.hardware import Hardware, explaining_memory_errors
 from baselines.training.job import Monitor
 from baselines.training.loop import Trainer, freeze
 from qrcd_eval import QrcdError, fuse, score
-from qrcd_eval.kit import read_json, write_json
-from qrcd_eval.kit.reading import METHODS, RunDict
+from qrcd_eval.io import read_json, write_json
+from qrcd_eval.tasks.reading.runs import RunDict
+from qrcd_eval.tasks.reading.task import READING
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate")
 Runs = dict[str, RunDict]
@@ -180,7 +181,7 @@ class Experiment:
             runs, together["threshold"] = self._answer(reader)
             candidates = {method: runs}
         else:
-            candidates = {rule: fused(rule) for rule in METHODS}
+            candidates = {rule: fused(rule) for rule in READING.fusion_methods}
         by_method = {rule: score(runs[folder.DEV], self.dev).totals for rule, runs in candidates.items()}
         if method == "best":
             method = max(by_method, key=lambda rule: by_method[rule][self.dev.edition.main_metric])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from baselines.reader.text_form import WORD, Segment, shown
 from qrcd_eval import Pair, QrcdError, load_segmenter
-from qrcd_eval.kit import printable
+from qrcd_eval.wording import printable
 
 MAX_WORDS = 3000
 """Of a passage. Both heads score every span, so their memory grows with the square of this."""

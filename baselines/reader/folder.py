@@ -18,7 +18,7 @@ from typing import Any
 
 from baselines.reader.settings import Settings
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import check_version, read_json, write_json
+from qrcd_eval.io import check_version, read_json, write_json
 
 FORMAT_VERSION = 3
 """An experiment gets the lowest version that its readers would run rightly. Version 2 marks the spans head,

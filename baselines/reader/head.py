@@ -10,7 +10,7 @@ from baselines.reader.features import Encoded
 from baselines.reader.predictions import Prediction
 from baselines.training.job import Monitor
 from baselines.training.loop import Learner
-from qrcd_eval.kit.reading import ReadingEdition
+from qrcd_eval.tasks.reading.edition import ReadingEdition
 
 PREDICTION_BATCH = 8
 

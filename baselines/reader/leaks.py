@@ -11,7 +11,8 @@ from pathlib import Path
 from baselines.reader import folder
 from baselines.reader.settings import MODELS
 from qrcd_eval import Pair
-from qrcd_eval.kit.reading import ReadingSplit, skeleton
+from qrcd_eval.arabic.letters import skeleton
+from qrcd_eval.tasks.reading.splits import ReadingSplit
 
 _TRAINED_ON_QRCD = re.compile("qrcd|qur.?an.?qa", re.IGNORECASE)
 

@@ -21,8 +21,9 @@ from baselines.reader.spans.head import TERMS_FILE, SpanHead
 from baselines.reader.text_form import Segment, TextForm
 from baselines.training.job import Monitor
 from qrcd_eval import Pair, QrcdError
-from qrcd_eval.kit import advice
-from qrcd_eval.kit.reading import Farasa, ReadingEdition
+from qrcd_eval.arabic.farasa import Farasa
+from qrcd_eval.tasks.reading.edition import ReadingEdition
+from qrcd_eval.wording import advice
 
 
 def start_farasa(model: str, jar: str | None) -> Segment:

@@ -13,7 +13,7 @@ from baselines.reader.settings import Settings
 from baselines.reader.text_form import TextForm
 from baselines.reader.transfer import transfer_corpora
 from baselines.training.job import Monitor
-from qrcd_eval.kit import counted
+from qrcd_eval.wording import counted
 
 
 class Plan:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from qrcd_eval import score
-from qrcd_eval.kit.reading import Answer, ReadingEdition, ReadingSplit, RunDict, to_dict
+from qrcd_eval.tasks.reading.edition import ReadingEdition
+from qrcd_eval.tasks.reading.runs import Answer, RunDict, to_dict
+from qrcd_eval.tasks.reading.splits import ReadingSplit
 
 STANDARD_ERRORS = 2
 """A gain from abstaining counts as shown where it is this far above 0."""

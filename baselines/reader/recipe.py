@@ -11,7 +11,8 @@ from typing import Any
 from baselines.reader.corpora import dev_for
 from baselines.reader.settings import Settings
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import TomlTable, advice
+from qrcd_eval.toml_table import TomlTable
+from qrcd_eval.wording import advice
 
 FORMAT_VERSION = 1
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}

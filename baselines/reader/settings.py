@@ -8,8 +8,9 @@ from typing import Any
 
 from baselines.training.job import Machine, Schedule
 from qrcd_eval import QrcdError
-from qrcd_eval.kit.reading import METHODS
+from qrcd_eval.tasks.reading.task import READING
 
+METHODS = READING.fusion_methods
 MODELS = {
     "araelectra": "aubmindlab/araelectra-base-discriminator",
     "araelectra-generator": "aubmindlab/araelectra-base-generator",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from itertools import accumulate
 from typing import Any
 
-from qrcd_eval.kit.reading import without_marks
+from qrcd_eval.arabic.letters import without_marks
 
 Segment = Callable[[list[str]], list[str]]
 _MARKS = "\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed"

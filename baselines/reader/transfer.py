@@ -8,7 +8,9 @@ from pathlib import Path
 
 from baselines.reader.corpora import Corpus, corpus_of
 from qrcd_eval import GoldAnswer, Pair, QrcdError
-from qrcd_eval.kit import SOURCES, fetch, read_bytes, read_json
+from qrcd_eval.data import fetch
+from qrcd_eval.io import read_bytes, read_json
+from qrcd_eval.registry import SOURCES
 
 _TYDI_TRAIN = "tydiqa-goldp-v1.1-train.json"
 TRANSFER_SETS = {

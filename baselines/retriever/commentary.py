@@ -8,8 +8,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from qrcd_eval.kit import SOURCES, fetch, read_json, read_text
-from qrcd_eval.kit.retrieval import without_marks
+from qrcd_eval.arabic.letters import without_marks
+from qrcd_eval.data import fetch
+from qrcd_eval.io import read_json, read_text
+from qrcd_eval.registry import SOURCES
 
 COMMENTARIES = MUYASSAR, JALALAYN = SOURCES["tafseer.json"], SOURCES["ar.jalalayn.txt"]
 

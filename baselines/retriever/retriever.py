@@ -13,7 +13,11 @@ from baselines.retriever.matching import Matrix
 from baselines.retriever.signals import MATCHES, SHORTLIST, Example, Signals
 from baselines.retriever.wording import identity
 from qrcd_eval import load_split
-from qrcd_eval.kit.retrieval import EDITION, NO_ANSWER, Hit, RunDict, as_retrieval, falling, judge
+from qrcd_eval.tasks.retrieval.catalog import EDITION
+from qrcd_eval.tasks.retrieval.gold import NO_ANSWER
+from qrcd_eval.tasks.retrieval.metrics import judge
+from qrcd_eval.tasks.retrieval.runs import Hit, RunDict, falling
+from qrcd_eval.tasks.retrieval.splits import as_retrieval
 
 SHARE = 0.15
 """As many of the training questions have no answer."""

@@ -18,7 +18,8 @@ from baselines.retriever.commentary import Commentaries, Verse, load_commentarie
 from baselines.retriever.matching import Index, Matrix, Texts
 from baselines.retriever.models import Models
 from qrcd_eval import QrcdError
-from qrcd_eval.kit.retrieval import Reference, without_marks
+from qrcd_eval.arabic.letters import without_marks
+from qrcd_eval.quran.text import Reference
 
 Places = NDArray[np.intp]
 

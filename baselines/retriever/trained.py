@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import check_version, read_json, write_json
+from qrcd_eval.io import check_version, read_json, write_json
 
 FORMAT_VERSION = 1
 CLAIM, FINISHED = "retriever.json", "training.json"

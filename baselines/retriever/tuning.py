@@ -21,7 +21,7 @@ from baselines.training.hardware import Hardware, explaining_memory_errors
 from baselines.training.job import Machine, Monitor, Schedule
 from baselines.training.loop import Learner, Trainer, freeze
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import write_json
+from qrcd_eval.io import write_json
 
 MOST_RELEVANT = 6
 """Of one question's passages, so that the questions with dozens don't drown the rest."""

@@ -10,7 +10,7 @@ from functools import lru_cache
 from Stemmer import Stemmer
 
 from qrcd_eval import load_segmenter
-from qrcd_eval.kit.retrieval import INVISIBLE, WORD, letters_of
+from qrcd_eval.arabic.letters import INVISIBLE, WORD, letters_of
 
 Analyser = Callable[[str], list[str]]
 """Gives one word's terms."""

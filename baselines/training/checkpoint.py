@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import check_version, replacing
+from qrcd_eval.io import check_version, replacing
 
 FORMAT_VERSION = 3
 """Version 1 lacks the CPU time. Versions 1 and 2 hold frozen weights, and version 3 only their checksum."""

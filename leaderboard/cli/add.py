@@ -14,7 +14,7 @@ from leaderboard.entries import intake, values
 from leaderboard.entries.config import read_config
 from leaderboard.entries.submissions import read_submissions
 from qrcd_eval import QrcdError, terminal, validate
-from qrcd_eval.kit import read_bytes
+from qrcd_eval.io import read_bytes
 
 
 class Kind(StrEnum):

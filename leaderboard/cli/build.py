@@ -17,7 +17,8 @@ from leaderboard.site.exports import as_table
 from leaderboard.site.output import write_site
 from leaderboard.site.render import Site
 from qrcd_eval import QrcdError, terminal
-from qrcd_eval.kit import read_text, write_file
+from qrcd_eval.io import read_text, write_file
+from qrcd_eval.report.tables import Format
 
 
 def build(
@@ -55,7 +56,7 @@ def build(
         terminal.note(f"Updated {settings.scores}; commit it.")
     write_site(out, site.files)
     for table in outcome.standings:
-        terminal.show(as_table(table), terminal.Format.table)
+        terminal.show(as_table(table), Format.table)
         print()
         if table.record and not table.board.secret and not table.board.gold_at_hand:
             terminal.note(f"{table.board.name} has no explorer, since its gold is not at hand.")

@@ -9,7 +9,7 @@ from leaderboard.cli import common
 from leaderboard.entries import values
 from leaderboard.entries.config import read_config
 from qrcd_eval import terminal
-from qrcd_eval.kit import write_file
+from qrcd_eval.io import write_file
 
 
 def bundle(

@@ -16,7 +16,7 @@ from leaderboard.entries.config import Config, read_config
 from leaderboard.entries.submissions import misnamed_folders, read_submissions
 from leaderboard.scores.pipeline import assess
 from qrcd_eval import terminal
-from qrcd_eval.kit import counted
+from qrcd_eval.wording import counted
 
 
 def check(

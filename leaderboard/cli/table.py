@@ -11,6 +11,7 @@ from leaderboard.entries.config import read_config
 from leaderboard.scores.overview import overview
 from leaderboard.scores.pipeline import assess
 from qrcd_eval import QrcdError, terminal
+from qrcd_eval.report.tables import Format
 
 
 class Markup(StrEnum):
@@ -37,4 +38,4 @@ def table(
         )
     outcome = assess(settings, rescore=False, now=now, only=chosen)
     common.report(outcome.problems, outcome.notes, outcome.over_limit)
-    terminal.show(overview(outcome.standings[0], best_of_team=best_of_team), terminal.Format(markup))
+    terminal.show(overview(outcome.standings[0], best_of_team=best_of_team), Format(markup))

@@ -16,7 +16,11 @@ from leaderboard.entries.config import Config
 from leaderboard.entries.values import shown_time
 from leaderboard.scores import secrecy
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import SPLITS, NotSupportedError, Source, TextFile, counted, fetch, read_bytes
+from qrcd_eval.data import Source, fetch
+from qrcd_eval.findings import NotSupportedError
+from qrcd_eval.io import TextFile, read_bytes
+from qrcd_eval.registry import SPLITS
+from qrcd_eval.wording import counted
 
 _HERE = Path(__file__).parent
 _IMAGE = "python:3.11-slim"

@@ -15,7 +15,9 @@ from typing import Any
 
 import qrcd_eval
 from qrcd_eval import QrcdError, Report, Result, Split
-from qrcd_eval.kit import Run, printable, read_run
+from qrcd_eval.api.loading import read_run
+from qrcd_eval.model import Run
+from qrcd_eval.wording import printable
 
 EXAMPLES_SHOWN = 5
 

@@ -24,7 +24,7 @@ from leaderboard.contest.register import Folders, Register
 from leaderboard.entries.config import Config
 from leaderboard.entries.submissions import read_submission
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import check_version
+from qrcd_eval.io import check_version
 
 NOTE_VERSION = 1
 _NOTES = "refs/notes/leaderboard"

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, time
 from leaderboard.contest.register import Register
 from leaderboard.entries.boards import Board
 from leaderboard.entries.submissions import Submission
-from qrcd_eval.kit import counted
+from qrcd_eval.wording import counted
 
 
 def late(board: Board, entries: Sequence[Submission], register: Register, now: datetime) -> set[str]:

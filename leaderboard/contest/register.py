@@ -12,7 +12,8 @@ from leaderboard.entries.boards import Board
 from leaderboard.entries.config import Config
 from leaderboard.entries.submissions import Submission
 from leaderboard.entries.values import take_time
-from qrcd_eval.kit import TomlTable, write_file
+from qrcd_eval.io import write_file
+from qrcd_eval.toml_table import TomlTable
 
 FORMAT_VERSION = 1
 Folders = Mapping[str, Submission | None]

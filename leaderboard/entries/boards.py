@@ -9,7 +9,9 @@ from pathlib import Path
 
 from leaderboard.entries.values import slug
 from qrcd_eval import DataUnavailableError, QrcdError, Result, Split, load_gold, load_split
-from qrcd_eval.kit import SPLITS, AnyTask, Edition, Run, at_hand, task_of
+from qrcd_eval.data import at_hand
+from qrcd_eval.model import AnyTask, Edition, Run
+from qrcd_eval.registry import SPLITS, task_of
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from leaderboard.entries.boards import Board
 from leaderboard.entries.values import slug, take_address, take_time
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import EDITIONS, SPLITS, TomlTable
+from qrcd_eval.registry import EDITIONS, SPLITS
+from qrcd_eval.toml_table import TomlTable
 
 FORMAT_VERSION = 1
 _SEGMENTERS = ("table", "farasa", "none")

@@ -20,7 +20,9 @@ from leaderboard.entries.reported import read_reported
 from leaderboard.entries.submissions import FORMAT_VERSION, METADATA, read_submission, read_submissions
 from leaderboard.entries.values import SAFE_NAME, slug
 from qrcd_eval import QrcdError, score
-from qrcd_eval.kit import Selector, may_be_running, read_bytes, read_run, read_text, write_file
+from qrcd_eval.api.loading import read_run
+from qrcd_eval.io import may_be_running, read_bytes, read_text, write_file
+from qrcd_eval.selection import Selector
 
 
 def board_for(run: str, config: Config, name: str | None) -> Board:

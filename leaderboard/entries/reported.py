@@ -13,7 +13,8 @@ from pathlib import Path
 from leaderboard.entries.boards import Board
 from leaderboard.entries.values import web_address
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import Edition, read_text
+from qrcd_eval.io import read_text
+from qrcd_eval.model import Edition
 
 _COLUMNS = ("edition", "split", "team", "run", "status", "source")
 

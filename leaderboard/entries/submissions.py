@@ -14,7 +14,10 @@ from pathlib import Path
 from leaderboard.entries.boards import Board
 from leaderboard.entries.values import SAFE_NAME, take_address
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import Source, TomlTable, at_hand, fetch, read_bytes, run_source
+from qrcd_eval.data import Source, at_hand, fetch
+from qrcd_eval.io import read_bytes
+from qrcd_eval.registry import run_source
+from qrcd_eval.toml_table import TomlTable
 
 FORMAT_VERSION = 1
 METADATA = "submission.toml"

@@ -9,7 +9,7 @@ import unicodedata
 from datetime import UTC, datetime
 
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import TomlTable
+from qrcd_eval.toml_table import TomlTable
 
 EXAMPLE_TIME = "2025-05-31T23:59:59-12:00"
 SAFE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from leaderboard.entries.boards import Board
 from leaderboard.entries.submissions import Submission
 from leaderboard.scores.record import BoardRecord
-from qrcd_eval.kit import statistics, total
+from qrcd_eval import stats
+from qrcd_eval.model import total
 
 
 class Gap(NamedTuple):
@@ -77,9 +78,9 @@ def _tested(differences: Mapping[str, Sequence[float]], sizes: Sequence[int]) ->
     if not differences:
         return {}
     table = list(differences.values())
-    resamples = max(statistics.RESAMPLES, 100 * len(table))  # or the correction outgrows the least p
-    corrected = statistics.holm(statistics.p_values(table, resamples))
+    resamples = max(stats.RESAMPLES, 100 * len(table))  # or the correction outgrows the least p
+    corrected = stats.holm(stats.p_values(table, resamples))
     return {
-        run: Gap(round(total(differences[run]) / sum(sizes), 12), interval, p, p >= statistics.ALPHA)
-        for run, interval, p in zip(differences, statistics.intervals(table, sizes), corrected, strict=True)
+        run: Gap(round(total(differences[run]) / sum(sizes), 12), interval, p, p >= stats.ALPHA)
+        for run, interval, p in zip(differences, stats.intervals(table, sizes), corrected, strict=True)
     }

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from leaderboard.scores.standings import Entrant, Row, Standings
-from qrcd_eval.kit import counted
-from qrcd_eval.terminal import Figure, Table
+from qrcd_eval.report.tables import Figure, Table
+from qrcd_eval.wording import counted
 
 _LABELS = {Entrant.baseline: " (baseline)", Entrant.later: " (later)"}
 

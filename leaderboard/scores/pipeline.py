@@ -15,7 +15,7 @@ from leaderboard.entries.submissions import Submission, read_submissions
 from leaderboard.scores import audit, gaps, scoring, secrecy
 from leaderboard.scores.record import BoardRecord, read_record
 from leaderboard.scores.standings import Standings, rank, sealed
-from qrcd_eval.kit import counted
+from qrcd_eval.wording import counted
 
 
 @dataclass

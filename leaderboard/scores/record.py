@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import check_version, read_json
+from qrcd_eval.io import check_version, read_json
 
 FORMAT_VERSION = 1
 

@@ -14,8 +14,9 @@ from leaderboard.entries.boards import Board
 from leaderboard.entries.submissions import Submission
 from leaderboard.scores.record import BoardRecord, Score
 from leaderboard.scores.secrecy import conceal, field_of
-from qrcd_eval import QrcdError, RunError
-from qrcd_eval.kit import Run, check, read_run, statistics, total
+from qrcd_eval import QrcdError, RunError, stats
+from qrcd_eval.api.loading import read_run
+from qrcd_eval.model import Run, check, total
 
 T = TypeVar("T")
 
@@ -52,7 +53,7 @@ def update(
     fresh, problems = examine(board, unknown, _scored)
     if fresh:
         sums = [score.question_sums or () for score in fresh.values()]
-        intervals = statistics.intervals(sums, list(questions.values()))
+        intervals = stats.intervals(sums, list(questions.values()))
         known |= {key: replace(fresh[key], interval=ci) for key, ci in zip(fresh, intervals, strict=True)}
     record = BoardRecord(gold.signature, gold.sha256, len(gold), dict(questions), None, known)
     return conceal(record, board.decimals, late) if board.secret else record, problems

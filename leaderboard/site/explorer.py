@@ -13,8 +13,9 @@ from leaderboard.entries.submissions import Submission
 from leaderboard.entries.values import slug
 from leaderboard.scores.standings import Entrant, Row, Standings
 from qrcd_eval import QrcdError, explain_pair
-from qrcd_eval.kit import NotSupportedError, read_run
-from qrcd_eval.kit.pages import ItemView
+from qrcd_eval.api.loading import read_run
+from qrcd_eval.explaining import ItemView
+from qrcd_eval.findings import NotSupportedError
 
 ALL_SHOWN_UP_TO = 20
 """Every system adds to every page, so a board with more shows a selection."""

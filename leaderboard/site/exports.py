@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from leaderboard.entries.reported import published_forms
 from leaderboard.scores.standings import Row, Standings
 from leaderboard.site.places import run_address
-from qrcd_eval.kit import spreadsheet_text
-from qrcd_eval.terminal import Figure, Table
+from qrcd_eval.report.tables import Figure, Table
+from qrcd_eval.wording import spreadsheet_text
 
 FORMAT_VERSION = 1
 

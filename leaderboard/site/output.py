@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import check_version, read_text, write_file
+from qrcd_eval.io import check_version, read_text, write_file
 
 MANIFEST = ".leaderboard-files"
 FORMAT_VERSION = 1

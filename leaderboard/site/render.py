@@ -20,7 +20,10 @@ from leaderboard.scores.standings import Entrant, Row, Standings
 from leaderboard.site import exports
 from leaderboard.site.explorer import Explorer, explore
 from leaderboard.site.places import RECORD, places, record_address, run_address, system_address
-from qrcd_eval.kit import SPLITS, counted, pages, read_bytes
+from qrcd_eval.io import read_bytes
+from qrcd_eval.registry import SPLITS
+from qrcd_eval.report import pages
+from qrcd_eval.wording import counted
 
 _HERE = Path(__file__).parent
 

@@ -16,7 +16,7 @@ from leaderboard.contest import register
 from leaderboard.entries import config, submissions, values
 from leaderboard.scores.record import format_record
 from qrcd_eval import Pair, QrcdError, load_split
-from qrcd_eval.kit import read_bytes, write_file
+from qrcd_eval.io import read_bytes, write_file
 
 _FILES = Path(__file__).parent / "files"
 _TEAM = "Organisers"

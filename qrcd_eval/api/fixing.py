@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, open_for_task, read_run, several
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.model.repair import Fusion, Repair
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.mending import Fusion, Repair
 
 
 def fix(

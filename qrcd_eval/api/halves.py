@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, load_split, open_for_task
-from qrcd_eval.core.errors import QrcdError, RunError
-from qrcd_eval.model.repair import Fusion
-from qrcd_eval.model.selection import Selector
-from qrcd_eval.model.task import AnyTask
-from qrcd_eval.reading.pairs import Pair
-from qrcd_eval.reading.task import READING
-from qrcd_eval.retrieval.splits import RetrievalSplit
-from qrcd_eval.retrieval.task import RETRIEVAL
-from qrcd_eval.whole import halves
-from qrcd_eval.whole.splits import WholeSplit
-from qrcd_eval.whole.task import WHOLE
+from qrcd_eval.findings import QrcdError, RunError
+from qrcd_eval.mending import Fusion
+from qrcd_eval.model import AnyTask
+from qrcd_eval.selection import Selector
+from qrcd_eval.tasks.reading.pairs import Pair
+from qrcd_eval.tasks.reading.task import READING
+from qrcd_eval.tasks.retrieval.splits import RetrievalSplit
+from qrcd_eval.tasks.retrieval.task import RETRIEVAL
+from qrcd_eval.tasks.whole import halves
+from qrcd_eval.tasks.whole.splits import WholeSplit
+from qrcd_eval.tasks.whole.task import WHOLE
 
 
 def make_pairs(retrieval_run: RunSource, split: SplitChoice = None, *, top: int = 10) -> list[Pair]:

@@ -7,15 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from qrcd_eval.arabic.segmenters import Segmenter, table
-from qrcd_eval.core.document import read_document
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import PathLike, TextFile
-from qrcd_eval.core.run_file import RunFile, open_run, opens_as_json
-from qrcd_eval.model.repair import MadeRun
-from qrcd_eval.model.selection import Selector
-from qrcd_eval.model.split import Run, Split
-from qrcd_eval.model.task import AnyTask, Likeness
-from qrcd_eval.tasks import SPLITS, TASKS, edition_named, task_of, task_of_split
+from qrcd_eval.documents import RunFile, open_run, opens_as_json, read_document
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.io import PathLike, TextFile
+from qrcd_eval.mending import MadeRun
+from qrcd_eval.model import AnyTask, Likeness, Run, Split
+from qrcd_eval.registry import SPLITS, TASKS, edition_named, task_of, task_of_split
+from qrcd_eval.selection import Selector
 
 RunSource = PathLike | Mapping[str, Any] | Sequence[Mapping[str, Any]] | MadeRun
 """A run's path, the run as a dict, a list of records for `fix`, or what `fix` or `fuse` gave."""

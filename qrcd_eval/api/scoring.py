@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, read_run
-from qrcd_eval.core.errors import QrcdError, RunError
-from qrcd_eval.model.checks import check
-from qrcd_eval.model.results import Result
-from qrcd_eval.model.split import Run, Split
+from qrcd_eval.findings import QrcdError, RunError
+from qrcd_eval.model import Result, Run, Split, check
 
 if TYPE_CHECKING:
-    from qrcd_eval.model.explanation import Explanation
+    from qrcd_eval.explaining import Explanation
 
 
 def score(run: RunSource, split: SplitChoice = None, *, only_answered: bool = False) -> Result:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from itertools import chain
 
 from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, read_run
-from qrcd_eval.core.errors import RunError
-from qrcd_eval.core.findings import COMMON, Finding, kept
-from qrcd_eval.model.checks import check
-from qrcd_eval.model.selection import NO_SPLIT
+from qrcd_eval.findings import COMMON, Finding, RunError, kept
+from qrcd_eval.model import check
+from qrcd_eval.selection import NO_SPLIT
 
 
 @dataclass(frozen=True)

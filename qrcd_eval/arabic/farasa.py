@@ -14,9 +14,9 @@ from typing import Any
 
 from qrcd_eval.arabic.normalise import DIACRITICS, strip_prefixes
 from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.core.advice import Advice, advice
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import PathLike
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.io import PathLike
+from qrcd_eval.wording import Advice, advice
 
 _LETTERS = "ء-غف-ي"
 _ARABIC_RUN = re.compile(f"[{_LETTERS}][{_LETTERS}{DIACRITICS}]*")

@@ -3,10 +3,10 @@ from __future__ import annotations
 import typer
 
 from qrcd_eval import terminal
-from qrcd_eval.analysis.tables import as_tsv
 from qrcd_eval.api.loading import load_segmenter
 from qrcd_eval.arabic.segmenters import table
 from qrcd_eval.cli import options
+from qrcd_eval.report.tables import as_tsv
 
 
 def check_table(jar: options.Jar = None) -> None:

@@ -6,10 +6,10 @@ import typer
 
 from qrcd_eval.api.loading import load_segmenter
 from qrcd_eval.cli.options import SegmenterName
-from qrcd_eval.core.files import PathLike, TextFile
-from qrcd_eval.data.store import location
-from qrcd_eval.model.selection import Selector
-from qrcd_eval.tasks import EDITIONS, SPLITS
+from qrcd_eval.data import location
+from qrcd_eval.io import PathLike, TextFile
+from qrcd_eval.registry import EDITIONS, SPLITS
+from qrcd_eval.selection import Selector
 
 
 def selector(

@@ -10,11 +10,12 @@ from qrcd_eval import terminal
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import data_files, selector
 from qrcd_eval.cli.results import score_all
-from qrcd_eval.core.files import check_output, write_file
-from qrcd_eval.terminal import Format, show, show_records
+from qrcd_eval.io import check_output, write_file
+from qrcd_eval.report.tables import Format
+from qrcd_eval.terminal import show, show_records
 
 if TYPE_CHECKING:
-    from qrcd_eval.analysis.lineup import Lineup
+    from qrcd_eval.report.lineup import Lineup
 
 DIFFERING_SHOWN = 5
 _PAPER = "For a paper"
@@ -74,10 +75,11 @@ def compare(
     jar: options.Jar = None,
 ) -> None:
     """Tell whether one run really beats another: intervals and paired tests."""
-    from qrcd_eval.analysis.comparison import ALPHA
-    from qrcd_eval.analysis.lineup import Lineup, Panel, letter
-    from qrcd_eval.api import comparing, standings
+    from qrcd_eval.api import comparing
     from qrcd_eval.cli.entrants import Data, Entrants, files_of
+    from qrcd_eval.report import standings
+    from qrcd_eval.report.lineup import Lineup, Panel, letter
+    from qrcd_eval.stats import ALPHA
 
     runs, names, systems = runs or [], names or [], systems or []
     files = [files_of(run) for run in runs]
@@ -131,7 +133,7 @@ def compare(
         panels.append(Panel(compared, list(field.results), field.published))
     lineup = Lineup(entrants.names, panels)
     if plot:
-        from qrcd_eval.analysis.pages import interval_chart
+        from qrcd_eval.report.pages import interval_chart
 
         write_file(plot, interval_chart(lineup))
     _show(lineup, style, differing)
@@ -151,7 +153,7 @@ def _check_counts(files: int, runs: int, names: int, systems: int) -> None:
 
 
 def _show(lineup: Lineup, style: Format, differing: int | None) -> None:
-    from qrcd_eval.analysis import reports
+    from qrcd_eval.report import reports
 
     names, panels = lineup
     if style in (Format.json, Format.tsv):

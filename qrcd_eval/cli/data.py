@@ -9,13 +9,14 @@ from qrcd_eval import terminal
 from qrcd_eval.api.loading import load_gold, load_split, task_of_gold
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import selector
-from qrcd_eval.core.display import counted
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import TextFile, check_output, write_file
-from qrcd_eval.data import store
-from qrcd_eval.data.catalog import Source
-from qrcd_eval.tasks import SOURCES, SPLITS, TASKS
-from qrcd_eval.terminal import Format, Table, show
+from qrcd_eval.data import Source, at_hand, data_folder, location
+from qrcd_eval.data import fetch as fetch_source
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.io import TextFile, check_output, write_file
+from qrcd_eval.registry import SOURCES, SPLITS, TASKS
+from qrcd_eval.report.tables import Format, Table
+from qrcd_eval.terminal import show
+from qrcd_eval.wording import counted
 
 app = typer.Typer(help="List, fetch and describe the splits; build and check gold of your own.")
 GoldFile = Annotated[str, typer.Argument(metavar="GOLD", help="A gold file.")]
@@ -35,11 +36,7 @@ def list_splits() -> None:
             "split": name,
             f"{task.item}s": sum(task.catalog.index[name].questions.values()),
             "questions": len(task.catalog.index[name].questions),
-            "here": "yes"
-            if store.at_hand(files.gold)
-            else "input only"
-            if store.at_hand(files.input)
-            else "no",
+            "here": "yes" if at_hand(files.gold) else "input only" if at_hand(files.input) else "no",
         }
         for task in TASKS
         for name, files in task.catalog.splits.items()
@@ -47,7 +44,7 @@ def list_splits() -> None:
     headings = {"split": "Split"} | {f"{task.item}s": f"{task.item.capitalize()}s" for task in TASKS}
     headings |= {"questions": "Questions", "here": "At hand"}
     show(
-        Table(headings, rows, [f"Data folder: {store.data_folder()} (set QRCD_DATA_DIR to change it)"]),
+        Table(headings, rows, [f"Data folder: {data_folder()} (set QRCD_DATA_DIR to change it)"]),
         Format.table,
     )
 
@@ -69,7 +66,7 @@ def fetch(
             raise typer.BadParameter(f"choose from {', '.join([*SPLITS, *SOURCES])}.", param_hint="NAME")
         sources += SPLITS[name].all if name in SPLITS else [SOURCES[name]]
     for source in dict.fromkeys(sources):
-        terminal.say(str(store.fetch(source)))
+        terminal.say(str(fetch_source(source)))
 
 
 @app.command()
@@ -106,14 +103,14 @@ def build(
     """For organisers: turn a sheet of annotations into gold, with the Qur'an's exact text."""
     from qrcd_eval.gold.agreement import agreement_table
     from qrcd_eval.gold.building import Draft
-    from qrcd_eval.reading.splits import reading_edition
+    from qrcd_eval.tasks.reading.splits import reading_edition
 
     wanted = [(out, Draft.as_gold), (qrels, Draft.as_qrels), (questions, Draft.as_questions)]
     outputs = [(path, content) for path, content in wanted if path]
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
         raise typer.BadParameter("give -o, --qrels and --questions a file each.")
     for path, _ in outputs:
-        check_output(path, [sheet, *map(store.location, SOURCES.values())])
+        check_output(path, [sheet, *map(location, SOURCES.values())])
     draft = Draft(sheet, reading_edition(edition))
     for severity, remarks in ("warning", draft.warnings), ("error", draft.faults):
         for row, text in remarks:

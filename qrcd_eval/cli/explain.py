@@ -14,10 +14,11 @@ from qrcd_eval.api.scoring import on_answered
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import data_files, selector
 from qrcd_eval.cli.results import score_all
-from qrcd_eval.core.files import check_output, write_file
-from qrcd_eval.model.explanation import WORST_SHOWN, Explanation, Group
-from qrcd_eval.model.results import total
-from qrcd_eval.terminal import Format, Table, show
+from qrcd_eval.explaining import WORST_SHOWN, Explanation, Group
+from qrcd_eval.io import check_output, write_file
+from qrcd_eval.model import total
+from qrcd_eval.report.tables import Format, Table
+from qrcd_eval.terminal import show
 
 _LOST = "Lost is the part of a perfect score, 1, that the run misses there."
 
@@ -53,7 +54,7 @@ def explain(
     result = (on_answered(results) if only_answered else results)[0]
     content = qrcd_eval.explain(result) if pq_id is None else qrcd_eval.explain_pair(result, pq_id)
     if html:  # first, since a reader such as `head` may close the pipe
-        from qrcd_eval.analysis.pages import explanation_page
+        from qrcd_eval.report.pages import explanation_page
 
         title = name or "/".join(Path(run).absolute().parts[1:][-2:])
         write_file(html, explanation_page(title, result.split, content))
@@ -69,7 +70,7 @@ def explain(
     elif as_json:
         print(json.dumps(asdict(content)))
     else:
-        from qrcd_eval.terminal.items import item_lines
+        from qrcd_eval.report.items import item_lines
 
         terminal.console().print(*item_lines(content, result.split), sep="\n", soft_wrap=True)
 

@@ -11,10 +11,10 @@ import qrcd_eval
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import data_files, selector
-from qrcd_eval.core.display import counted
-from qrcd_eval.core.files import check_output
-from qrcd_eval.model.repair import Change
-from qrcd_eval.terminal.output import EXAMPLES_SHOWN
+from qrcd_eval.io import check_output
+from qrcd_eval.mending import Change
+from qrcd_eval.terminal import EXAMPLES_SHOWN
+from qrcd_eval.wording import counted
 
 _SCORES = "These change scores"
 

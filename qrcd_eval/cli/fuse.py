@@ -8,9 +8,9 @@ import qrcd_eval
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import data_files, selector
-from qrcd_eval.core.display import counted
-from qrcd_eval.core.files import check_output
-from qrcd_eval.tasks import TASKS
+from qrcd_eval.io import check_output
+from qrcd_eval.registry import TASKS
+from qrcd_eval.wording import counted
 
 _METHODS = {task.name: task.fusion_methods for task in TASKS if task.fusion_methods}
 

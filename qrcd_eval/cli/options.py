@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from qrcd_eval.analysis.tables import Format
-from qrcd_eval.tasks import EDITIONS, SPLITS
+from qrcd_eval.registry import EDITIONS, SPLITS
+from qrcd_eval.report.tables import Format
 
 
 class SegmenterName(StrEnum):

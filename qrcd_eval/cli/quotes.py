@@ -8,12 +8,12 @@ import typer
 
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
-from qrcd_eval.core.display import counted, quote
-from qrcd_eval.core.run_file import open_run
+from qrcd_eval.documents import open_run
 from qrcd_eval.quran.finding import Quote, find_quotes
-from qrcd_eval.quran.replies.files import Reply, read_replies
-from qrcd_eval.quran.replies.recall import RecallCounts
 from qrcd_eval.quran.search import VersePlace
+from qrcd_eval.replies.files import Reply, read_replies
+from qrcd_eval.replies.recall import RecallCounts
+from qrcd_eval.wording import counted, quote
 
 _KINDS = {
     "exact": "exact",

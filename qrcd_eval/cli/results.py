@@ -9,10 +9,9 @@ from pathlib import Path
 
 from qrcd_eval import terminal
 from qrcd_eval.api.scoring import score
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.model.checks import MISSING, MOSTLY_MISSING
-from qrcd_eval.model.results import Result
-from qrcd_eval.model.selection import Selector
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.model import MISSING, MOSTLY_MISSING, Result
+from qrcd_eval.selection import Selector
 
 
 def score_all(

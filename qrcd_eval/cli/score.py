@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from qrcd_eval.analysis.tables import as_tsv
 from qrcd_eval.api.scoring import on_answered
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import data_files, selector
 from qrcd_eval.cli.results import score_all, short_names
-from qrcd_eval.core.files import check_output, write_file
-from qrcd_eval.model.results import Result
-from qrcd_eval.terminal import Format, Table, show, show_records
+from qrcd_eval.io import check_output, write_file
+from qrcd_eval.model import Result
+from qrcd_eval.report.tables import Format, Table, as_tsv
+from qrcd_eval.terminal import show, show_records
 
 
 def score(

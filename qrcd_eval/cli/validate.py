@@ -9,7 +9,7 @@ from qrcd_eval import terminal
 from qrcd_eval.api import validating
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import selector
-from qrcd_eval.core.display import counted
+from qrcd_eval.wording import counted
 
 
 def validate(

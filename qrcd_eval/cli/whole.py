@@ -10,13 +10,13 @@ from qrcd_eval import terminal
 from qrcd_eval.api import halves
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import data_files, selector
-from qrcd_eval.core.display import counted
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import check_output, write_file
-from qrcd_eval.model.repair import Fusion
-from qrcd_eval.model.selection import Selector
-from qrcd_eval.reading.gold import as_gold
-from qrcd_eval.whole.halves import MERGING
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.io import check_output, write_file
+from qrcd_eval.mending import Fusion
+from qrcd_eval.selection import Selector
+from qrcd_eval.tasks.reading.gold import as_gold
+from qrcd_eval.tasks.whole.halves import MERGING
+from qrcd_eval.wording import counted
 
 app = typer.Typer(
     help="Go from a retrieval run to pairs, to a run of the whole task, and back.", no_args_is_help=True

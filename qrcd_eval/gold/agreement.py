@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from qrcd_eval.analysis.tables import Table
 from qrcd_eval.gold.building import Annotated
-from qrcd_eval.model.results import mean
-from qrcd_eval.reading.tokens import f1
+from qrcd_eval.model import mean
+from qrcd_eval.report.tables import Table
+from qrcd_eval.tasks.reading.pairs import f1
 
 _HEADINGS = {"names": "Annotators", "pairs": "Pairs", "same": "Same", "f1": "F1", "kappa": "Kappa"}
 _NOTES = (

@@ -8,18 +8,18 @@ from dataclasses import dataclass, field, replace
 
 from qrcd_eval.arabic.letters import skeleton
 from qrcd_eval.arabic.segmenters import table
-from qrcd_eval.core.display import quote
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import MAX_BYTES, PathLike
+from qrcd_eval.findings import QrcdError
 from qrcd_eval.gold.sheet import Annotation, Remark, read_sheet
+from qrcd_eval.io import MAX_BYTES, PathLike
 from qrcd_eval.quran.alignment import align
 from qrcd_eval.quran.text import Quran, Reference, load_quran
-from qrcd_eval.reading.edition import ReadingEdition
-from qrcd_eval.reading.gold import as_gold
-from qrcd_eval.reading.inspection import overlapping
-from qrcd_eval.reading.pairs import GoldAnswer, Pair
-from qrcd_eval.retrieval.catalog import passage_ids
-from qrcd_eval.retrieval.gold import Question, as_qrels, as_texts
+from qrcd_eval.tasks.reading.edition import ReadingEdition
+from qrcd_eval.tasks.reading.gold import as_gold
+from qrcd_eval.tasks.reading.inspection import overlapping
+from qrcd_eval.tasks.reading.pairs import GoldAnswer, Pair
+from qrcd_eval.tasks.retrieval.catalog import passage_ids
+from qrcd_eval.tasks.retrieval.gold import Question, as_qrels, as_texts
+from qrcd_eval.wording import quote
 
 
 @dataclass

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qrcd_eval.arabic.letters import skeleton
-from qrcd_eval.core.display import quote
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.core.files import PathLike, read_text
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.io import PathLike, read_text
 from qrcd_eval.quran.citations import find_citations
 from qrcd_eval.quran.text import Reference
+from qrcd_eval.wording import quote
 
 MAX_ROWS = 50_000
 _HEADER_WITHIN = 20

@@ -16,7 +16,7 @@ from itertools import accumulate, islice
 
 from qrcd_eval.arabic.letters import WORD, fold, letters_of, plain_spaces, skeleton, without_marks
 from qrcd_eval.arabic.spellings import spelling_of
-from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.findings import QrcdError
 from qrcd_eval.quran.citations import Citation, find_citations
 from qrcd_eval.quran.marks import VERSE_NUMBER, Marked, blanked, has_arabic, is_vowelled, marked
 from qrcd_eval.quran.search import MAX_MISQUOTE, Found, Location, load_index, outline

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from qrcd_eval.arabic.letters import letters_of
 from qrcd_eval.arabic.spellings import likeliest
-from qrcd_eval.core.errors import QrcdError
+from qrcd_eval.findings import QrcdError
 from qrcd_eval.quran.alignment import Alignment, how_placed, stretches_of
 from qrcd_eval.quran.nearest import Near, consonants, nearest
 from qrcd_eval.quran.passage import Passage, Stretch, prepared

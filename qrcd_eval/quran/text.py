@@ -13,10 +13,9 @@ from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
-from qrcd_eval.core.display import quote
-from qrcd_eval.core.errors import QrcdError
-from qrcd_eval.data.catalog import Source
-from qrcd_eval.data.store import fetch
+from qrcd_eval.data import Source, fetch
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.wording import quote
 
 COLLECTION = Source(
     "QQA23_TaskA_QPC_v1.1.tsv",

@@ -8,7 +8,7 @@ import pytest
 from qrcd_eval import load_split, score
 from qrcd_eval.arabic.normalise import strip_prefixes
 from qrcd_eval.arabic.segmenters import table
-from qrcd_eval.tasks import SPLITS
+from qrcd_eval.registry import SPLITS
 from tests.support import SAMPLE, data_file, gold_run, reference_file, spans
 
 pytestmark = pytest.mark.usefixtures("qrcd")

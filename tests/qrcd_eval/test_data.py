@@ -8,8 +8,8 @@ import pytest
 
 from qrcd_eval import QrcdError, load_gold, load_split, score, validate
 from qrcd_eval.api.loading import read_run
-from qrcd_eval.model.selection import Selector
-from qrcd_eval.reading.catalog import CATALOG
+from qrcd_eval.selection import Selector
+from qrcd_eval.tasks.reading.catalog import CATALOG
 from tests.support import (
     EXAMPLE,
     QADR,

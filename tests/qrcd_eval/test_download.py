@@ -3,9 +3,8 @@ import hashlib
 import pytest
 
 from qrcd_eval import DataUnavailableError, QrcdError
-from qrcd_eval.data.catalog import Source
-from qrcd_eval.data.store import fetch
-from qrcd_eval.tasks import SOURCES
+from qrcd_eval.data import Source, fetch
+from qrcd_eval.registry import SOURCES
 from tests.support import cli, ranked, write
 
 CONTENT = b"the data\n"
@@ -40,7 +39,7 @@ def test_wrong_bytes_are_never_stored(server, source, no_data):
 
 
 def test_a_silent_network_is_given_up_on(server, source, no_data, monkeypatch):
-    monkeypatch.setattr("qrcd_eval.data.download.CONTACT_SECONDS", 0.2)
+    monkeypatch.setattr("qrcd_eval.download.CONTACT_SECONDS", 0.2)
     server.replies = {"/a": ["hang"], "/b": ["hang"]}
     with pytest.raises(DataUnavailableError, match="no reply") as error:
         fetch(source)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from qrcd_eval import Pair, QrcdError, explain, explain_pair, load_split, score
-from qrcd_eval.reading.explanation.interrogatives import question_word
+from qrcd_eval.tasks.reading.explanation.interrogatives import question_word
 from tests.support import (
     CAVE,
     EXAMPLE,

@@ -9,8 +9,8 @@ from collections import Counter
 import pytest
 
 from qrcd_eval import QrcdError, RunError, score, validate
-from qrcd_eval.core.files import MAX_ANSWERS, MAX_JSON_VALUES
-from qrcd_eval.core.toml_table import TomlTable
+from qrcd_eval.io import MAX_ANSWERS, MAX_JSON_VALUES
+from qrcd_eval.toml_table import TomlTable
 from tests.support import EXAMPLE, QADR, SAMPLE, ranked, write
 
 METHODS = {"deflate": zipfile.ZIP_DEFLATED, "bzip2": zipfile.ZIP_BZIP2, "lzma": zipfile.ZIP_LZMA}
@@ -68,7 +68,7 @@ def test_too_many_answers_are_refused_in_one_finding():
 
 
 def test_a_flood_of_one_finding_is_counted_and_hides_no_other(monkeypatch):
-    monkeypatch.setattr("qrcd_eval.core.findings.MAX_FINDINGS", 20)
+    monkeypatch.setattr("qrcd_eval.findings.MAX_FINDINGS", 20)
     run = {QADR: [{"answer": "ليلة", "rank": rank} for rank in range(1, 31)], "17:1-1_9002": [7]}
     findings = validate(run, SAMPLE).findings
     counts = Counter(finding.code for finding in findings)

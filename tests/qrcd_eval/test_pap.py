@@ -3,9 +3,8 @@
 import pytest
 
 from qrcd_eval import load_gold, load_segmenter, score
-from qrcd_eval.model.results import total
-from qrcd_eval.reading.qa2023.pap import Positions
-from qrcd_eval.reading.qa2023.pieces import Located, cut
+from qrcd_eval.model import total
+from qrcd_eval.tasks.reading.pap import Located, Positions, cut
 from tests.support import QADR, gold_record, spaced, spans, write_gold
 
 # Tokens: 0 إنا, 1 أنزلناه, 2 في, 3 ليلة, 4 القدر, 5 ., 6 وما, 7 أدراك, 8 ما, 9 ليلة, 10 القدر, 11 .,

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from qrcd_eval import QrcdError, RunError, explain, fix, fuse, score, validate
 from qrcd_eval.arabic.normalise import clean
-from qrcd_eval.reading.runs.model import falling
+from qrcd_eval.tasks.reading.runs import falling
 from tests.support import EXAMPLE, QADR, SAMPLE, cli, gold_run, ranked, spaced, spans, write
 
 KEYS = st.sampled_from(

@@ -11,11 +11,9 @@ import pytest
 import qrcd_eval
 from qrcd_eval import QrcdError, load_gold, score, validate
 from qrcd_eval.api.loading import read_run
-from qrcd_eval.model.edition import Edition
-from qrcd_eval.model.split import Run, Settings, Split
-from qrcd_eval.model.task import Likeness, Task
-from qrcd_eval.reading.catalog import CATALOG
-from qrcd_eval.tasks import TASKS
+from qrcd_eval.model import Edition, Likeness, Run, Settings, Split, Task
+from qrcd_eval.registry import TASKS
+from qrcd_eval.tasks.reading.catalog import CATALOG
 from tests.support import EXAMPLE, QADR, SAMPLE, cli, write, write_gold
 
 VERDICTS = Edition(name="verdicts", rules=1, cutoff=1, metrics={"accuracy": "Accuracy"})

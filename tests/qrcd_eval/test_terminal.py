@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from qrcd_eval.analysis.tables import Table, as_columns
-from qrcd_eval.core.files import write_file
+from qrcd_eval.io import write_file
+from qrcd_eval.report.tables import Table, as_columns
 from tests.support import EXAMPLE, QADR, SAMPLE, baselines, cli, leaderboard, write
 
 

@@ -236,7 +236,7 @@ def test_files_over_the_limit(tmp_path, monkeypatch):
     with (tmp_path / "big.json").open("wb") as stream:
         stream.truncate(256 * 2**20 + 1)
     assert "256 MiB" in cli("score", tmp_path / "big.json").err
-    monkeypatch.setattr("qrcd_eval.core.zips.MAX_BYTES", 100)
+    monkeypatch.setattr("qrcd_eval.documents.MAX_BYTES", 100)
     assert "unpacked" in cli("score", write(tmp_path / "a.zip", zipped(**{"a.json": TEXT}))).err
 
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from baselines.reader.features import Encoded
 from baselines.reader.predictions import Prediction
-from qrcd_eval.kit.reading import Answer, ReadingEdition
+from qrcd_eval.tasks.reading.edition import ReadingEdition
+from qrcd_eval.tasks.reading.runs import Answer
 
 Logits = NDArray[np.float64]
 """For one window: a row of start logits and a row of end logits."""

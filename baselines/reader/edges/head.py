@@ -13,7 +13,7 @@ from baselines.reader.head import PREDICTION_BATCH, Head
 from baselines.reader.predictions import Prediction
 from baselines.training.batches import collate, sorted_batches, to_device
 from baselines.training.job import Monitor
-from qrcd_eval.kit.reading import ReadingEdition
+from qrcd_eval.tasks.reading.edition import ReadingEdition
 
 
 def edge_loss(logits: torch.Tensor, mask: torch.Tensor, targets: Sequence[Sequence[int]]) -> torch.Tensor:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from baselines.reader.features import Encoded
 from baselines.reader.predictions import Prediction
 from qrcd_eval import load_segmenter
-from qrcd_eval.kit.reading import Answer, ReadingEdition
+from qrcd_eval.tasks.reading.edition import ReadingEdition
+from qrcd_eval.tasks.reading.runs import Answer
 
 Floats = NDArray[np.float32]
 POOL = 1500

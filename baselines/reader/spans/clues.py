@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from baselines.reader.settings import EXTRA_PARTS
 from baselines.reader.text_form import WORD
 from qrcd_eval import QrcdError, load_segmenter
-from qrcd_eval.kit.reading import without_marks
+from qrcd_eval.arabic.letters import without_marks
 
 VERSE_ENDS = frozenset(".!?؟")
 EDGE_CLUES = {"verses": 2, "overlap": 5, "roots": 5, "clauses": 2, "commentary": 6, "retrieval": 6}

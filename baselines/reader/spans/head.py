@@ -19,7 +19,7 @@ from baselines.reader.spans.passages import Batch, Passage, gold_shares, within_
 from baselines.reader.spans.terms import Terms
 from baselines.training.batches import to_device
 from baselines.training.job import Monitor
-from qrcd_eval.kit.reading import ReadingEdition
+from qrcd_eval.tasks.reading.edition import ReadingEdition
 
 TERMS_FILE = "terms.safetensors"
 VECTOR_RATE, TABLE_RATE = 1e-3, 2e-2

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from baselines.retriever import wording
 from baselines.retriever.commentary import load_commentaries
 from baselines.retriever.matching import Matrix, Texts
-from qrcd_eval.kit.reading import load_quran, skeleton
+from qrcd_eval.arabic.letters import skeleton
+from qrcd_eval.quran.text import load_quran
 
 
 class VerseScores:

@@ -6,7 +6,7 @@ import pytest
 
 from baselines.reader.predictions import Prediction, best_threshold, proven_threshold
 from qrcd_eval import load_gold
-from qrcd_eval.kit.reading import Answer
+from qrcd_eval.tasks.reading.runs import Answer
 from tests.baselines.support import record, train
 from tests.support import QADR, baselines, gold_record, spaced, write_gold
 

@@ -8,8 +8,8 @@ from baselines.reader.features import Encoder
 from baselines.reader.predictions import Prediction, as_run, best_threshold
 from baselines.reader.text_form import arabert_form
 from qrcd_eval import load_segmenter, score
-from qrcd_eval.kit import EDITIONS
-from qrcd_eval.kit.reading import Answer
+from qrcd_eval.registry import EDITIONS
+from qrcd_eval.tasks.reading.runs import Answer
 from tests.baselines.support import LONG, pair_with
 from tests.support import QADR, SAMPLE
 

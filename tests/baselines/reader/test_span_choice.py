@@ -11,7 +11,7 @@ from baselines.reader.spans.choice import best_ranking, choose_answers, f1_table
 from baselines.reader.spans.clues import find_clues
 from baselines.reader.text_form import WORD
 from qrcd_eval import load_gold, load_segmenter, score
-from qrcd_eval.kit import EDITIONS
+from qrcd_eval.registry import EDITIONS
 from tests.baselines.support import pair_with
 from tests.support import QADR, SAMPLE, gold_record, ranked, spaced, write_gold
 

@@ -8,7 +8,7 @@ import pytest
 from baselines.reader.spans.clues import find_clues
 from baselines.reader.text_form import WORD
 from qrcd_eval import QrcdError
-from qrcd_eval.kit.reading import load_quran
+from qrcd_eval.quran.text import load_quran
 from tests.baselines.support import record, train
 from tests.support import QADR, SAMPLE, baselines, data_file, unavailable
 

@@ -12,7 +12,7 @@ from baselines.reader.settings import MODELS, Settings
 from baselines.reader.text_form import TextForm, shown
 from baselines.reader.transfer import read_squad, transfer_corpora
 from qrcd_eval import DataUnavailableError, QrcdError, load_split, score, validate
-from qrcd_eval.kit import SOURCES
+from qrcd_eval.registry import SOURCES
 from tests.baselines.support import squad
 from tests.support import SAMPLE, baselines, data_file, write
 

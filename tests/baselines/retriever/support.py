@@ -1,6 +1,6 @@
 """Helpers that the retrievers' tests share."""
 
-from qrcd_eval.kit.retrieval import Reference
+from qrcd_eval.quran.text import Reference
 from tests.support import SAMPLE, baselines
 
 PASSAGES = {pair.pq_id.partition("_")[0]: pair.passage for pair in SAMPLE}

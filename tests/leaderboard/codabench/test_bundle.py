@@ -13,7 +13,8 @@ import pytest
 import yaml
 
 from qrcd_eval import load_gold, load_split, score, validate
-from qrcd_eval.kit import EDITIONS, TextFile
+from qrcd_eval.io import TextFile
+from qrcd_eval.registry import EDITIONS
 from tests.support import (
     EXAMPLE,
     QADR,

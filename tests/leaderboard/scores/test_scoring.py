@@ -16,7 +16,7 @@ from leaderboard.codabench.bundle import reference_data
 from leaderboard.entries.config import read_config
 from leaderboard.scores.pipeline import assess
 from qrcd_eval import QrcdError
-from qrcd_eval.kit import EDITIONS
+from qrcd_eval.registry import EDITIONS
 from tests.support import SAMPLE, cli, data_file, leaderboard, ranked, spans, write, write_gold_2023
 
 BEFORE, AFTER = (datetime(2024, month, 1, tzinfo=UTC) for month in (5, 6))

@@ -16,8 +16,8 @@ from leaderboard.scores.pipeline import assess
 from leaderboard.scores.record import BoardRecord, Score
 from leaderboard.site import explorer
 from qrcd_eval import load_split, score, validate
-from qrcd_eval.kit import EDITIONS, task_of
-from qrcd_eval.model.task import Task
+from qrcd_eval.model import Task
+from qrcd_eval.registry import EDITIONS, task_of
 from tests.leaderboard.conftest import CONFIG, PUBLISHED, Repository, run_all
 from tests.support import (
     EXAMPLE,

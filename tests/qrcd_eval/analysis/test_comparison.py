@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from qrcd_eval import QrcdError, compare, load_split, score
-from qrcd_eval.analysis.significance import holm, intervals, p_values
+from qrcd_eval.stats import holm, intervals, p_values
 from tests.support import EXAMPLE, SAMPLE, cli, data_file, gold_run, ranked, write
 
 USELESS = {pair.pq_id: ranked("في") for pair in SAMPLE}

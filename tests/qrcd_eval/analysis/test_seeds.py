@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from qrcd_eval import QrcdError, compare, score
-from qrcd_eval.analysis.significance import luck_of_seeds, p_values
+from qrcd_eval.stats import luck_of_seeds, p_values
 from tests.support import EXAMPLE, QADR, SAMPLE, cli, gold_run, ranked, write
 
 GOLD = gold_run(SAMPLE)

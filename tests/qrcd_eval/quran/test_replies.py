@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from qrcd_eval import align, fix, load_split, score, validate
-from qrcd_eval.quran.replies.answers import read_answers
+from qrcd_eval.replies.answers import read_answers
 from tests.support import CAVE, QADR, SAMPLE, cli, write
 
 NIGHT, MONTHS, ANGELS = "ليلة القدر", "خير من ألف شهر", "تنزل الملائكة"

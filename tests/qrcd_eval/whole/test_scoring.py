@@ -17,7 +17,7 @@ from qrcd_eval import (
     score,
     validate,
 )
-from qrcd_eval.whole.explanation import GUIDE
+from qrcd_eval.tasks.whole.explanation import GUIDE
 from tests.qrcd_eval.whole.conftest import answers, text_of
 from tests.support import cli, gold_record, reference_file, write, write_gold
 

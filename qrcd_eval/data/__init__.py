@@ -1,1 +1,0 @@
-"""Data files: where they come from, and their verified download."""

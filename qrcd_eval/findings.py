@@ -1,0 +1,198 @@
+"""What can be wrong with a run. The codes are stable."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from qrcd_eval.wording import Advice, Voice, advice, worded
+
+MAX_FINDINGS = 20_000
+"""Of one code, in one run. Further ones are only counted."""
+
+
+class Rule(NamedTuple):
+    level: Literal["refusal", "error", "warning"]
+    """`score` gives no number after a refusal; `validate` calls that an error."""
+    remedy: str | Advice
+    fix: str | None = None
+    """The options with which `qrcd-eval fix` mends it, if it can."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that is wrong, in one place."""
+
+    code: str
+    message: str
+    """The cause. Repeats of one mistake share it."""
+    pq_id: str | None = None
+    """The item's id."""
+    position: int | None = None
+    """The answer's place in its list, from 1."""
+    detail: str = ""
+    """What was found in this place."""
+    mendable: bool = True
+    """False where `fix` cannot help although it can for others of this code."""
+    cause: str = field(default="", repr=False)
+    """The reason alone, where the message gives one, for findings that sum up others."""
+    rule: Rule = field(default=Rule("error", ""), repr=False)
+
+    @property
+    def severity(self) -> Literal["error", "warning"]:
+        return "warning" if self.rule.level == "warning" else "error"
+
+    @property
+    def blocks_scoring(self) -> bool:
+        return self.rule.level == "refusal"
+
+    @property
+    def advice(self) -> str | Advice:
+        remedy, flag = self.rule.remedy, self.rule.fix
+        return remedy if flag is None or not self.mendable else advice(remedy, " Or: ", _fix_call(flag))
+
+    @property
+    def remedy(self) -> str:
+        """The advice for a caller in Python."""
+        return worded(self.advice, "python")
+
+    @property
+    def place(self) -> str:
+        """The item, the position and the detail."""
+        position = f", answer {self.position}" if self.position else ""
+        return ": ".join(filter(None, [f"{self.pq_id or ''}{position}", self.detail]))
+
+    @property
+    def sentence(self) -> Advice:
+        return advice(self.place and f"{self.place}: ", f"{self.message} ", self.advice)
+
+    def __str__(self) -> str:
+        return self.sentence.python
+
+    def to_dict(self, voice: Voice = "python") -> dict[str, object]:
+        keys = ("code", "severity", "pq_id", "position", "message", "detail")
+        return {key: getattr(self, key) for key in keys} | {"remedy": worded(self.advice, voice)}
+
+
+def _fix_call(flag: str) -> Advice:
+    name, _, value = flag.removeprefix("--").replace("-", "_").partition(" ")
+    argument = name and f", {name}={value or True!r}"
+    return Advice(f"qrcd-eval fix RUN -o OUT {flag}".rstrip(), f"qrcd_eval.fix(run{argument})")
+
+
+class Rules(dict[str, Rule]):
+    """One task's rules by code. Tasks may weigh one code differently, so each finding carries its rule."""
+
+    def finding(
+        self,
+        code: str,
+        message: str,
+        item: str | None = None,
+        position: int | None = None,
+        detail: str = "",
+        **more: Any,
+    ) -> Finding:
+        return Finding(code, message, item, position, detail, **{"rule": self[code], **more})
+
+
+NAME_THE_DATA = Advice(
+    "Name the right data with --split or --gold.", "Pass the right split, from load_split or load_gold."
+)
+COMMON = Rules(
+    {
+        "unreadable": Rule("refusal", "Name a run file that can be read."),
+        "too-large": Rule("refusal", "Keep only each list's best answers, or score the run in parts."),
+        "zip-contents": Rule("refusal", "Zip exactly one run."),
+        "not-utf8": Rule(
+            "refusal", 'Save it as UTF-8; in Python, open(…, encoding="utf-8").', "--encoding NAME"
+        ),
+        "not-plain-utf8": Rule("error", "Save it as UTF-8 without a BOM.", ""),
+        "invalid-json": Rule("refusal", "Write the run with json.dump."),
+        "too-deep": Rule("refusal", "A run has three levels: the ids, their lists, and the answers."),
+        "not-a-run": Rule(
+            "refusal",
+            advice(
+                "If it is one with ids of your own, name its data with ", Advice("--gold", "load_gold"), "."
+            ),
+        ),
+        "file-name": Rule(
+            "warning", "Before you submit, name it with 3-9, then 2-9 ASCII letters or digits."
+        ),
+        "gold-as-run": Rule("refusal", "Are the run and the gold swapped?"),
+        "missing-pair": Rule("warning", "Answer them all."),
+        "unknown-id": Rule("warning", "Check the ids, and the split."),
+        "unknown-split": Rule(
+            "warning", Advice("Name the data with --split or --gold.", NAME_THE_DATA.python)
+        ),
+        "wrong-split": Rule("refusal", NAME_THE_DATA),
+        "too-many-findings": Rule("warning", "Mend those that are listed, and check the run again."),
+    }
+)
+"""What can be wrong with a run of any task."""
+
+
+def kept(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The findings up to the limit for each code, and a count of each code that went past it."""
+    counts: Counter[str] = Counter()
+    listed = []
+    for finding in findings:
+        counts[finding.code] += 1
+        if counts[finding.code] <= MAX_FINDINGS:
+            listed.append(finding)
+    listed += [
+        COMMON.finding(
+            "too-many-findings", f"Only {MAX_FINDINGS:,} of the {count:,} findings of {code} are listed."
+        )
+        for code, count in counts.items()
+        if count > MAX_FINDINGS
+    ]
+    return tuple(listed)
+
+
+def group(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Repeats of one mistake together, errors first."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.code, finding.message), []).append(finding)
+    return sorted(groups.values(), key=lambda same: (not same[0].blocks_scoring, same[0].severity))
+
+
+class QrcdError(Exception):
+    """Something that the user can mend. The message says what, where and how.
+
+    `str` words it for a caller in Python. Code that shows it, or builds on it, takes `message`.
+    """
+
+    @property
+    def message(self) -> str | Advice:
+        return self.args[0] if self.args and isinstance(self.args[0], Advice) else super().__str__()
+
+    def worded(self, voice: Voice) -> str:
+        return worded(self.message, voice)
+
+    def __str__(self) -> str:
+        return self.worded("python")
+
+
+class DataUnavailableError(QrcdError):
+    """A data file is not at hand and could not be downloaded."""
+
+
+class NotSupportedError(QrcdError):
+    """A job that a task does not offer."""
+
+
+class RunError(QrcdError):
+    """A run that cannot be scored without guessing; `findings` holds every reason."""
+
+    def __init__(self, run: str, findings: Sequence[Finding]) -> None:
+        super().__init__(run, findings)
+        self.run = run
+        self.findings = tuple(findings)
+
+    @property
+    def message(self) -> Advice:
+        more = f" (and {len(self.findings) - 1} more)" if len(self.findings) > 1 else ""
+        return advice(f"{self.run}: ", self.findings[0].sentence, more)

@@ -1,1 +1,0 @@
-"""The rules of Qur'an QA 2023, Task B."""

@@ -1,1 +1,0 @@
-"""Runs: reading, checking and repairing a system's answers."""

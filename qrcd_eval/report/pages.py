@@ -1,0 +1,126 @@
+"""HTML and SVG. The leaderboard builds on these templates and styles, so that both show an item alike."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64encode
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+from jinja2.filters import do_forceescape, do_mark_safe
+
+from qrcd_eval.explaining import WORST_SHOWN, Explanation, ItemView, groups_of
+from qrcd_eval.findings import NotSupportedError
+from qrcd_eval.model import AnyTask, Edition, Guide, Split
+from qrcd_eval.report.lineup import Lineup, Panel
+from qrcd_eval.wording import printable
+
+STATIC = Path(__file__).parent / "static"
+_EXAMPLES = 3
+_ARABIC = re.compile("[ء-ي]+(?:،? [ء-ي]+)*")
+
+
+class Point(NamedTuple):
+    """One row of an interval chart."""
+
+    label: str
+    value: float
+    interval: tuple[float, float]
+
+
+def environment(*folders: Path) -> jinja2.Environment:
+    """Every value is escaped, in every template."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent / "templates"]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    templates.filters["figure"] = lambda value: "–" if value is None else f"{value:.3f}"
+    templates.filters["printable"] = printable
+    templates.filters["prose"] = _prose
+    return templates
+
+
+def _prose(text: str) -> str:
+    """With `code` set as code, and Arabic in its own font and direction."""
+    html = re.sub("`([^`]+)`", r"<code>\1</code>", str(do_forceescape(text)))
+    return do_mark_safe(_ARABIC.sub(r'<span class="arabic" lang="ar" dir="rtl">\g<0></span>', html))
+
+
+def guide_of(task: AnyTask, edition: Edition) -> Guide | None:
+    """A page does without the guide of a task that has none."""
+    try:
+        return task.guide(edition)
+    except NotSupportedError:
+        return None
+
+
+def explanation_page(run: str, split: Split, content: Explanation | ItemView) -> str:
+    """One self-contained page, of a whole run or of one item."""
+    values = _contents(content) if isinstance(content, Explanation) else {"whole": None, "view": content}
+    template = environment().get_template("explanation.html")
+    return template.render(
+        values,
+        run=printable(run),
+        split=split,
+        headings=split.edition.headings(split.cutoff),
+        guide=guide_of(split.task, split.edition),
+        style=_embedded_style(),
+    )
+
+
+def _contents(whole: Explanation) -> dict[str, object]:
+    views: dict[str, list[ItemView]] = {}
+    for view in whole.pairs:
+        views.setdefault(whole.result.split.items[view.id].question_id, []).append(view)
+    examples = {kind: _losing_most(whole.pairs, kind) for kind in whole.losses}
+    questions = sorted(groups_of(whole.result, lambda item: item.question_id), key=lambda group: -group.lost)
+    return {
+        "whole": whole,
+        "views": views,
+        "examples": examples,
+        "questions": questions,
+        "worst": WORST_SHOWN,
+    }
+
+
+def _losing_most(views: Sequence[ItemView], kind: str) -> list[ItemView]:
+    losing = [view for view in views if view.losses.get(kind, 0) > 1e-12]
+    return sorted(losing, key=lambda view: -view.losses[kind])[:_EXAMPLES]
+
+
+def _embedded_style() -> str:
+    """The style sheet with its font inside, for a page that stands alone."""
+    font = b64encode((STATIC / "amiri.woff2").read_bytes()).decode()
+    return (STATIC / "base.css").read_text("utf-8").replace("amiri.woff2", f"data:font/woff2;base64,{font}")
+
+
+def interval_chart(lineup: Lineup) -> str:
+    """An SVG with a row for each score, on an axis in tenths that holds them all."""
+    points = [point for panel in lineup.panels for point in _points(lineup, panel)]
+    metrics = " or ".join(dict.fromkeys(panel.heading for panel in lineup.panels))
+    axis = f"{metrics} with 95% interval, {lineup.panels[0].unit}s resampled"
+    ends = [end for point in points for end in (*point.interval, point.value)]
+    low = min(int(min(ends) * 10), 9)
+    high = min(int(max(ends) * 10) + 1, 10)
+    return environment().get_template("intervals.svg").render(points=points, axis=axis, low=low, high=high)
+
+
+def _points(lineup: Lineup, panel: Panel) -> list[Point]:
+    compared = panel.comparison
+    names = [f"{name}, {panel.split.name}" if len(lineup.panels) > 1 else name for name in lineup.names]
+    points = [
+        Point(names[row], result[compared.metric], interval)
+        for row, result, interval in zip(panel.rows, compared.results, compared.intervals, strict=True)
+    ]
+    for row, (figures, _) in panel.published.items():
+        if key := panel.leading(figures):
+            label = f"{names[row]} (published {panel.headings[key]})"
+            points.append(Point(label, figures[key], (figures[key], figures[key])))
+    return sorted(points, key=lambda point: -point.value)

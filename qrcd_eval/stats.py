@@ -1,0 +1,248 @@
+"""Bootstrap intervals and paired randomisation tests, over units that each hold some pairs.
+
+`sums` has one row a system and one column a unit: the sum of its scores on that unit's pairs.
+A row's result does not depend on the other rows, since all share the same draws.
+`luck` has one row a system and one column a resample: what other seeds would have added to its sum.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from statistics import stdev
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.model import Result, mean, total
+
+RESAMPLES = 10_000
+_CELLS_AT_ONCE = 2_000_000
+
+
+def _chunks(total: int, width: int) -> Iterator[tuple[int, int]]:
+    step = max(_CELLS_AT_ONCE // width, 1)
+    return ((start, min(step, total - start)) for start in range(0, total, step))
+
+
+def luck_of_seeds(sums: ArrayLike, resamples: int, seed: int, stream: int = 0) -> NDArray[np.float64]:
+    """Draws of how far the mean of one system's runs (the rows) may lie from that of all possible seeds.
+
+    What a seed does to single units is already part of the variation between units. This is the rest:
+    what it does to all units together. Few runs measure that badly, so the draws follow Student's t.
+    """
+    table = np.asarray(sums, dtype=float)
+    runs = len(table)
+    if runs == 1:
+        return np.zeros(resamples)
+    shared = max(table.sum(axis=1).var(ddof=1) - table.var(axis=0, ddof=1).sum(), 0.0)
+    draws = np.random.default_rng([seed, 1 + stream]).standard_t(runs - 1, resamples)
+    return draws * float(np.sqrt(shared / runs))
+
+
+def intervals(
+    sums: ArrayLike,
+    sizes: Sequence[int],
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    luck: NDArray[np.float64] | None = None,
+) -> list[tuple[float, float]]:
+    """Each row's 95% percentile interval for its mean over pairs, when whole units are resampled."""
+    table, units = np.asarray(sums, dtype=float), len(sizes)
+    generator = np.random.default_rng(seed)
+    means = []
+    for _, count in _chunks(resamples, units):
+        drawn = generator.integers(units, size=(count, units)) + units * np.arange(count)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=count * units).reshape(count, units).astype(float)
+        means.append(table @ times.T / (times @ np.asarray(sizes, dtype=float)))
+    drawn_means = np.hstack(means) if luck is None else np.hstack(means) + luck / sum(sizes)
+    # Rounded, because the last bits of a matrix product depend on its shape and on the processor.
+    lows, highs = np.quantile(drawn_means, [0.025, 0.975], axis=1).round(12).tolist()
+    return list(zip(lows, highs, strict=True))
+
+
+def p_values(
+    differences: ArrayLike, resamples: int = RESAMPLES, seed: int = 0, luck: NDArray[np.float64] | None = None
+) -> list[float]:
+    """Two-sided: how often swapping the two systems within units gives a difference at least as large.
+
+    Exact where there are no more ways to swap than resamples. The observed case counts, so p is never 0.
+    """
+    table = np.asarray(differences, dtype=float)
+    units = table.shape[1]
+    exact = 2**units <= resamples
+    rounds = 1 if luck is None else resamples // 2**units  # of all swaps, each time with other luck
+    total = rounds * 2**units if exact else resamples
+    observed = np.abs(table.sum(axis=1, keepdims=True)) - 1e-9
+    generator = np.random.default_rng(seed)
+    extreme = np.zeros(len(table))
+    for start, count in _chunks(total, units):
+        swaps: NDArray[np.int64]
+        if exact:
+            swaps = np.arange(start, start + count)[:, None] >> np.arange(units) & 1
+        else:
+            swaps = generator.integers(2, size=(count, units))
+        swapped = table @ (1.0 - 2 * swaps).T + (0 if luck is None else luck[:, start : start + count])
+        extreme += (np.abs(swapped) >= observed).sum(axis=1)
+    return [float(p) for p in (np.maximum(extreme, 1) / total if exact else (extreme + 1) / (total + 1))]
+
+
+def holm(p: Sequence[float]) -> list[float]:
+    """The p-values adjusted so that the chance of any false claim among them stays below the level."""
+    adjusted, floor = [0.0] * len(p), 0.0
+    for smaller, at in enumerate(sorted(range(len(p)), key=lambda at: p[at])):
+        floor = adjusted[at] = max(floor, min(p[at] * (len(p) - smaller), 1.0))
+    return adjusted
+
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True, repr=False)
+class MeanResult(Result):
+    """The mean scores of runs that differ only in their seeds. An item is missing if any of them lacks it."""
+
+    seeds: tuple[Result, ...] = field(repr=False)
+
+    @property
+    def totals(self) -> dict[str, float]:
+        return {key: mean(result[key] for result in self.seeds) for key in self.seeds[0]}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return mean_of, (self.run, self.seeds)
+
+
+def mean_of(name: str, seeds: Sequence[Result]) -> Result:
+    first = seeds[0]
+    if len(seeds) == 1:
+        return first
+    check_comparable(seeds)
+    per_item = {
+        item: {key: mean(result.per_item[item][key] for result in seeds) for key in scores}
+        for item, scores in first.per_item.items()
+    }
+    answered = {item: () for item in first.answers if all(item in result.answers for result in seeds)}
+    return MeanResult(name, first.split, per_item, answered, (), tuple(seeds))
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Run `a` minus run `b`; both are indices into `Comparison.results`."""
+
+    a: int
+    b: int
+    difference: float
+    interval: tuple[float, float]
+    wins: int
+    """The units on which `a` scores higher."""
+    ties: int
+    losses: int
+    p_value: float
+    """Holm-corrected over all differences of the comparison."""
+    p_uncorrected: float
+
+    @property
+    def significant(self) -> bool:
+        return self.p_value < ALPHA
+
+
+@dataclass(frozen=True)
+class Comparison:
+    results: tuple[Result, ...]
+    intervals: tuple[tuple[float, float], ...]
+    differences: tuple[Difference, ...]
+    metric: str
+    unit: str
+    units: int
+    resamples: int
+    seed: int
+
+    def seeds(self, run: int) -> tuple[Result, ...]:
+        """The runs of which this result is the mean. A single run is its own."""
+        return _seeds(self.results[run])
+
+    def spread(self, run: int, metric: str | None = None) -> float | None:
+        """The sample standard deviation between those runs, if there are several."""
+        totals = [result[metric or self.metric] for result in self.seeds(run)]
+        return stdev(totals) if len(totals) > 1 else None
+
+    def beaten_by(self, run: int) -> list[int]:
+        """The runs that this one beats significantly."""
+        ordered = [(d.a, d.b) if d.difference > 0 else (d.b, d.a) for d in self.differences if d.significant]
+        return sorted(loser for winner, loser in ordered if winner == run)
+
+    def differing(self, a: int = 0, b: int = 1) -> list[tuple[str, float, float]]:
+        """The items on which two runs differ, the largest gap first: each id, with the two scores."""
+        first, second = (self.results[run].per_item for run in (a, b))
+        scores = [(item, first[item][self.metric], second[item][self.metric]) for item in first]
+        return sorted((row for row in scores if row[1] != row[2]), key=lambda row: -abs(row[1] - row[2]))
+
+
+def check_comparable(results: Sequence[Result]) -> None:
+    first = results[0]
+    if other := next((result for result in results if result.signature != first.signature), None):
+        raise QrcdError(
+            f"{first.run} was scored on {first.split.name} ({first.signature}) and {other.run} on "
+            f"{other.split.name} ({other.signature}). Compare runs of one split."
+        )
+
+
+def compare_results(
+    results: Sequence[Result], metric: str | None, unit: str, resamples: int, seed: int
+) -> Comparison:
+    if unit not in ("question", "pair") or resamples < 1 or seed < 0:
+        raise QrcdError("Give at least one resample, a seed from 0, and the unit question or pair.")
+    check_comparable(results)
+    first = results[0]
+    metric = metric or first.split.edition.main_metric
+    if metric not in first.item_metrics:
+        raise QrcdError(
+            f"{first.split.name} has no metric {metric!r} that is a mean over its {first.split.task.item}s. "
+            f"Choose {', '.join(first.item_metrics)}."
+        )
+
+    sizes = [len(scores) for scores in _units(first, metric, unit)]
+    by_seed = [
+        np.array([[total(scores) for scores in _units(run, metric, unit)] for run in _seeds(result)])
+        for result in results
+    ]
+    sums = np.array([table.mean(axis=0) for table in by_seed])
+    couples = list(combinations(range(len(results)), 2))
+    gaps = np.array([sums[a] - sums[b] for a, b in couples]).reshape(len(couples), len(sizes))
+    luck = luck_of_gaps = None
+    if any(len(table) > 1 for table in by_seed):
+        ours, theirs = (
+            [luck_of_seeds(table, resamples, seed, stream) for table in by_seed] for stream in (0, 1)
+        )
+        luck = np.array([*ours, *(ours[a] - theirs[b] for a, b in couples)])
+        luck_of_gaps = luck[len(results) :]
+    bounds = intervals(np.vstack([sums, gaps]), sizes, resamples, seed, luck)
+    # The luck of two or three seeds can reach past what any score, or any gap, can be.
+    least = [0.0] * len(results) + [-1.0] * len(couples)
+    bounded = [(max(low, floor), min(high, 1.0)) for (low, high), floor in zip(bounds, least, strict=True)]
+    raw = p_values(gaps, resamples, seed, luck_of_gaps) if couples else []
+    totals = [result[metric] for result in results]
+    differences = []
+    for (a, b), gap, interval, corrected, p in zip(
+        couples, gaps, bounded[len(results) :], holm(raw), raw, strict=True
+    ):
+        wins, losses = int((gap > 1e-12).sum()), int((gap < -1e-12).sum())
+        ties = len(sizes) - wins - losses
+        differences.append(
+            Difference(a, b, totals[a] - totals[b], interval, wins, ties, losses, corrected, p)
+        )
+    own = tuple(bounded[: len(results)])
+    return Comparison(tuple(results), own, tuple(differences), metric, unit, len(sizes), resamples, seed)
+
+
+def _units(result: Result, metric: str, unit: str) -> list[list[float]]:
+    if unit == "pair":
+        return [[scores[metric]] for scores in result.per_item.values()]
+    return list(result.by_question(metric).values())
+
+
+def _seeds(result: Result) -> tuple[Result, ...]:
+    return result.seeds if isinstance(result, MeanResult) else (result,)

@@ -1,0 +1,1 @@
+"""One folder or file a task. Each holds only what is its own: its files, checks, measure and repairs."""
