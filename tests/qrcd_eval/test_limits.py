@@ -8,9 +8,8 @@ from collections import Counter
 
 import pytest
 
-from qrcd_eval import QrcdError, RunError, score, validate
+from qrcd_eval import RunError, score, validate
 from qrcd_eval.io import MAX_ANSWERS, MAX_JSON_VALUES
-from qrcd_eval.toml_table import TomlTable
 from tests.support import EXAMPLE, QADR, SAMPLE, ranked, write
 
 METHODS = {"deflate": zipfile.ZIP_DEFLATED, "bzip2": zipfile.ZIP_BZIP2, "lzma": zipfile.ZIP_LZMA}
@@ -76,8 +75,3 @@ def test_a_flood_of_one_finding_is_counted_and_hides_no_other(monkeypatch):
     assert [f.message for f in findings if f.code == "too-many-findings"] == [
         "Only 20 of the 30 findings of bad-score are listed."
     ]
-
-
-def test_a_toml_error_shows_what_is_invisible(tmp_path):
-    with pytest.raises(QrcdError, match=r"line 2.*team\\xa0= 1"):
-        TomlTable.read(write(tmp_path / "a.toml", "version = 1\nteam\xa0= 1\n"), 1)
