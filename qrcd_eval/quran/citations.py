@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from qrcd_eval.arabic.letters import MARKS, WORD, fold, letters_of
-from qrcd_eval.quran.text import NoSuchVersesError, Reference
+from qrcd_eval.quran.text import NoSuchVersesError, Reference, sura_names
 
-_NAMES = Path(__file__).parent / "resources" / "suras.tsv"
 _ARTICLE = re.compile(r"^(?:a[ln]|a[rstdz]h?|el)[- ]")
 _VERSE_WORD = r"(?:(?:[وب]?ال)?[آاأ]ي(?:ة|ه|ات|تان|تين)(?: الكريمة)?(?: رقم)?|verses?|ayah?|ayat|vv?\.)"
 _GAP = r"[ \t*:：،,/()\[\]\"«»-]{0,8}+"
@@ -148,8 +146,8 @@ def _key(word: str) -> str:
 def _suras() -> tuple[dict[str, int], frozenset[str]]:
     """Each sura's number by the keys of its names, and the keys with which a name opens."""
     numbers = {}
-    for number, line in enumerate(_NAMES.read_text("utf-8").splitlines(), 1):
-        for name in line.split("\t"):
+    for number, names in enumerate(sura_names(), 1):
+        for name in names:
             for form in (name, name.replace("'", ""), f"و{name}" if name.startswith("ال") else name):
                 numbers[" ".join(map(_key, WORD.findall(form)))] = number
     return numbers, frozenset(name.split()[0] for name in numbers)

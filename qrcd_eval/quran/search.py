@@ -21,7 +21,7 @@ from qrcd_eval.findings import QrcdError
 from qrcd_eval.quran.alignment import Alignment, how_placed, stretches_of
 from qrcd_eval.quran.nearest import Near, consonants, nearest
 from qrcd_eval.quran.passage import Passage, Stretch, prepared
-from qrcd_eval.quran.text import Quran, Reference, load_quran
+from qrcd_eval.quran.text import Quran, Reference, shipped
 from qrcd_eval.quran.words import parts_of, without_formulas, words_of
 
 MAX_MISQUOTE = 500
@@ -94,7 +94,7 @@ def outline(word: str) -> str:
 
 @cache
 def load_index() -> Index:
-    return Index(load_quran())
+    return Index(shipped())
 
 
 class Index:

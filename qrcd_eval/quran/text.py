@@ -1,7 +1,7 @@
 """The Qur'an by sura, verse and word, and references to its verses.
 
-The text is that of the retrieval collection, which is downloaded on first need. A reference can be
-read and checked without it.
+The package holds Tanzil's vowelled text, unchanged. The plain text is derived from it, and is word for word
+that of the retrieval collection, on which the whole task's token indices rest.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
 
@@ -34,6 +34,20 @@ SURA_LENGTHS = (
     9, 5, 4, 7, 3, 6, 3, 5, 4, 5, 6,
 )  # fmt: skip
 _VERSES_BEFORE = tuple(accumulate(SURA_LENGTHS, initial=0))
+_RESOURCES = Path(__file__).parent / "resources"
+_BASMALA = 4
+"""In words. Tanzil's file puts it before the first verse of each sura, but for suras 1 and 9."""
+_IN_THE_COLLECTION = {
+    (2, 181): ("بعد ما", "بعدما"),
+    (5, 31): ("ويلتى", "ويلتا"),
+    (8, 6): ("بعد ما", "بعدما"),
+    (13, 37): ("بعد ما", "بعدما"),
+    (17, 32): ("الزنى", "الزنا"),
+    (39, 56): ("حسرتى", "حسرتا"),
+}
+"""The only words that the collection spells otherwise than Tanzil's file does."""
+_VOWELLED_WORD = re.compile(r"\S+(?: [\u06d6-\u06e9])*")
+"""With the signs for a pause or a prostration that follow it."""
 _REFERENCE = re.compile(r"([0-9]{1,4}):([0-9]{1,4})(?:-([0-9]{1,4}))?")
 
 
@@ -76,6 +90,11 @@ class Reference:
         return f"{self.sura}:{self.first}-{self.last}"
 
     @property
+    def named(self) -> str:
+        """With the sura's Arabic name: `الصافات: 64-65`."""
+        return f"{sura_names()[self.sura - 1][0]}: {str(self).partition(':')[2]}"
+
+    @property
     def verses(self) -> range:
         return range(self.first, self.last + 1)
 
@@ -83,14 +102,32 @@ class Reference:
         return self.sura == other.sura and self.first <= other.last and other.first <= self.last
 
 
+@cache
+def sura_names() -> list[list[str]]:
+    """For each sura, its usual Arabic name, its other ones, and then its names in Latin letters."""
+    return [line.split("\t") for line in (_RESOURCES / "suras.tsv").read_text("utf-8").splitlines()]
+
+
 @dataclass(frozen=True, eq=False)
 class Quran:
-    """The text of all 6,236 verses. It has only letters and single spaces."""
+    """All 6,236 verses, in the reading of Hafs."""
 
-    verses: tuple[str, ...]
+    vowelled_verses: tuple[str, ...]
+
+    @cached_property
+    def verses(self) -> tuple[str, ...]:
+        """The plain text, which has only letters and single spaces."""
+        # This encoding lacks the rarer marks, and deleting the others from bytes is many times faster.
+        vowels = "\u0640\u064b\u064c\u064d\u064e\u064f\u0650\u0651\u0652".encode("iso8859-6")
+        plain = "\n".join(self.vowelled_verses).encode("iso8859-6", "ignore").translate(None, vowels)
+        verses = [" ".join(verse.split()) for verse in plain.decode("iso8859-6").split("\n")]
+        for (sura, number), spellings in _IN_THE_COLLECTION.items():
+            at = _VERSES_BEFORE[sura - 1] + number - 1
+            verses[at] = verses[at].replace(*spellings)
+        return tuple(verses)
 
     def verse(self, sura: int, number: int) -> str:
-        return self._verses(Reference(sura, number, number))[0]
+        return self.verses[_lines(Reference(sura, number, number))][0]
 
     def words(self, sura: int, number: int) -> list[str]:
         return self.verse(sura, number).split()
@@ -98,7 +135,7 @@ class Quran:
     def text(self, reference: Reference, *, spaced: bool = False) -> str:
         """With a full stop after each verse: joined to its last word, or `spaced` as in the 2023 edition."""
         stop = " ." if spaced else "."
-        return " ".join(verse + stop for verse in self._verses(reference))
+        return " ".join(verse + stop for verse in self.verses[_lines(reference)])
 
     def __iter__(self) -> Iterator[tuple[int, int, str]]:
         """Each verse's sura, number and text."""
@@ -106,22 +143,41 @@ class Quran:
             for number, verse in enumerate(self.verses[start : start + length], 1):
                 yield sura, number, verse
 
-    def _verses(self, reference: Reference) -> tuple[str, ...]:
-        before = _VERSES_BEFORE[reference.sura - 1]
-        return self.verses[before + reference.first - 1 : before + reference.last]
+
+def _lines(reference: Reference) -> slice:
+    before = _VERSES_BEFORE[reference.sura - 1]
+    return slice(before + reference.first - 1, before + reference.last)
 
 
 def load_quran() -> Quran:
-    """Each call verifies the file's checksum, so keep the result rather than call this in a loop."""
-    return _read(fetch(COLLECTION))
+    fetch(COLLECTION)
+    return shipped()
 
 
 @cache
-def _read(path: Path) -> Quran:
-    verses = [""] * _VERSES_BEFORE[-1]
-    for line in path.read_text("utf-8").splitlines():
-        passage_id, text = line.split("\t")
-        sura, first, last = map(int, passage_id.replace("-", ":").split(":"))
-        before = _VERSES_BEFORE[sura - 1]
-        verses[before + first - 1 : before + last] = text.removesuffix(".").split(". ")
+def shipped() -> Quran:
+    lines = (_RESOURCES / "tanzil-simple.txt").read_text("utf-8").splitlines()
+    verses = [line.rpartition("|")[2] for line in lines[: _VERSES_BEFORE[-1]]]
+    for sura, first in enumerate(_VERSES_BEFORE[:-1], 1):
+        if sura not in (1, 9):
+            verses[first] = verses[first].split(" ", _BASMALA)[-1]
     return Quran(tuple(verses))
+
+
+def vowelled_tokens(reference: Reference) -> list[str]:
+    """One for each token of the `spaced` text. A full stop becomes its verse's number, as `(64)`."""
+    quran, tokens = shipped(), []
+    for number, verse in enumerate(quran.vowelled_verses[_lines(reference)], reference.first):
+        words = _VOWELLED_WORD.findall(verse)
+        if len(words) > len(plain := quran.words(reference.sura, number)):
+            at = plain.index("بعدما")
+            words[at : at + 2] = [" ".join(words[at : at + 2])]
+        tokens += [*words, f"({number})"]
+    return tokens
+
+
+def vowelled(reference: Reference, tokens: tuple[int, int] | None = None) -> str:
+    """The verses as they are quoted, or only the first to the last of these `vowelled_tokens`."""
+    every = vowelled_tokens(reference)
+    first, last = tokens or (0, len(every) - 1)
+    return re.sub(r"^\(\d+\) ?|[ \d()\u06d6-\u06e9]+$", "", " ".join(every[first : last + 1]))

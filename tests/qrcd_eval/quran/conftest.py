@@ -1,10 +1,8 @@
 import pytest
 
-from qrcd_eval.quran.text import COLLECTION, load_quran
-from tests.support import data_file
+from qrcd_eval.quran.text import shipped
 
 
 @pytest.fixture
 def quran():
-    data_file(COLLECTION.name)
-    return load_quran()
+    return shipped()

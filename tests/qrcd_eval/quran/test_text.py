@@ -1,7 +1,12 @@
+import hashlib
+from importlib.resources import files
+
 import pytest
 
-from qrcd_eval import DataUnavailableError, QrcdError, load_split
-from qrcd_eval.quran.text import Reference, load_quran
+from qrcd_eval import QrcdError, load_split
+from qrcd_eval.arabic.letters import without_marks
+from qrcd_eval.quran.text import COLLECTION, Reference, vowelled, vowelled_tokens
+from tests.support import data_file
 
 
 @pytest.mark.parametrize(
@@ -48,6 +53,36 @@ def test_a_range_has_the_text_of_the_2023_pairs(qrcd, quran):
         assert quran.text(Reference.parse(pair.pq_id.partition("_")[0]), spaced=True) == pair.passage
 
 
-def test_without_the_file_the_error_says_where_to_get_it(no_data):
-    with pytest.raises(DataUnavailableError, match="QPC"):
-        load_quran()
+def test_tanzils_file_is_unchanged():
+    content = (files("qrcd_eval.quran") / "resources" / "tanzil-simple.txt").read_bytes()
+    digest = hashlib.sha256(content).hexdigest()
+    assert digest == "c8c2ea9e004cf3f4b7afc5ba00de859556f4ed09bd9cf5d1bc79e877406ef678"
+
+
+def test_the_plain_text_is_the_collections_word_for_word(quran):
+    covered = set()
+    for line in data_file(COLLECTION.name).read_text("utf-8").splitlines():
+        passage_id, text = line.split("\t")
+        reference = Reference.parse(passage_id)
+        assert quran.text(reference) == text
+        covered.update((reference.sura, number) for number in reference.verses)
+    assert len(covered) == 6236
+
+
+def test_each_token_has_its_vowelled_word(quran):
+    respelt = set()
+    for sura, number, verse in quran:
+        *words, stop = vowelled_tokens(Reference(sura, number, number))
+        bare = [without_marks(word).replace(" ", "") for word in words]
+        respelt.update(word for word, own in zip(bare, verse.split(), strict=True) if word != own)
+        assert stop == f"({number})"
+    assert respelt == {"ويلتى", "الزنى", "حسرتى"}
+
+
+def test_a_span_is_ready_to_paste_without_a_download(no_data):
+    verses = Reference(112, 1, 2)
+    assert verses.named == "الإخلاص: 1-2"
+    assert without_marks(vowelled(verses)) == "قل هو الله أحد (1) الله الصمد"
+    assert vowelled(verses, (0, 0)) == "قُلْ"
+    assert without_marks(vowelled(verses, (4, 7))) == "الله الصمد"
+    assert vowelled(Reference(2, 2, 2), (2, 3)) == "لَا رَيْبَ"
