@@ -1,0 +1,1 @@
+"""Finding the Qur'an's quotes in a free text, checking them, and counting them."""
