@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from leaderboard.contest import changes
-from leaderboard.contest.register import Register
 from leaderboard.entries import values
 from leaderboard.entries.config import Config, read_config
+from leaderboard.entries.register import Register
 from leaderboard.entries.reported import read_reported
-from leaderboard.entries.submissions import RunFile, Submission, read_submissions
+from leaderboard.entries.submissions import METADATA, RunFile, Submission, read_submissions
 from leaderboard.entries.values import outline
 from qrcd_eval import QrcdError
 
@@ -22,9 +23,9 @@ _ASK = "Only a maintainer can do that."
 def review(accepted: Config, settings: Path, author: str | None, now: datetime) -> list[str]:
     """Why the state that `settings` describes can't follow the accepted one. Empty if it can."""
     touched = [settings]
-    if not changes.differ(accepted.path, settings):
+    if not differ(accepted.path, settings):
         proposed = read_config(settings)
-        if not (touched := list(changes.maintainers_files(accepted, proposed))):
+        if not (touched := list(maintainers_files(accepted, proposed))):
             entries, problems = read_submissions(proposed.submissions, proposed.boards)
             return problems or list(_Review(accepted, proposed, entries, author, now).faults())
     return [
@@ -51,11 +52,11 @@ class _Review:
         }
 
     def faults(self) -> Iterator[str]:
-        changed = changes.folders(self.accepted, self.proposed)
+        changed = changed_folders(self.accepted, self.proposed)
         for name in changed:
             yield from (f"{self.proposed.submissions / name}: {fault}" for fault in self._folder(name))
         yield from self._limits(changed)
-        for path in changes.stray_entries(self.accepted, self.proposed):
+        for path in stray_entries(self.accepted, self.proposed):
             yield f"{path} is not read, so it enters nothing. Move its folder to {self.proposed.submissions}."
 
     def _folder(self, name: str) -> Iterator[str]:
@@ -63,9 +64,7 @@ class _Review:
         if old and old.team not in self.own_teams:
             yield f"this entry belongs to team {old.team}, {self._not_yours()}. Undo the change."
             return
-        if (not old and changes.present(self.accepted.submissions / name)) or (
-            not new and changes.present(folder)
-        ):
+        if (not old and present(self.accepted.submissions / name)) or (not new and present(folder)):
             yield f"this changes something other than a team's entry. {_ASK}"
             return
         if old:
@@ -146,3 +145,66 @@ def _same(run: RunFile, other: RunFile | None) -> bool:
     return other is not None and all(
         getattr(run, key) == getattr(other, key) for key in ("sha256", "url", "reported_as")
     )
+
+
+_MACHINERY = (".github", ".gitattributes", ".gitignore")
+"""The workflows see the secret gold, and the other two decide what is checked out and committed."""
+
+
+def differ(accepted: Path, proposed: Path) -> bool:
+    return _contents(accepted) != _contents(proposed)
+
+
+def present(path: Path) -> bool:
+    return _contents(path) is not None
+
+
+def maintainers_files(accepted: Config, proposed: Config) -> Iterator[Path]:
+    """The changed ones among the files that no team may touch. The settings themselves must be equal."""
+    pairs = [
+        (accepted.scores, proposed.scores),
+        (accepted.register, proposed.register),
+        (accepted.reported, proposed.reported),
+    ]
+    for name in _MACHINERY:
+        if (accepted.path.parent / name).exists():
+            pairs.append((accepted.path.parent / name, proposed.path.parent / name))
+    for old, new in zip(accepted.boards.values(), proposed.boards.values(), strict=True):
+        pairs.append((old.input_file, new.input_file))
+        if new.gold_file and (new.gold_file.exists() or not new.secret):
+            pairs.append((old.gold_file, new.gold_file))
+    yield from (new for old, new in pairs if old and new and differ(old, new))
+    if proposed.submissions.is_symlink() and differ(accepted.submissions, proposed.submissions):
+        yield proposed.submissions
+
+
+def changed_folders(accepted: Config, proposed: Config) -> list[str]:
+    """The names of whatever was added, changed or removed among the submissions."""
+    old, new = accepted.submissions, proposed.submissions
+    names = {path.name for root in (old, new) for path in root.glob("*")}
+    return sorted(name for name in names if differ(old / name, new / name))
+
+
+def stray_entries(accepted: Config, proposed: Config) -> list[Path]:
+    """The new or changed metadata that lies outside the submissions, and in no other leaderboard."""
+    root, found = proposed.path.parent, []
+    for name, inner, files in os.walk(root):
+        folder = Path(name)
+        if folder == proposed.submissions or (folder != root and proposed.path.name in files):
+            inner.clear()
+        else:
+            inner[:] = [name for name in inner if not name.startswith(".")]
+            found += [folder / name for name in files if name.casefold() == METADATA]
+    return sorted(path for path in found if differ(accepted.path.parent / path.relative_to(root), path))
+
+
+def _contents(path: Path) -> object:
+    """A link is never followed, and an empty folder is as good as none, as in git."""
+    if path.is_symlink():
+        return path.readlink()
+    if path.is_dir():
+        return {inner.name: found for inner in path.iterdir() if (found := _contents(inner))} or None
+    if not path.is_file():
+        return None
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()

@@ -14,8 +14,7 @@ from typing import Any
 
 import tomli_w
 
-from leaderboard.entries.boards import Board
-from leaderboard.entries.config import Config
+from leaderboard.entries.config import Board, Config
 from leaderboard.entries.reported import read_reported
 from leaderboard.entries.submissions import FORMAT_VERSION, METADATA, read_submission, read_submissions
 from leaderboard.entries.values import SAFE_NAME, slug

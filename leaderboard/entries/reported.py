@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from leaderboard.entries.boards import Board
+from leaderboard.entries.config import Board
 from leaderboard.entries.values import web_address
 from qrcd_eval import QrcdError
 from qrcd_eval.io import read_text

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from leaderboard.entries.boards import Board
+from leaderboard.entries.config import Board
 from leaderboard.entries.values import SAFE_NAME, take_address
 from qrcd_eval import QrcdError
 from qrcd_eval.data import Source, at_hand, fetch

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from leaderboard.entries.boards import Board
+from leaderboard.entries.config import Board
 from leaderboard.entries.submissions import Submission
 
 RECORD = "record.json"

@@ -12,8 +12,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from leaderboard.entries.boards import Board
-from leaderboard.entries.config import Config
+from leaderboard.entries.config import Board, Config
 from leaderboard.entries.reported import published_forms
 from leaderboard.entries.submissions import Submission
 from leaderboard.scores.standings import Entrant, Row, Standings

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Barrier, BrokenBarrierError
 
-from leaderboard.cli.accept import accept
-from leaderboard.contest.register import Register
+from leaderboard.cli.entering import accept
+from leaderboard.entries.register import Register
 from tests.support import example, leaderboard, write
 
 

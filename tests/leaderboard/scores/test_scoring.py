@@ -11,8 +11,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from leaderboard.codabench import score as program
-from leaderboard.codabench.bundle import reference_data
+from leaderboard.contest import scorer as program
+from leaderboard.contest.codabench import reference_data
 from leaderboard.entries.config import read_config
 from leaderboard.scores.pipeline import assess
 from qrcd_eval import QrcdError

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
+import io
 import json
 import shlex
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 import yaml
 
-from leaderboard.codabench.archives import installed, own_wheel, zipped
-from leaderboard.entries.boards import Board
-from leaderboard.entries.config import Config
+from leaderboard.entries.config import Board, Config
 from leaderboard.entries.values import shown_time
-from leaderboard.scores import secrecy
+from leaderboard.scores.gaps import given_away, input_faults
 from qrcd_eval import QrcdError
 from qrcd_eval.data import Source, fetch
 from qrcd_eval.findings import NotSupportedError
@@ -39,7 +43,7 @@ def bundled(config: Config, board: Board, now: datetime) -> bytes:
     wheel, content = own_wheel()
     program = {
         "metadata.yaml": _yaml({"command": _COMMAND}),
-        "score.py": (_HERE / "score.py").read_bytes(),
+        "score.py": (_HERE / "scorer.py").read_bytes(),
         **installed("qrcd-eval", "qrcd_eval"),
         **installed("jsonlines", "jsonlines"),
         **installed("attrs", "attr"),
@@ -47,9 +51,9 @@ def bundled(config: Config, board: Board, now: datetime) -> bytes:
     return zipped(
         {
             "competition.yaml": _yaml(_competition(config, board, now)),
-            "logo.png": (_HERE / "logo.png").read_bytes(),
+            "logo.png": (_HERE / "files/logo.png").read_bytes(),
             "overview.md": _overview(config, board, list(public), wheel, now).encode(),
-            "terms.md": (_HERE / "terms.md").read_bytes(),
+            "terms.md": (_HERE / "files/terms.md").read_bytes(),
             **_under("scoring_program", program),
             **_under("reference_data", _reference(board, public, sealed=board.is_sealed(now))),
             **_under("public_data", public | {wheel: content}),
@@ -149,12 +153,12 @@ def _public(board: Board) -> dict[str, bytes]:
     if board.segmenter == "farasa":
         raise QrcdError(f"{board.name} is scored with Farasa, which needs Java, so it can't be bundled.")
     board.gold.check_scorable()
-    if fault := next(secrecy.input_faults(board), None):
+    if fault := next(input_faults(board), None):
         raise QrcdError(fault)
     named = None if board.gold_file else SPLITS[board.name]
     given = board.input_file or board.gold_file or fetch(SPLITS[board.name].input)
     suffix, content = given.suffix, read_bytes(given)
-    if secrecy.given_away(board.load(given)):
+    if given_away(board.load(given)):
         content = board.task.input_of(TextFile.read(given))[0].encode()
         suffix = ".jsonl" if content.startswith(b"{") else ".tsv"
     return {f"input{suffix}": content} | _fetched(*(named.others if named else ()), *board.task.needs)
@@ -200,3 +204,51 @@ def _under(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
 
 def _yaml(content: Mapping[str, object]) -> bytes:
     return yaml.safe_dump(content, allow_unicode=True, sort_keys=False, encoding="utf-8")
+
+
+_OF_THE_INSTALLER = ("INSTALLER", "RECORD", "REQUESTED", "direct_url.json", "uv_cache.json")
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """The same files give the same bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def installed(distribution: str, *packages: str) -> dict[str, bytes]:
+    """These packages as they are imported here, with their distribution's metadata and licence."""
+    try:
+        listed = metadata.files(distribution) or []
+    except metadata.PackageNotFoundError:
+        raise QrcdError(f"{distribution} is to be copied, so it must be installed with pip.") from None
+    files = {
+        file.as_posix(): file.read_binary()
+        for file in listed
+        if file.parts[0].endswith(".dist-info") and file.name not in _OF_THE_INSTALLER
+    }
+    for package in packages:
+        spec = find_spec(package)
+        assert spec and spec.origin
+        folder = Path(spec.origin).parent
+        for path in folder.rglob("*"):
+            if path.is_file() and path.parent.name != "__pycache__":
+                files[path.relative_to(folder.parent).as_posix()] = path.read_bytes()
+    return files
+
+
+def own_wheel() -> tuple[str, bytes]:
+    """The name and content of a wheel of this very program."""
+    files = installed("qrcd-eval", "qrcd_eval", "baselines", "leaderboard")
+    stem = f"qrcd_eval-{metadata.version('qrcd-eval')}"
+    record = f"{stem}.dist-info/RECORD"
+    lines = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in sorted(files.items())]
+    return f"{stem}-py3-none-any.whl", zipped(files | {record: "".join([*lines, f"{record},,\n"]).encode()})
+
+
+def _digest(data: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

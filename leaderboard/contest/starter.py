@@ -11,9 +11,8 @@ from pathlib import Path
 
 import tomli_w
 
-from leaderboard.codabench.archives import own_wheel
-from leaderboard.contest import register
-from leaderboard.entries import config, submissions, values
+from leaderboard.contest.codabench import own_wheel
+from leaderboard.entries import config, register, submissions, values
 from leaderboard.scores.record import format_record
 from qrcd_eval import Pair, QrcdError, load_split
 from qrcd_eval.io import read_bytes, write_file

@@ -1,1 +1,0 @@
-"""What `leaderboard init` writes."""
