@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 
 from qrcd_eval import terminal
-from qrcd_eval.api.loading import load_gold, load_split, task_of_gold
+from qrcd_eval.api.loading import load_gold, load_split
 from qrcd_eval.cli import options
 from qrcd_eval.cli.choosing import selector
 from qrcd_eval.data import Source, at_hand, data_folder, location
 from qrcd_eval.data import fetch as fetch_source
 from qrcd_eval.findings import QrcdError
-from qrcd_eval.io import TextFile, check_output, write_file
-from qrcd_eval.registry import SOURCES, SPLITS, TASKS
+from qrcd_eval.gold import check_gold, input_of
+from qrcd_eval.io import check_output, write_file
+from qrcd_eval.registry import SOURCES, SPLITS, TASKS, task_of
 from qrcd_eval.report.tables import Format, Table
 from qrcd_eval.terminal import show
 from qrcd_eval.wording import counted
@@ -85,12 +86,12 @@ def describe(name: Annotated[str, typer.Argument(metavar="SPLIT", help="A split,
 
 @app.command()
 def build(
-    sheet: Annotated[
+    file: Annotated[
         str,
         typer.Argument(
-            metavar="SHEET",
-            help="CSV with the columns question, sura, verses (or from and to) and answer; "
-            "also qid, annotator and occurrence if you like.",
+            metavar="FILE",
+            help="An .xlsx or CSV file with the columns question, sura, verses (or from and to) and answer; "
+            "also id, annotator and occurrence if you like.",
         ),
     ],
     out: Annotated[Path, typer.Option("-o", "--out", metavar="GOLD", help="The reading gold to write.")],
@@ -99,10 +100,11 @@ def build(
     questions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the questions, as input for retrieval.")
     ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="One of a workbook's sheets.")] = None,
 ) -> None:
     """For organisers: turn a sheet of annotations into gold, with the Qur'an's exact text."""
-    from qrcd_eval.gold.agreement import agreement_table
     from qrcd_eval.gold.building import Draft
+    from qrcd_eval.gold.sheet import read_sheet
     from qrcd_eval.tasks.reading.splits import reading_edition
 
     wanted = [(out, Draft.as_gold), (qrels, Draft.as_qrels), (questions, Draft.as_questions)]
@@ -110,29 +112,28 @@ def build(
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
         raise typer.BadParameter("give -o, --qrels and --questions a file each.")
     for path, _ in outputs:
-        check_output(path, [sheet, *map(location, SOURCES.values())])
-    draft = Draft(sheet, reading_edition(edition))
-    for severity, remarks in ("warning", draft.warnings), ("error", draft.faults):
-        for row, text in remarks:
-            terminal.warn(f"{sheet}, row {row}: {text}", severity)
-    if draft.faults:
-        raise QrcdError(
-            f"{counted(len(draft.faults), 'row')} of {sheet} must be mended. Nothing was written."
-        )
-    pairs = [entry.pair for entry in draft.kept()]
-    if not any(pair.answers for pair in pairs):
-        raise QrcdError(f"No row of {sheet} has an answer, so it makes no gold. Nothing was written.")
+        check_output(path, [file, *map(location, SOURCES.values())])
+    annotations, faults, warnings = read_sheet(file, sheet)
+    draft = Draft(annotations, reading_edition(edition))
+    faults += draft.faults
+    for severity, remarks in ("warning", warnings + draft.warnings), ("error", faults):
+        for row, text in sorted(remarks):
+            terminal.warn(f"{file}, row {row}: {text}", severity)
+    if faults:
+        raise QrcdError(f"{counted(len(faults), 'row')} of {file} must be mended. Nothing was written.")
+    answers = [len(passage.pair.answers) for passage in draft.kept]
+    if not any(answers):
+        raise QrcdError(f"No row of {file} has an answer, so it makes no gold. Nothing was written.")
     for path, content in outputs:
         write_file(path, content(draft))
     terminal.note(
-        f"Wrote {', '.join(str(path) for path, _ in outputs)}: "
-        f"{counted(len({pair.question_id for pair in pairs}), 'question')}, {counted(len(pairs), 'pair')} "
-        f"({sum(not pair.answers for pair in pairs):,} with no answer) "
-        f"and {counted(sum(len(pair.answers) for pair in pairs), 'answer')}, for the {edition} rules."
+        f"Wrote {', '.join(str(path) for path, _ in outputs)}: {counted(len(draft.questions), 'question')}, "
+        f"{counted(len(answers), 'pair')} ({answers.count(0):,} with no answer) "
+        f"and {counted(sum(answers), 'answer')}, for the {edition} rules."
     )
-    if (agreement := agreement_table(draft.pairs.values())).rows:
+    if (agreement := draft.agreement()).rows:
         show(agreement, Format.table)
-    elif any(first.annotator for first in draft.questions.values()):
+    elif annotations[0].annotator:
         terminal.note("No pair has two annotators, so their agreement cannot be measured.")
 
 
@@ -146,12 +147,10 @@ def check(
 ) -> None:
     """For organisers: check a gold file's ids, questions, answers and passages."""
     choice = selector(None, gold, edition, segmenter, jar, collection=collection)
-    file = TextFile.read(gold)
-    task = task_of_gold(file, edition)
-    rules, items, faults, warnings = task.inspect_gold(file, choice.settings(task))
+    rules, items, faults, warnings = check_gold(gold, edition, choice.segmenter, choice.collection)
     for line in (*faults, *(f"warning: {warning}" for warning in warnings)):
         terminal.say(line)
-    counts = f"{counted(items, task.item)}, {counted(len(faults), 'fault')}"
+    counts = f"{counted(items, task_of(rules).item)}, {counted(len(faults), 'fault')}"
     counts += f" and {counted(len(warnings), 'warning')}" if warnings else ""
     terminal.say(f"{gold}: {counts} under the {rules.name} rules.", "bold red" if faults else "bold green")
     raise typer.Exit(1 if faults else 0)
@@ -166,8 +165,6 @@ def write_input(
     ] = None,
 ) -> None:
     """For organisers: write a gold file without its answers, for systems to predict on."""
-    file = TextFile.read(gold)
-    task = task_of_gold(file, edition)
-    text, items = task.input_of(file)
+    text, items = input_of(gold, edition)
     write_file(out, text, inputs=[gold])
-    terminal.note(f"Wrote {counted(items, task.item)} without answers to {out}.")
+    terminal.note(f"Wrote {counted(items, 'line')} without answers to {out}.")

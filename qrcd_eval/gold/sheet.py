@@ -1,29 +1,30 @@
-"""Reading a sheet of annotations, as Excel and Google Sheets save one: a row for each answer."""
+"""Reading a sheet of annotations, from a workbook or a CSV file: a row for each answer."""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from zipfile import ZipFile
 
-from qrcd_eval.arabic.letters import skeleton
+from qrcd_eval.arabic.letters import INVISIBLE, skeleton
 from qrcd_eval.findings import QrcdError
-from qrcd_eval.io import PathLike, read_text
+from qrcd_eval.io import FileError, PathLike, Row, TextFile, csv_table, read_bytes
 from qrcd_eval.quran.citations import find_citations
 from qrcd_eval.quran.text import Reference
 from qrcd_eval.wording import quote
 
 MAX_ROWS = 50_000
-_HEADER_WITHIN = 20
-"""Rows of titles and notes may stand above it."""
+MAX_UNPACKED = 64 * 2**20
 _HEADINGS = {
     "qid": "qid, question id, question number, question no, رقم السؤال",
+    "id": "id, no, number, رقم, الرقم",
     "question": "question, question text, السؤال",
     "sura": "sura, surah, chapter, sura number, surah number, السورة, رقم السورة",
     "verses": "verses, verse, ayat, ayah, aya, الآيات, الآية",
@@ -31,13 +32,21 @@ _HEADINGS = {
     "to": "to, last, to verse, last verse, إلى, إلى الآية",
     "answer": "answer, answers, answer text, الإجابة, الجواب",
     "occurrence": "occurrence, الموضع",
-    "annotator": "annotator, annotator id, المقيم",
+    "annotator": "annotator, annotator id, المقيم, المحكم",
 }
 _COLUMNS = {skeleton(name): column for column, names in _HEADINGS.items() for name in names.split(",")}
+_NEEDED = "question, sura, verses (or from and to) and answer"
 _NUMBER = re.compile(r"'?(\d{1,9})(?:[.,]0+)?")
 _RANGE = re.compile(r"'?(?:(\d{1,3}) ?: ?)?(\d{1,3})(?: ?[-‐‑–—−] ?(\d{1,3}))?(?:[.,]0+)?")
-_DATE = re.compile(r"\d+([-/.])\d+\1\d+.*|\d+/\d+|\d+[- ][^\W\d]{3,}.*|[^\W\d]{3,}[- ]\d+|\d{5}|0\d-\d+")
-_UNSEEN = re.compile("[\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+_DATE = re.compile(r"\d+([-/.:])\d+\1\d+.*|\d+/\d+|\d+[- ][^\W\d]{3,}.*|[^\W\d]{3,}[- ]\d+|\d{5}|0\d-\d+")
+_UNCOMPUTED, _STRUCK = "\0formula", "\0struck"
+_DAMAGE = {
+    _UNCOMPUTED: "is a formula without a result. Open the workbook in a spreadsheet program, and save it",
+    _STRUCK: "is struck through. Delete the row, or remove the stroke",
+    r"\?\?\?|\ufffd": "has letters that were lost in saving. Name the .xlsx file itself",
+    r"^#[A-Z/0]+[!?]?$|[\x00-\x08\x0e-\x1f\x7f]": "has an error code or a control character. Type it again",
+    r"\n.*(\d[,;\t|]|[,;\t|]\d)": "runs on into the next rows. Close its quotation mark",
+}
 
 
 class Remark(NamedTuple):
@@ -46,110 +55,153 @@ class Remark(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Annotation:
+class Annotation(NamedTuple):
     row: int
     question_id: str
     """Empty where the sheet does not number its questions."""
     question: str
-    verses: Reference
+    verses: Reference | None
+    """None says that no passage answers the question."""
     answer: str
-    """As it was typed. Empty says that these verses hold no answer."""
+    """As it was typed. Empty says that the verses hold no answer."""
     occurrence: int | None
     annotator: str
 
 
-def read_sheet(path: PathLike) -> tuple[list[Annotation], list[Remark]]:
-    """The rows that can be read, and what is wrong with the others."""
-    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise QrcdError(f'{path} is a workbook. Save its sheet as "CSV UTF-8", and name that file.')
-    text = read_text(path)
-    delimiter, start, header = _header(path, text)
+def read_sheet(path: PathLike, name: str | None) -> tuple[list[Annotation], list[Remark], list[Remark]]:
+    """The rows that can be read, the faults of the others, and warnings. `name` picks a workbook's sheet."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise FileError(path, "save it as .xlsx, and name that file")
+    if not (rows := _workbook_rows(path, name) if suffix in (".xlsx", ".xlsm") else _csv_rows(path)):
+        raise QrcdError(f"{path} has no header in its first ten rows. It needs the columns {_NEEDED}.")
+    if not 1 < len(rows) <= MAX_ROWS + 1:
+        raise QrcdError(f"{path} has no rows below its header, or more than the limit of {MAX_ROWS:,}.")
+    header, columns = rows[0], _columns(path, rows[0])
     annotations, faults = [], []
-    for row, cells in islice(_rows(path, text, delimiter), start, None):
-        if not any(cells) or set(_columns(cells)) | {""} == {*header, ""}:
-            continue
+    for row, cells in (row for row in rows if row.cells[: len(columns)] != header.cells[: len(columns)]):
         try:
-            if any(cells[len(header) :]):
-                raise QrcdError(
-                    f'it has more cells than the header. Put "…" around a text with {delimiter!r}.'
-                )
-            annotations.append(
-                _annotation(row, dict(zip(header, [*cells, *[""] * len(header)], strict=False)))
-            )
+            annotations.append(_annotation(row, _by_column(columns, cells)))
         except QrcdError as error:
             faults.append(Remark(row, error.worded("shell")))
-    if not annotations and not faults:
-        raise QrcdError(f"{path} has no rows below its header.")
-    return annotations, faults
+    unread = [cell for cell, column in zip(header.cells, columns, strict=False) if cell and not column]
+    return annotations, faults, [Remark(header.line, f"the column {quote(c)} is not read.") for c in unread]
 
 
-def _rows(
-    path: PathLike, text: str, delimiter: str, *, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    row = 0
-    cells = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+def _csv_rows(path: PathLike) -> list[Row]:
+    """The header and what follows. A cell of several lines is still one row."""
+    rows, breaks = [], 0
+    if table := csv_table(TextFile.read(path), _is_header):
+        for line, cells in table[0], *islice(table[1], MAX_ROWS + 1):
+            rows.append(Row(line - breaks, cells))
+            breaks += "".join(cells).count("\n")
+    return rows
+
+
+def _workbook_rows(path: PathLike, name: str | None) -> list[Row]:
+    from openpyxl import load_workbook
+
+    data = BytesIO(read_bytes(path))
     try:
-        for row, typed in enumerate(cells, 1):
-            if row > MAX_ROWS:
-                raise QrcdError(f"{path} has more rows than the limit of {MAX_ROWS:,}. Split it.")
-            if strict and any(delimiter in line for cell in typed for line in _swallowed(cell)):
-                raise csv.Error("a cell runs on into the next rows")
-            yield row, [" ".join(unicodedata.normalize("NFC", _UNSEEN.sub("", c)).split()) for c in typed]
-    except csv.Error as error:
-        if strict:
-            raise QrcdError(f"{path}, near row {row}: {error}. Is a quotation mark left open?") from None
-
-
-def _swallowed(cell: str) -> list[str]:
-    """The further lines of a cell that have numbers, as a row has and a wrapped text has not."""
-    return [line for line in cell.split("\n")[1:] if re.search(r"\d[,;\t|]|[,;\t|]\d", line)]
-
-
-def _columns(cells: Sequence[str]) -> list[str]:
-    """A column that is not ours has no name."""
-    return [_COLUMNS.get(skeleton(cell).casefold(), "") for cell in cells]
-
-
-def _header(path: PathLike, text: str) -> tuple[str, int, list[str]]:
-    """The delimiter and the row that give the most known headings, and the columns' names."""
-    delimiter, row, header = max(
-        (
-            (delimiter, row, _columns(cells))
-            for delimiter in ",;\t|"
-            for row, cells in islice(_rows(path, text, delimiter, strict=False), _HEADER_WITHIN)
-        ),
-        key=lambda found: len(set(found[2]) - {""}),
-        default=(",", 0, []),
-    )
-    needed = ["question", "sura", *(["from", "to"] if {"from", "to"} & {*header} else ["verses"]), "answer"]
-    if missing := [column for column in needed if column not in header]:
+        if sum(part.file_size for part in ZipFile(data).infolist()) > MAX_UNPACKED:
+            raise FileError(path, "it unpacks to more than the limit of 64 MiB; copy the sheet to a new file")
+        with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which do not matter here
+            values, formulas = (load_workbook(data, read_only=True, data_only=only) for only in (True, False))
+            sheets = [s for s in values if (s.title == name if name else s.sheet_state == "visible")]
+            found = {s.title: rows for s in sheets if (rows := _sheet_rows(s, formulas[s.title]))}
+    except QrcdError:
+        raise
+    except Exception:  # openpyxl has no error of its own for a damaged file
+        raise FileError(path, "it is no workbook, or is damaged or has a password; save it again") from None
+    if len(found) > 1 or not sheets:
         raise QrcdError(
-            f"{path} has no column named {' or '.join(missing)}. Its header needs question, sura, verses "
-            "(or from and to) and answer, and may have qid, annotator and occurrence."
+            f"{path} has the sheets {', '.join(found or values.sheetnames)}. Give one as --sheet."
         )
-    if twice := [column for column in _HEADINGS if header.count(column) > 1]:
-        raise QrcdError(f"{path}, row {row}: two columns give the {twice[0]}. Rename or remove one.")
-    if {"verses", "from"} <= {*header}:
-        raise QrcdError(f"{path}, row {row}: give either the column verses, or from and to, not both.")
-    return delimiter, row, header
+    return next(iter(found.values()), [])
+
+
+def _sheet_rows(sheet: Any, formulas: Any) -> list[Row]:
+    """The header and what follows. A merged cell counts in each of its rows that is not otherwise empty."""
+    from openpyxl.utils import range_boundaries
+
+    sheet.reset_dimensions()  # some programs record a wrong size
+    formulas.reset_dimensions()
+    texts = (list(map(_cell, *both)) for both in zip(sheet.rows, formulas.rows, strict=True))
+    filled = ((row, cells) for row, cells in enumerate(texts, 1) if any(cells))
+    header = next((Row(*row) for row in islice(filled, 10) if _is_header(row[1])), None)
+    if header is None:
+        return []
+    width = len(header.cells)
+    rows = {row: cells + [""] * (width - len(cells)) for row, cells in islice(filled, MAX_ROWS + 1)}
+    # openpyxl lists merged cells only if it loads the whole grid, empty cells and all.
+    for merged in re.findall(rb'mergeCell ref="(\w+:\w+)"', sheet._get_source().read()):
+        left, top, right, bottom = range_boundaries(merged.decode())
+        for row in rows.keys() & range(top, bottom + 1) if top in rows and left <= width else ():
+            rows[row][left - 1 : min(right, width)] = [rows[top][left - 1]] * (min(right, width) - left + 1)
+    return [header, *map(Row._make, rows.items())]
+
+
+def _cell(cell: Any, written: Any) -> str:
+    """A formula gives its stored result, which may be the empty text. Dates and times become text."""
+    if cell.value is None:
+        return _UNCOMPUTED if written.data_type == "f" and cell.data_type != "str" else ""
+    return _STRUCK if cell.font.strike else str(cell.value).replace("_x000D_", "").strip()
+
+
+def _column(heading: str) -> str:
+    """Empty for a column that is not ours. `answer 2` is an answer, so that it is not passed over."""
+    return _COLUMNS.get(re.sub(r"\d+$", "", skeleton(heading).casefold()), "")
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return len(set(map(_column, cells)) - {""}) > 1
+
+
+def _columns(path: PathLike, header: Row) -> list[str]:
+    """Up to the last heading. Beside a column for the question's number, `id` is the row's."""
+    columns = list(map(_column, header.cells))[: max(at for at, c in enumerate(header.cells, 1) if c)]
+    columns = [{"id": "" if "qid" in columns else "qid"}.get(column, column) for column in columns]
+    needed = ["question", "sura", *(["from", "to"] if {"from", "to"} & {*columns} else ["verses"]), "answer"]
+    if missing := [column for column in needed if column not in columns]:
+        fault = f"no column is named {' or '.join(missing)}. The header needs {_NEEDED}"
+    elif twice := [column for column in _HEADINGS if columns.count(column) > 1]:
+        fault = f"two columns give the {twice[0]}. Keep one, and give each answer its own row"
+    elif {"verses", "from"} <= {*columns}:
+        fault = "give either the column verses, or from and to, not both"
+    else:
+        return columns
+    raise QrcdError(f"{path}, row {header.line}: {fault}.")
+
+
+def _by_column(columns: Sequence[str], row: Sequence[str]) -> dict[str, str]:
+    if any(row[len(columns) :]):
+        raise QrcdError('it has more cells than the header. Add a heading, or put "…" around a split text.')
+    cells = dict.fromkeys(filter(None, columns), "")
+    for column, typed in zip(columns, row, strict=False):
+        text = re.sub(f"[{INVISIBLE}]", "", typed)
+        for pattern, damage in _DAMAGE.items() if column else ():
+            if re.search(pattern, text):
+                raise QrcdError(f"its {column} {damage}.")
+        cells[column] = " ".join(unicodedata.normalize("NFC", text).split())
+    if len(row) < len(columns) and not cells["answer"]:
+        raise QrcdError(f'it has {len(row)} of {len(columns)} cells. For "no answer", give an empty one.')
+    return cells
 
 
 def _annotation(row: int, cells: Mapping[str, str]) -> Annotation:
-    if any(re.search(r"\?\?\?|\ufffd", cells[name]) for name in ("question", "answer")):
-        raise QrcdError('its Arabic letters were lost in saving. Save the workbook again, as "CSV UTF-8".')
-    if re.search(r"^#[A-Z/0]+[!?]?$|[\x00-\x1f\x7f]", cells["question"]):
-        raise QrcdError(f"the question {quote(cells['question'])} has an error code or a control character.")
-    filled = ("qid", "question", "sura", "verses", "from", "annotator")
-    if empty := [name for name in filled if cells.get(name) == ""]:
+    has_passage = any(cells.get(column) for column in ("sura", "verses", "from", "to", "answer"))
+    filled = ["qid", "question", "annotator", *(["sura", "verses", "from"] if has_passage else [])]
+    if empty := [column for column in filled if column in cells and not skeleton(cells[column])]:
         raise QrcdError(
-            f"it has no {', '.join(empty)}. Fill in every row; a merged cell fills only its first."
+            f"it has no {', '.join(empty)}. Fill in every row; CSV loses what a merged cell holds."
         )
+    if not (has_passage or "qid" in cells or re.search("[?؟]", cells["question"])):
+        raise QrcdError("it has no passage and no question mark. Delete it, or end its question with one.")
     return Annotation(
         row,
         str(_number(cells, "qid")) if "qid" in cells else "",
         cells["question"],
-        _verses(cells),
+        _verses(cells) if has_passage else None,
         cells["answer"],
         _number(cells, "occurrence") if cells.get("occurrence") else None,
         cells.get("annotator", ""),
@@ -164,9 +216,9 @@ def _number(cells: Mapping[str, str], column: str) -> int:
 
 def _sura(cells: Mapping[str, str]) -> int:
     """By its number or its name."""
-    if re.search(r"\d", cells["sura"]):
+    with suppress(QrcdError):
         return _number(cells, "sura")
-    for text in cells["sura"], f"سورة {cells['sura']}":
+    for text in () if re.search(r"\d", cells["sura"]) else (cells["sura"], f"سورة {cells['sura']}"):
         for start, end, sura, *_ in find_citations(text):
             if sura and (start, end) == (0, len(text)):
                 return sura
@@ -180,7 +232,7 @@ def _verses(cells: Mapping[str, str]) -> Reference:
     typed = cells["verses"]
     if _DATE.fullmatch(typed):
         raise QrcdError(
-            f"the verses {quote(typed)} look like a date, which a spreadsheet makes of 1-5. "
+            f"the verses {quote(typed)} look like a date or time, which a spreadsheet makes of 1-5 or 2:30. "
             "Format that column as text and type them again, or use the columns from and to."
         )
     if not (parts := _RANGE.fullmatch(typed)) or int(parts[1] or sura) != sura:

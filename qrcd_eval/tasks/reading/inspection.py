@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from operator import eq
 
 from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.findings import DataUnavailableError, QrcdError
+from qrcd_eval.findings import QrcdError
 from qrcd_eval.model import AnyTask, GoldReport, Settings
 from qrcd_eval.quran.alignment import align
 from qrcd_eval.quran.text import SURA_LENGTHS, NoSuchVersesError, Quran, Reference, load_quran
@@ -18,7 +18,9 @@ from qrcd_eval.tasks.reading.pairs import GoldAnswer, Pair
 from qrcd_eval.tasks.reading.splits import edition_of_gold, make_split
 from qrcd_eval.wording import quote
 
-_ID = re.compile(r"([0-9]{1,3}:[0-9]{1,3}-[0-9]{1,3})_[0-9]+")
+_ID = re.compile(r"(([0-9]{1,3}):([0-9]{1,3})-[0-9]{1,3})_[0-9]+")
+_Word = tuple[str, str, int, int]
+"""The question that it answers, its sura and verse, and its number there."""
 
 
 def describe(pairs: Collection[Pair]) -> dict[str, int]:
@@ -37,16 +39,13 @@ def describe(pairs: Collection[Pair]) -> dict[str, int]:
 def inspect(task: AnyTask, gold: GoldFile, settings: Settings) -> GoldReport:
     pairs, edition = gold.pairs.values(), edition_of_gold(gold, settings.edition)
     faults = [*_of_ids(pairs), *(fault for pair in pairs for fault in _of_answers(pair, settings.segmenter))]
-    warnings = []
+    warnings = list(_of_overlaps(pairs, settings.segmenter)) if edition.positional else []
     if not edition.abstains:
         faults += _of_an_edition_that_always_answers(pairs, guessed=settings.edition is None)
-    if edition.positional:
-        warnings += [f"{p.pq_id}: {why}" for p in pairs for *_, why in overlapping(p, settings.segmenter)]
-    try:
-        for is_fault, remark in _of_passages(pairs, load_quran()):
-            (faults if is_fault else warnings).append(remark)
-    except DataUnavailableError as error:
-        warnings.append(f"The passages were NOT compared with the Qur'an's text. {error.message}")
+    if not edition.positional and edition_of_gold(gold).positional:
+        faults.append(f"It is gold for 2023, but would be scored as {edition.name}'s. Make the edition 2023.")
+    for is_fault, remark in _of_passages(pairs, load_quran()):
+        (faults if is_fault else warnings).append(remark)
     try:
         make_split(task, str(gold.path), gold, settings).check_scorable()
     except QrcdError as error:
@@ -54,21 +53,45 @@ def inspect(task: AnyTask, gold: GoldFile, settings: Settings) -> GoldReport:
     return GoldReport(edition, len(pairs), faults, warnings)
 
 
-def overlapping(pair: Pair, segmenter: Segmenter) -> Iterator[tuple[GoldAnswer, GoldAnswer, str]]:
-    """Answers that share a word with an earlier one of other terms, and how that harms a score."""
-    misplaced = set(pair.misplaced_answers())
-    placed = [(pair.tokens.holding(*a.characters), a) for a in pair.answers if a not in misplaced]
-    reach, longest = -1, None
-    for (first, last), answer in sorted(placed, key=lambda entry: (entry[0][0], -entry[0][1])):
-        if longest and first <= reach and segmenter.terms(answer.text) != segmenter.terms(longest.text):
-            how = "lies inside" if last <= reach else "overlaps"
-            why = (
-                f"{quote(answer.text)} {how} {quote(longest.text)}. "
-                "They count as two answers, so an exact answer can earn only half of the two. Keep one."
+def linked(pairs: Iterable[Pair], segmenter: Segmenter) -> list[list[tuple[Pair, GoldAnswer]]]:
+    """The answers in groups: those of one question that share a word with a term, in whichever passages."""
+    placed = [(*ends, pair, answer) for pair in pairs for answer, ends in _ends(pair, segmenter)]
+    groups: list[list[tuple[Pair, GoldAnswer]]] = []
+    reach: _Word = ("", "", -1, -1)
+    for first, last, pair, answer in sorted(placed, key=lambda entry: entry[:2]):
+        if first > reach:
+            groups.append([])
+        groups[-1].append((pair, answer))
+        reach = max(reach, last)
+    return groups
+
+
+def _ends(pair: Pair, segmenter: Segmenter) -> Iterator[tuple[GoldAnswer, tuple[_Word, _Word]]]:
+    """Each answer's first and last word with a term. A passage that names no verses stands alone."""
+    parts, tokens = _ID.fullmatch(pair.pq_id), pair.passage.split()
+    sura, verse = (parts[2], int(parts[3])) if parts else (pair.pq_id, 0)
+    words, number = [], 0
+    for token in tokens:
+        words.append((pair.question_id, sura, verse, number))
+        verse, number = (verse + 1, 0) if token.endswith(".") else (verse, number + 1)
+    for answer in dict.fromkeys(pair.answers):
+        first, last = pair.tokens.holding(*answer.characters)
+        if pair.passage.startswith(answer.text, answer.start_char) and (
+            own := [words[at] for at in range(first, last + 1) if tokens and segmenter.terms(tokens[at])]
+        ):
+            yield answer, (own[0], own[-1])
+
+
+def _of_overlaps(pairs: Iterable[Pair], segmenter: Segmenter) -> Iterator[str]:
+    for (pair, answer), *others in linked(pairs, segmenter):
+        for twin, other in [o for o in others if segmenter.terms(o[1].text) != segmenter.terms(answer.text)][
+            :1
+        ]:
+            where, who = ("", "") if twin is pair else (f" of {twin.pq_id}", " in the whole task")
+            yield (
+                f"{pair.pq_id}: {quote(answer.text)} overlaps {quote(other.text)}{where}. They count as two "
+                f"answers{who}, so an exact answer can earn only half of the two. Keep one."
             )
-            yield longest, answer, why
-        if last > reach:
-            reach, longest = last, answer
 
 
 def _verses(pair: Pair) -> Reference:
