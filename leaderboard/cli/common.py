@@ -21,12 +21,9 @@ DEFAULT_CONFIG = Path("leaderboard.toml")
 
 def _time(text: str) -> datetime:
     try:
-        time = datetime.fromisoformat(text)
-    except ValueError:
-        raise typer.BadParameter(f"give a time such as {values.EXAMPLE_TIME}.") from None
-    if problem := values.time_fault(time):
-        raise typer.BadParameter(f"it {problem}.")
-    return time
+        return values.parse_time(text)
+    except ValueError as error:
+        raise typer.BadParameter(f"it {error}.") from None
 
 
 NowOption = Annotated[

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
@@ -32,7 +31,7 @@ def add(
     system: Annotated[str, typer.Option(help="The system's name.")],
     description: Annotated[str | None, typer.Option(help="What the system is.")] = None,
     command: Annotated[
-        str | None, typer.Option(help="The command that made the runs. Shown, never run.")
+        list[str] | None, typer.Option(help="The command that made a run. Give one for each, in order.")
     ] = None,
     link: Annotated[
         list[str] | None, typer.Option(metavar="NAME=URL", help="Such as paper=https://… Repeatable.")
@@ -68,12 +67,14 @@ def add(
         raise typer.BadParameter(
             "--split, --url and --reported-as describe one run; add the runs one by one."
         )
+    if command and len(command) not in (1, len(runs)):
+        raise typer.BadParameter("give one for each run.", param_hint="--command")
     if any("=" not in item for item in link or ()):
         raise typer.BadParameter("give NAME=URL, such as paper=https://example.org.", param_hint="--link")
     settings = read_config(config)
     entries: dict[str, dict[str, str]] = {}
     files = {"record.json": read_bytes(record)} if record else {}
-    for run in runs:
+    for at, run in enumerate(runs):
         board = intake.board_for(run, settings, split)
         if board.name in entries:
             raise QrcdError(f"{run} is a second run for {board.name}. Add it as a system of its own.")
@@ -90,7 +91,11 @@ def add(
         if reported_as:
             intake.check_claim(run, board, settings, reported_as)
         entry, stored = intake.run_entry(run, board, url)
-        entries[board.name] = entry | ({"reported_as": reported_as} if reported_as else {})
+        told = {
+            "reported_as": reported_as,
+            "command": command[at] if command and len(command) == len(runs) else None,
+        }
+        entries[board.name] = entry | {key: value for key, value in told.items() if value}
         files |= stored
     metadata = {
         "team": team,
@@ -98,7 +103,7 @@ def add(
         "kind": kind and kind.value,
         "date": date and date.date(),
         "description": description,
-        "command": command,
+        "command": command[0] if command and len(command) < len(runs) else None,
         "extra_data": extra_data or None,
         "outside_text": outside_text or None,
         "after_task": after_task or None,
@@ -182,7 +187,7 @@ def _from_github(accepted: Config, config: Path, commit: str, now: datetime) -> 
     request = open_at(commit)
     place = config.parent / os.path.relpath(accepted.submissions, accepted.path.parent)
     entries = {entry.slug: entry for entry in read_submissions(place, accepted.boards)[0]}
-    changed = changed_folders(accepted, replace(accepted, submissions=place))
+    changed = changed_folders(accepted, accepted.model_copy(update={"submissions": place}))
     with history_of(accepted) as history:
         time = history.origin(request, {name: entries.get(name) for name in changed}, now).time
     proposed = f"Pull request #{request.number} of {request.account} counts from {values.shown_time(time)}."
@@ -215,10 +220,10 @@ def accept(
         else:
             _by_hand(register, [folder.name for folder in folders or ()], author, now or values.present())
         if register == Register.read(settings):
-            terminal.say(f"{settings.register} is up to date.")
+            terminal.say(f"{settings.register_file} is up to date.")
         else:
             register.write()
-            terminal.say(f"Updated {settings.register}; commit it.")
+            terminal.say(f"Updated {settings.register_file}; commit it.")
 
 
 def _replay(register: Register) -> None:

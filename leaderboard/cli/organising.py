@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -70,7 +69,7 @@ def build(
     """Score new and changed runs, write the site, and print the standings."""
     settings = read_config(config)
     if repository and not settings.repository:
-        settings = replace(settings, repository=web_address(repository, "--repository"))
+        settings = settings.model_copy(update={"repository": web_address(repository, "--repository")})
     if out.resolve().is_relative_to(settings.submissions.resolve()):
         raise QrcdError(f"{out} lies among the submissions. Build the site elsewhere.")
     outcome = assess(settings, rescore=False, now=now)

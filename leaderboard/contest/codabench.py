@@ -16,9 +16,8 @@ from pathlib import Path
 
 import yaml
 
-from leaderboard.entries.config import Board, Config
+from leaderboard.entries.config import Board, Config, given_away
 from leaderboard.entries.values import shown_time
-from leaderboard.scores.gaps import given_away, input_faults
 from qrcd_eval import QrcdError
 from qrcd_eval.data import Source, fetch
 from qrcd_eval.findings import NotSupportedError
@@ -153,7 +152,7 @@ def _public(board: Board) -> dict[str, bytes]:
     if board.segmenter == "farasa":
         raise QrcdError(f"{board.name} is scored with Farasa, which needs Java, so it can't be bundled.")
     board.gold.check_scorable()
-    if fault := next(input_faults(board), None):
+    if fault := board.input_fault():
         raise QrcdError(fault)
     named = None if board.gold_file else SPLITS[board.name]
     given = board.input_file or board.gold_file or fetch(SPLITS[board.name].input)

@@ -163,7 +163,7 @@ def maintainers_files(accepted: Config, proposed: Config) -> Iterator[Path]:
     """The changed ones among the files that no team may touch. The settings themselves must be equal."""
     pairs = [
         (accepted.scores, proposed.scores),
-        (accepted.register, proposed.register),
+        (accepted.register_file, proposed.register_file),
         (accepted.reported, proposed.reported),
     ]
     for name in _MACHINERY:

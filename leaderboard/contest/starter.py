@@ -12,7 +12,7 @@ from pathlib import Path
 import tomli_w
 
 from leaderboard.contest.codabench import own_wheel
-from leaderboard.entries import config, register, submissions, values
+from leaderboard.entries import submissions, values
 from leaderboard.scores.record import format_record
 from qrcd_eval import Pair, QrcdError, load_split
 from qrcd_eval.io import read_bytes, write_file
@@ -35,7 +35,7 @@ def repository_files(
     install = shlex.quote(requirement)
     for name in ("proposal.yml", "submissions.yml", "pages.yml"):
         files[f".github/workflows/{name}"] = workflow(name, install)
-    head = {"version": config.FORMAT_VERSION, "title": title, "repository": address, "install": install}
+    head = {"version": 1, "title": title, "repository": address, "install": install}
     head = {key: value for key, value in head.items() if value} | {"maintainers": list(maintainers)}
     closes = now + timedelta(weeks=_WEEKS_OPEN)
     times = {"opens": now, "closes": closes, "reveal": closes + timedelta(days=2)}
@@ -48,7 +48,7 @@ def repository_files(
         "README.md": _template("README.md").format(title=title, install=install, example=_EXAMPLE),
         **_example(now),
         "scores.json": format_record({}),
-        "register.toml": tomli_w.dumps({"version": register.FORMAT_VERSION, "teams": {_TEAM: []}}),
+        "register.toml": tomli_w.dumps({"version": 1, "teams": {_TEAM: []}}),
         "leaderboard.toml": tomli_w.dumps(head) + boards,
     }
 
@@ -85,7 +85,7 @@ def _example(now: datetime) -> dict[str, str]:
     for board, half in halves.items():
         run = {pair.pq_id: [{"answer": pair.passage, "rank": 1, "score": 1.0}] for pair in half}
         files[f"{_EXAMPLE}/{board}.json"] = json.dumps(run, ensure_ascii=False, indent=1) + "\n"
-    entry = {"version": submissions.FORMAT_VERSION, "team": _TEAM, "system": "Whole passage"}
+    entry = {"version": 1, "team": _TEAM, "system": "Whole passage"}
     entry |= {"kind": "baseline", "date": now.date(), "runs": {b: {"file": f"{b}.json"} for b in halves}}
     return files | {f"{_EXAMPLE}/{submissions.METADATA}": tomli_w.dumps(entry)}
 

@@ -1,50 +1,106 @@
-"""A board: one table, and the gold that it is scored against."""
+"""`leaderboard.toml`: the title, where things are, and the boards with the gold that each is scored on."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import fields
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Any, Literal, Self
 
-from leaderboard.entries.values import slug, take_address, take_time
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from leaderboard.entries.values import MAY_BE_EMPTY, Address, Count, Time, slug
 from qrcd_eval import DataUnavailableError, QrcdError, Result, Split, load_gold, load_split
 from qrcd_eval.data import at_hand
+from qrcd_eval.findings import NotSupportedError
+from qrcd_eval.gold import check_gold
 from qrcd_eval.model import AnyTask, Edition, Run
+from qrcd_eval.records import Many, Record
 from qrcd_eval.registry import EDITIONS, SPLITS, task_of
-from qrcd_eval.toml_table import TomlTable
+
+SECRET_RUNS = 10
+"""A secret board's `max_runs` unless it gives one, since every score tells a little about the gold."""
+_MOVED = {f"leaderboard/{name}": f"board/{name}" for name in ("scores.json", "published.tsv")}
+"""This project's own board kept these files inside the package, and its forks' settings may still say so."""
 
 
-@dataclass(frozen=True)
-class Board:
-    name: str
+def _located(name: object, info: ValidationInfo) -> Path:
+    """The context is the path of the settings."""
+    if not isinstance(name, str) or "\0" in name:
+        raise ValueError("must be a path in quotes")
+    given, moved = (Path(str(info.context)).parent / part for part in (name, _MOVED.get(name, name)))
+    return moved if moved.exists() and not given.exists() else given
+
+
+_Place = Annotated[Path, BeforeValidator(_located), Field(validate_default=True)]
+_File = Annotated[Path | None, BeforeValidator(lambda name, info: _located(name, info) if name else None)]
+
+
+class Board(Record):
+    name: str = Field(alias="split")
     title: str
-    edition: Edition
+    edition_name: str = Field("", alias="edition")
     note: str = ""
-    decimals: int = 3
-    gold_file: Path | None = None
+    decimals: Annotated[int, Field(ge=1, le=6)] = 3
+    gold_file: _File = Field(None, alias="gold")
     """The organiser's own. Without one, `name` is one of QRCD's splits."""
-    input_file: Path | None = None
-    secret: bool = False
-    explore: tuple[str, ...] = ()
+    input_file: _File = Field(None, alias="input")
+    secret: bool
+    explore: Many[str] = ()
     """The folders of the systems that the explorer shows."""
-    segmenter: str = "table"
-    opens: datetime | None = None
-    closes: datetime | None = None
-    reveal: datetime | None = None
-    max_runs: int | None = None
-    """For each team."""
-    official_runs: int | None = None
+    segmenter: Literal["table", "farasa", "none"] = "table"
+    opens: Time | None = None
+    closes: Time | None = None
+    reveal: Time | None = None
+    max_runs: Count | None
+    official_runs: Count | None = None
     """How many runs the task ranked, where the published results list fewer."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict):
+            return given
+        name, gold = str(given.get("split")), str(given.get("gold", ""))
+        root = os.path.realpath(Path(str(info.context)).parent)
+        linked = os.path.relpath(os.path.realpath(Path(root, gold.replace("\0", ""))), root)
+        hidden = any("secret" in Path(path.casefold()).parent.parts for path in (gold, linked))
+        secret = bool(given.get("secret", hidden or "input" in given))
+        defaults = {"title": name.replace("/", " "), "secret": secret}
+        return defaults | {"max_runs": SECRET_RUNS if secret else None} | given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not slug(self.name):
+            raise ValueError("split needs some Latin letters or digits, since it names the board's page")
+        if self.gold_file and self.edition_name not in EDITIONS:
+            raise ValueError(f"edition must name the rules for its gold: {' or '.join(EDITIONS)}")
+        if not self.gold_file and self.name not in SPLITS:
+            raise ValueError(f"{self.name} is not one of {', '.join(SPLITS)}, so it needs a gold file")
+        if not self.gold_file and self.edition_name not in ("", self.edition.name):
+            raise ValueError(f"{self.name} has the rules of {self.edition.name}, so leave out edition")
+        if self.opens and any(time and time <= self.opens for time in (self.closes, self.reveal)):
+            raise ValueError("closes and reveal must come after opens")
+        if self.secret and self.gold_file and not self.input_file:
+            raise ValueError(
+                "its gold is secret, so it needs an input file to validate runs, which `qrcd-eval data "
+                "input` writes. To publish the gold, set secret = false"
+            )
+        return self
 
     def is_sealed(self, now: datetime) -> bool:
         return self.reveal is not None and now < self.reveal
 
     def is_closed(self, now: datetime) -> bool:
         return self.closes is not None and now > self.closes
+
+    @cached_property
+    def edition(self) -> Edition:
+        """Today's rules, except in the copy that shows scores which can't be made again."""
+        return EDITIONS[self.edition_name if self.gold_file else SPLITS[self.name].edition]
 
     @property
     def task(self) -> AnyTask:
@@ -58,6 +114,11 @@ class Board:
     def gold_at_hand(self) -> bool:
         return self.gold_file.exists() if self.gold_file else at_hand(SPLITS[self.name].gold)
 
+    @property
+    def explorable(self) -> bool:
+        """Whether a site may quote its gold, and can explain its scores."""
+        return not self.secret and self.gold_at_hand and self.edition is EDITIONS[self.edition.name]
+
     @cached_property
     def gold(self) -> Split:
         if self.gold_file is None:
@@ -70,14 +131,37 @@ class Board:
         try:
             gold = self.load(self.gold_file)
             gold.check_scorable()
+            siblings = len(self.task.editions) > 1
+            own = load_gold(self.gold_file, segmenter=self.segmenter).edition.name if siblings else None
         except QrcdError:
             if not self.secret:
                 raise
-            raise QrcdError(  # the cause may quote an answer, and this may be a public log
-                f"The secret gold of {self.name} has a fault. "
-                f"To see it, run `qrcd-eval data check {self.gold_file}` where nobody else reads the output."
-            ) from None
+            raise QrcdError(self._unquoted("a fault")) from None
+        if own not in (None, self.edition.name) and self.gold_faults():
+            raise QrcdError(
+                f"{self.name} is to be scored by the rules of {self.edition.name}, but {self.gold_file} is "
+                f'gold of {own}. Set edition = "{own}" for the board, or mend the file.'
+            )
         return gold
+
+    def gold_faults(self) -> list[str]:
+        """What `qrcd-eval data check` finds in the organiser's own gold."""
+        if not (self.gold_file and self.gold_at_hand):
+            return []
+        try:
+            faults = check_gold(self.gold_file, self.edition.name, self.segmenter).faults
+        except NotSupportedError:
+            return []
+        if faults and self.secret:
+            return [self._unquoted("a fault" if len(faults) == 1 else f"{len(faults)} faults")]
+        return [f"{self.gold_file}: {fault}" for fault in faults]
+
+    def _unquoted(self, faults: str) -> str:
+        """The cause may quote an answer, and this may be a public log."""
+        return (
+            f"The secret gold of {self.name} has {faults}. Run `qrcd-eval data check {self.gold_file} "
+            f"--edition {self.edition.name}` where nobody else reads the output."
+        )
 
     @cached_property
     def input(self) -> Split:
@@ -89,6 +173,21 @@ class Board:
             return self.gold
         return load_split(self.name, answers=False, segmenter=self.segmenter)
 
+    def input_fault(self) -> str | None:
+        """The input file decides what is valid, so it must hold the gold's items, and no secret answer."""
+        if not self.input_file:
+            return None
+        remedy = f"Write it again with `qrcd-eval data input GOLD --edition {self.edition.name} -o FILE`."
+        if self.secret and (secrets := given_away(self.input)):
+            return (
+                f"{self.name}: its input file {self.input_file} holds {secrets}, which are to be secret. "
+                f"{remedy} If it was ever pushed, they are public."
+            )
+        for key, item in self.gold.items.items() if self.gold_at_hand else ():
+            if not _poses(self.input.items.get(key), item):
+                return f"{self.name}: {key} is not in {self.input_file} as it is in the gold. {remedy}"
+        return None
+
     def result(self, run: Run) -> Result:
         """Of a run that is valid for the input. The gold may lack items, and has no say in that."""
         return Result(run.name, self.gold, self.task.score(run, self.gold), run.answers, ())
@@ -96,45 +195,78 @@ class Board:
     def load(self, path: Path) -> Split:
         return load_gold(path, edition=self.edition.name, segmenter=self.segmenter)
 
-    def signature(self, stored_gold_sha256: str) -> str:
-        """Of scores made today. The stored checksum serves where the gold is neither known nor at hand."""
-        return self.edition.signature(self._gold_checksum() or stored_gold_sha256, self.segmenter)
-
-    def _gold_checksum(self) -> str | None:
-        if self.gold_file is None and (known := SPLITS[self.name].gold.sha256):
-            return known
-        return self.gold.sha256 if self.gold_at_hand else None
+    def gold_checksum(self) -> str | None:
+        """`None` where the gold is neither known nor at hand."""
+        known = None if self.gold_file else SPLITS[self.name].gold.sha256
+        return known or (self.gold.sha256 if self.gold_at_hand else None)
 
 
-FORMAT_VERSION = 1
-_SEGMENTERS = ("table", "farasa", "none")
-_MOVED = {f"leaderboard/{name}": f"board/{name}" for name in ("scores.json", "published.tsv")}
-"""This project's own board kept these files inside the package, and its forks' settings may still say so."""
+def given_away(split: Split) -> str | None:
+    """What a file tells of the gold. For a system that gets bare questions, their pairs are half of it."""
+    if split.has_answers:
+        return "answers"
+    return "the questions' passages" if any(getattr(item, "pairs", ()) for item in split) else None
 
 
-class Reference(NamedTuple):
+def _poses(given: Any, judged: Any) -> bool:
+    """Whether an item of the input has the texts of the gold's item, such as its question and passage."""
+    said = {field.name: getattr(judged, field.name) for field in fields(judged)}
+    return given is not None and all(getattr(given, k) == v for k, v in said.items() if isinstance(v, str))
+
+
+class Reference(Record):
     """A team whose rows are pointed out."""
 
     team: str
     label: str
-    url: str
+    url: Address
 
 
-@dataclass(frozen=True)
-class Config:
-    path: Path
+class Config(Record):
     title: str
-    description: str
-    repository: str | None
-    submissions: Path
-    scores: Path
-    reported: Path | None
-    reference: Reference | None
-    boards: Mapping[str, Board]
-    register: Path
-    maintainers: tuple[str, ...]
-    install: str
+    description: str = ""
+    repository: Annotated[Address | None, MAY_BE_EMPTY] = None
+    install: str = "qrcd-eval"
     """What follows `pip install` for a team that stands in the repository's folder."""
+    maintainers: Many[str] = ()
+    submissions: _Place = Field("submissions")  # type: ignore[assignment]
+    scores: _Place = Field("scores.json")  # type: ignore[assignment]
+    register_file: _Place = Field("register.toml", alias="register")  # type: ignore[assignment]
+    reported: _File = None
+    reference: Annotated[Reference | None, MAY_BE_EMPTY] = None
+    listed: Many[Board] = Field(alias="boards")
+    _path: Path
+
+    def model_post_init(self, path: Path, /) -> None:
+        self._path = path
+
+    @field_validator("listed")
+    @classmethod
+    def _distinct(cls, boards: tuple[Board, ...]) -> tuple[Board, ...]:
+        if not boards or len({board.slug for board in boards}) < len(boards):
+            raise ValueError("must be one or more [[boards]] tables, each with a split name of its own")
+        hidden = {os.path.realpath(b.gold_file) for b in boards if b.gold_file and b.secret}
+        for board in boards:
+            if board.gold_file and not board.secret and os.path.realpath(board.gold_file) in hidden:
+                raise ValueError(f"must keep a gold file secret on all or none, but {board.name} shows one")
+        return boards
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @cached_property
+    def boards(self) -> dict[str, Board]:
+        return {board.name: board for board in self.listed}
+
+    def board(self, name: str | None) -> Board:
+        """By its split's name, or by its gold or input file. Without a name, the first."""
+        if name is None or name in self.boards:
+            return self.boards[name] if name else self.listed[0]
+        for board in self.listed:
+            if Path(name).resolve() in (f.resolve() for f in (board.gold_file, board.input_file) if f):
+                return board
+        raise QrcdError(f"There is no board {name}. Choose one of {', '.join(self.boards)}.")
 
     def is_maintainer(self, account: str | None) -> bool:
         return account is not None and account.casefold() in map(str.casefold, self.maintainers)
@@ -145,88 +277,8 @@ class Config:
 
         return FileLock(self.path.with_name(".leaderboard.lock"))
 
-    def board(self, name: str | None) -> Board:
-        """Without a name, the first."""
-        if name is None:
-            return next(iter(self.boards.values()))
-        if name not in self.boards:
-            raise QrcdError(f"There is no board {name}. Choose one of {', '.join(self.boards)}.")
-        return self.boards[name]
-
 
 def read_config(path: Path) -> Config:
     if not path.exists():
         raise QrcdError(f"There is no {path}. Run this in the leaderboard's repository, or give --config.")
-    table, root = TomlTable.read(path, FORMAT_VERSION), path.parent
-    boards = [_board(entry, root) for entry in table.tables("boards")]
-    if len({board.slug for board in boards}) < len(boards):
-        table.fault("boards", "two boards have the same split name")
-    reported = table.take("reported", str, None)
-    config = Config(
-        path=path,
-        title=table.take("title", str),
-        description=table.take("description", str, ""),
-        repository=take_address(table, "repository") or None,
-        submissions=root / table.take("submissions", str, "submissions"),
-        scores=_located(root, table.take("scores", str, "scores.json")),
-        reported=_located(root, reported) if reported else None,
-        reference=_reference(table.table("reference")),
-        boards={board.name: board for board in boards},
-        register=root / table.take("register", str, "register.toml"),
-        maintainers=table.strings("maintainers"),
-        install=table.take("install", str, "qrcd-eval"),
-    )
-    table.finish()
-    return config
-
-
-def _located(root: Path, name: str) -> Path:
-    moved = root / _MOVED.get(name, name)
-    return moved if moved.exists() and not (root / name).exists() else root / name
-
-
-def _reference(table: TomlTable) -> Reference | None:
-    if not table.names():
-        return None
-    return Reference(
-        table.take("team", str), table.take("label", str), take_address(table, "url", required=True)
-    )
-
-
-def _board(table: TomlTable, root: Path) -> Board:
-    name = table.take("split", str)
-    gold, given = table.take("gold", str, None), table.take("input", str, None)
-    if not slug(name):
-        table.fault("split", "split needs some Latin letters or digits, since it names the board's page")
-    if not gold and name not in SPLITS:
-        table.fault("gold", f"{name} is not one of {', '.join(SPLITS)}, so it needs a gold file")
-    edition = SPLITS[name].edition if not gold and name in SPLITS else table.choice("edition", EDITIONS)
-    board = Board(
-        name=name,
-        title=table.take("title", str, name.replace("/", " ")),
-        edition=EDITIONS[edition],
-        note=table.take("note", str, ""),
-        decimals=table.take("decimals", int, 3),
-        gold_file=root / gold if gold else None,
-        input_file=root / given if given else None,
-        secret=table.take("secret", bool, False),
-        explore=table.strings("explore"),
-        segmenter=table.choice("segmenter", _SEGMENTERS, _SEGMENTERS[0]),
-        opens=take_time(table, "opens"),
-        closes=take_time(table, "closes"),
-        reveal=take_time(table, "reveal"),
-        max_runs=table.take("max_runs", int, None),
-        official_runs=table.take("official_runs", int, None),
-    )
-    if not 1 <= board.decimals <= 6:
-        table.fault("decimals", "decimals must lie between 1 and 6")
-    for key, count in {"max_runs": board.max_runs, "official_runs": board.official_runs}.items():
-        if count is not None and count < 1:
-            table.fault(key, f"{key} must be at least 1")
-    if board.opens and any(time and time <= board.opens for time in (board.closes, board.reveal)):
-        table.fault("opens", "closes and reveal must come after opens")
-    if board.secret and gold and not given:
-        table.fault(
-            "input", "a secret board needs an input file to validate runs; `qrcd-eval data input` writes it"
-        )
-    return board
+    return Config.read(path, path)

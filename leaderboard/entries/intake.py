@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime
 import hashlib
-import os
 import shutil
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -16,11 +15,11 @@ import tomli_w
 
 from leaderboard.entries.config import Board, Config
 from leaderboard.entries.reported import read_reported
-from leaderboard.entries.submissions import FORMAT_VERSION, METADATA, read_submission, read_submissions
+from leaderboard.entries.submissions import METADATA, Submission, read_submission, read_submissions
 from leaderboard.entries.values import SAFE_NAME, slug
 from qrcd_eval import QrcdError, score
 from qrcd_eval.api.loading import read_run
-from qrcd_eval.io import may_be_running, read_bytes, read_text, write_file
+from qrcd_eval.io import read_bytes, read_text, write_file
 from qrcd_eval.selection import Selector
 
 
@@ -60,7 +59,7 @@ def write_submission(
     replace: bool,
 ) -> None:
     """Write a new folder, or add runs to the same system's. Nothing is written unless the result is valid."""
-    content: dict[str, Any] = {"version": FORMAT_VERSION, "date": datetime.date.today()}
+    content: dict[str, Any] = {"version": Submission.VERSION, "date": datetime.date.today()}
     if (folder / METADATA).exists():
         earlier = read_submission(folder, config.boards)
         if (earlier.team, earlier.system) != (metadata["team"].strip(), metadata["system"].strip()):
@@ -103,11 +102,9 @@ def _require_consent(folder: Path, taken: list[str], replace: bool) -> None:
 
 @contextmanager
 def _trial_copy(folder: Path) -> Iterator[Path]:
-    """The folder's copy, under its own name, in a hidden place beside it."""
-    for left in folder.parent.glob(".entry.*.partial"):  # by a command that was killed
-        if (pid := left.name.split(".")[2]).isdecimal() and len(pid) < 10 and not may_be_running(int(pid)):
-            shutil.rmtree(left, ignore_errors=True)
-    scratch = folder.with_name(f".entry.{os.getpid()}.partial")
+    """The folder's copy, under its own name, in a hidden place beside it. The caller holds the lock."""
+    scratch = folder.with_name(".entry.partial")
+    shutil.rmtree(scratch, ignore_errors=True)  # left by a command that was killed
     try:
         if folder.exists():
             shutil.copytree(folder, scratch / folder.name, symlinks=True)

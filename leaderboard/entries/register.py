@@ -3,32 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time
 
 import tomli_w
+from pydantic import Field
 
 from leaderboard.entries.config import Board, Config
 from leaderboard.entries.submissions import Submission
-from leaderboard.entries.values import take_time
+from leaderboard.entries.values import Time
 from qrcd_eval.io import write_file
-from qrcd_eval.toml_table import TomlTable
+from qrcd_eval.records import Many, Record
 from qrcd_eval.wording import counted
 
-FORMAT_VERSION = 1
 Folders = Mapping[str, Submission | None]
 """What some folders of the submissions hold, by their names. `None` stands for one that was removed."""
 
 
-@dataclass(frozen=True)
-class Stamp:
+class Stamp(Record):
     folder: str
     board: str
     team: str
     sha256: str
-    entered: datetime
+    entered: Time
     withdrawn: bool = False
     """Replaced or removed when its score could be seen, so it still counts towards `max_runs`."""
+
+
+class _File(Record):
+    commit: str | None = None
+    teams: dict[str, Many[str]] = Field(default_factory=dict)
+    runs: Many[Stamp] = ()
 
 
 @dataclass
@@ -43,21 +48,16 @@ class Register:
 
     @classmethod
     def read(cls, config: Config) -> Register:
-        if not config.register.exists():
-            return cls(config)
-        table = TomlTable.read(config.register, FORMAT_VERSION)
-        teams = table.table("teams")
-        register = cls(config, {team: teams.strings(team) for team in teams.names()})
-        register.commit = table.take("commit", str, None)
-        for stamp in map(_stamp, table.tables("runs", required=False)):
+        stored = _File.read(config.register_file) if config.register_file.exists() else _File()
+        register = cls(config, stored.teams, commit=stored.commit)
+        for stamp in stored.runs:
             register._add(stamp)
-        table.finish()
         return register
 
     def write(self) -> None:
-        head = {"version": FORMAT_VERSION} | ({"commit": self.commit} if self.commit else {})
-        runs = [asdict(stamp) for _, stamps in sorted(self.stamps.items()) for stamp in stamps]
-        write_file(self.config.register, tomli_w.dumps(head | {"teams": self.teams, "runs": runs}))
+        runs = tuple(stamp for _, stamps in sorted(self.stamps.items()) for stamp in stamps)
+        content = _File(commit=self.commit, teams=self.teams, runs=runs).model_dump(exclude_none=True)
+        write_file(self.config.register_file, tomli_w.dumps({"version": _File.VERSION} | content))
 
     def teams_of(self, account: str | None) -> set[str]:
         login = (account or "").casefold()
@@ -94,7 +94,7 @@ class Register:
         for folder, entry in folders.items():
             for stamp in self.stamps.pop(folder, ()):
                 if entry and _stands(stamp, entry):
-                    self._add(replace(stamp, team=entry.team))
+                    self._add(stamp.model_copy(update={"team": entry.team}))
                 elif stamp.withdrawn:
                     self._add(stamp)
                 else:
@@ -107,12 +107,12 @@ class Register:
                     same = (s for s in left if (s.board, s.team, s.sha256) == (name, entry.team, run.sha256))
                     if moved := next(same, None):
                         left.remove(moved)
-                    self._add(
-                        Stamp(entry.slug, name, entry.team, run.sha256, moved.entered if moved else time)
-                    )
+                    entered = moved.entered if moved else time
+                    facts = {"board": name, "team": entry.team, "sha256": run.sha256}
+                    self._add(Stamp(folder=entry.slug, entered=entered, **facts))
         for stamp in left:
             if not ((board := self.config.boards.get(stamp.board)) and board.is_sealed(time)):
-                self._add(replace(stamp, withdrawn=True))
+                self._add(stamp.model_copy(update={"withdrawn": True}))
 
     def caught_up(self, entries: Iterable[Submission], time: datetime) -> Register:
         """A copy that has accepted all that the submissions hold."""
@@ -128,13 +128,6 @@ class Register:
 def _stands(stamp: Stamp, entry: Submission) -> bool:
     run = entry.runs.get(stamp.board)
     return run is not None and run.sha256 == stamp.sha256 and not stamp.withdrawn
-
-
-def _stamp(table: TomlTable) -> Stamp:
-    folder, board, team, sha256 = (table.take(key, str) for key in ("folder", "board", "team", "sha256"))
-    if (entered := take_time(table, "entered")) is None:
-        table.fault("entered", "entered is missing; give the time of entry")
-    return Stamp(folder, board, team, sha256, entered or datetime.min, table.take("withdrawn", bool, False))
 
 
 def late_entries(board: Board, entries: Sequence[Submission], register: Register, now: datetime) -> set[str]:

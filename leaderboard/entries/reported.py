@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 
 from leaderboard.entries.config import Board
-from leaderboard.entries.values import web_address
+from leaderboard.entries.values import named_rows, web_address
 from qrcd_eval import QrcdError
-from qrcd_eval.io import read_text
 from qrcd_eval.model import Edition
 
 _COLUMNS = ("edition", "split", "team", "run", "status", "source")
@@ -72,7 +68,7 @@ def published_forms(edition: Edition) -> dict[str, str]:
 
 def read_reported(path: Path | None, board: Board) -> list[Reported]:
     found: dict[str, Reported] = {}
-    for where, row in _rows(path):
+    for where, row in named_rows(path, _COLUMNS) if path else ():
         if _belongs(row, board.name):
             result = _reported(row, board, where)
             if found.setdefault(result.key, result) is not result:
@@ -82,25 +78,12 @@ def read_reported(path: Path | None, board: Board) -> list[Reported]:
 
 def strays(path: Path | None, boards: Collection[str]) -> list[str]:
     """The places of the rows that belong to no board."""
-    return [where for where, row in _rows(path) if not any(_belongs(row, board) for board in boards)]
+    rows = named_rows(path, _COLUMNS) if path else ()
+    return [where for where, row in rows if not any(_belongs(row, board) for board in boards)]
 
 
 def _belongs(row: Mapping[str, str], board: str) -> bool:
     return board in (f"{row['edition']}/{row['split']}", row["split"])
-
-
-def _rows(path: Path | None) -> Iterator[tuple[str, dict[str, str]]]:
-    if path is None:
-        return
-    lines = csv.reader(io.StringIO(read_text(path), newline=None), delimiter="\t")
-    try:
-        header = [name.strip().lower() for name in next(lines, [])]
-        if missing := [name for name in _COLUMNS if name not in header]:
-            raise QrcdError(f"{path} lacks the column {missing[0]}. It is tab-separated, header first.")
-        for cells in filter(any, ([cell.strip() for cell in line] for line in lines)):
-            yield f"{path}, line {lines.line_num}", dict(zip_longest(header, cells, fillvalue=""))
-    except csv.Error as error:
-        raise QrcdError(f"{path}, line {lines.line_num}: {error}. Check its quotation marks.") from None
 
 
 def _reported(row: Mapping[str, str], board: Board, where: str) -> Reported:

@@ -6,38 +6,67 @@ import datetime
 import hashlib
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from leaderboard.entries.config import Board
-from leaderboard.entries.values import SAFE_NAME, take_address
+from leaderboard.entries.values import MAY_BE_EMPTY, SAFE_NAME, Address
 from qrcd_eval import QrcdError
 from qrcd_eval.data import Source, at_hand, fetch
 from qrcd_eval.io import read_bytes
+from qrcd_eval.records import Many, Record
 from qrcd_eval.registry import run_source
-from qrcd_eval.toml_table import TomlTable
 
-FORMAT_VERSION = 1
 METADATA = "submission.toml"
-KINDS = ("participant", "baseline")
-_LONGEST_NAME = 100
+_Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
 
-@dataclass(frozen=True)
-class RunFile:
-    sha256: str
-    suffix: str
-    """That of its task's runs."""
-    path: Path | None = None
-    url: str | None = None
+class RunFile(Record):
+    file: str = ""
+    url: Annotated[Address | None, MAY_BE_EMPTY] = None
+    sha256: str = ""
+    """Given with an address. That of a file is filled in when its submission is read."""
     reported_as: str | None = None
     """`TEAM/RUN` of the published result that this run is."""
+    command: str = ""
+    _path: Path | None = None
+    _suffix: str = ""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        linked = self.url and re.fullmatch("[0-9a-fA-F]{64}", self.sha256)
+        if (self.url or self.sha256) if self.file else not linked:
+            raise ValueError("give either file, or url with the 64 hexadecimal digits of sha256")
+        return self
+
+    def located(self, folder: Path, suffix: str) -> Self:
+        """With its path and checksum. The site serves the file by its suffix, so it may not be a page's."""
+        path = _inside(folder, self.file) if self.file else None
+        if path and not (SAFE_NAME.fullmatch(path.name) and path.suffix in (suffix, ".zip")):
+            raise QrcdError(
+                f"{folder}: {self.file} must end in {suffix} or .zip, "
+                "and have only Latin letters, digits and . - _"
+            )
+        sha256 = hashlib.sha256(read_bytes(path)).hexdigest() if path else self.sha256.lower()
+        run = self.model_copy(update={"sha256": sha256})
+        run._path, run._suffix = path, suffix
+        return run
+
+    @property
+    def path(self) -> Path | None:
+        return self._path
+
+    @property
+    def may_drift(self) -> bool:
+        """Whether its address names no commit, so that the file there can change."""
+        return bool(self.url and not re.search("/[0-9a-f]{40}/", self.url))
 
     @property
     def _source(self) -> Source:
-        return run_source(str(self.url), self.sha256, self.suffix)
+        return run_source(str(self.url), self.sha256, self._suffix)
 
     @property
     def at_hand(self) -> bool:
@@ -53,23 +82,42 @@ class RunFile:
             fetch(Source(f"runs/{key}", self.sha256, (self.url,)))
 
 
-@dataclass(frozen=True)
-class Submission:
-    folder: Path
-    team: str
-    system: str
-    kind: str
+class Submission(Record):
+    """The context of its validation is its folder, and the boards."""
+
+    team: _Name
+    system: _Name
+    kind: Literal["participant", "baseline"] = "participant"
     date: datetime.date
-    description: str
-    command: str
-    extra_data: tuple[str, ...]
-    links: Mapping[str, str]
-    runs: Mapping[str, RunFile]
-    """By board."""
-    outside_text: tuple[str, ...] = ()
+    description: str = ""
+    command: str = ""
+    """Given for all of its runs, where they have none of their own."""
+    extra_data: Many[str] = ()
+    outside_text: Many[str] = ()
     """The texts beyond the Qur'an that the system reads, such as commentaries."""
     after_task: bool = False
     """The entry says that it was made after the shared task. Otherwise nothing is known."""
+    links: dict[str, Address] = Field(default_factory=dict)
+    runs: dict[str, RunFile] = Field(default_factory=dict, validate_default=True)
+    """By board."""
+    _folder: Path
+
+    def model_post_init(self, context: Any, /) -> None:
+        self._folder = context[0]
+
+    @field_validator("runs")
+    @classmethod
+    def _of_boards(cls, runs: dict[str, RunFile], info: ValidationInfo) -> dict[str, RunFile]:
+        folder, boards = info.context or ()
+        if not runs:
+            raise ValueError(f'must hold a run; add a table such as [runs."{next(iter(boards))}"]')
+        if unknown := runs.keys() - boards.keys():
+            raise ValueError(f"can go to no board {min(unknown)}; the boards are {', '.join(boards)}")
+        return {name: run.located(folder, boards[name].task.suffix) for name, run in runs.items()}
+
+    @property
+    def folder(self) -> Path:
+        return self._folder
 
     @property
     def slug(self) -> str:
@@ -84,13 +132,9 @@ def read_submissions(root: Path, boards: Mapping[str, Board]) -> tuple[list[Subm
     """The good entries, and what is wrong with each of the others."""
     found: dict[tuple[str, str], Submission] = {}
     problems = []
-    listed = sorted(root.iterdir()) if root.is_dir() else []
-    folders = [f for f in listed if _is_entry(f)]
-    with ThreadPoolExecutor(4) as pool:  # most of the time goes into checksums
-        readings = {folder: pool.submit(read_submission, folder, boards) for folder in folders}
-    for folder, reading in readings.items():
+    for folder in filter(_is_entry, sorted(root.iterdir()) if root.is_dir() else []):
         try:
-            entry = reading.result()
+            entry = read_submission(folder, boards)
         except QrcdError as error:
             problems.append(error.worded("settings"))
             continue
@@ -126,59 +170,7 @@ def read_submission(folder: Path, boards: Mapping[str, Board]) -> Submission:
         )
     if not _inside(folder, METADATA).exists():
         raise QrcdError(f"{folder} has no {METADATA}. Run `leaderboard add` for it again, or remove it.")
-    table = TomlTable.read(_inside(folder, METADATA), FORMAT_VERSION)
-    links, runs = table.table("links"), table.table("runs")
-    if not runs.names():
-        table.fault("runs", f'it has no run; add a table such as [runs."{next(iter(boards))}"]')
-    files = {}
-    for name in runs.names():
-        if name not in boards:
-            runs.fault(name, f"there is no board {name}; the boards are {', '.join(boards)}")
-        elif file := _run_file(runs.table(name), folder, boards[name].task.suffix):
-            files[name] = file
-    entry = Submission(
-        folder=folder,
-        team=_name(table, "team"),
-        system=_name(table, "system"),
-        kind=table.choice("kind", KINDS, KINDS[0]),
-        date=table.take("date", datetime.date),
-        description=table.take("description", str, ""),
-        command=table.take("command", str, ""),
-        extra_data=table.strings("extra_data"),
-        links={name: take_address(links, name, required=True) for name in links.names()},
-        runs=files,
-        outside_text=table.strings("outside_text"),
-        after_task=table.take("after_task", bool, False),
-    )
-    table.finish()
-    return entry
-
-
-def _name(table: TomlTable, key: str) -> str:
-    name: str = table.take(key, str).strip()
-    if not 0 < len(name) <= _LONGEST_NAME:
-        table.fault(key, f"{key} must have 1 to {_LONGEST_NAME} characters")
-    return name
-
-
-def _run_file(table: TomlTable, folder: Path, suffix: str) -> RunFile | None:
-    """`None` after a fault, which is noted in the table."""
-    file, sha256, reported_as = (table.take(key, str, None) for key in ("file", "sha256", "reported_as"))
-    url = take_address(table, "url")
-    if url and not file and re.fullmatch("[0-9a-fA-F]{64}", sha256 or ""):
-        return RunFile(sha256.lower(), suffix, None, url, reported_as)
-    problem = "give either file, or url with the 64 hexadecimal digits of sha256"
-    if file and not (url or sha256):
-        problem = f"file must end in {suffix} or .zip, and have only Latin letters, digits and . - _"
-        try:
-            path = _inside(folder, file)
-            # The site serves the file under this name, so it must not be able to pass for a page.
-            if SAFE_NAME.fullmatch(path.name) and path.suffix in (suffix, ".zip"):
-                return RunFile(hashlib.sha256(read_bytes(path)).hexdigest(), suffix, path, None, reported_as)
-        except QrcdError as error:
-            problem = error.worded("settings").removeprefix(f"{folder}: ").removesuffix(".")
-    table.fault("file", problem)
-    return None
+    return Submission.read(folder / METADATA, (folder, boards))
 
 
 def _inside(folder: Path, name: str) -> Path:

@@ -6,15 +6,20 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
+from itertools import zip_longest
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from qrcd_eval import QrcdError
-from qrcd_eval.toml_table import TomlTable
+from qrcd_eval.io import TextFile, csv_table
 
 EXAMPLE_TIME = "2025-05-31T23:59:59-12:00"
 SAFE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\x00-\x1f\x7f][^\s\x00-\x1f\x7f]*")
-_NO_ADDRESS = "is no web address. It must start with https:// or http://"
 _LOOKALIKES = str.maketrans(
     "авеһіјкмнорсѕтухԁԛԝ" + "αβεζηικμνορτυχ" + "ıi10" + "یىکةہ",  # Cyrillic, Greek, Latin, Arabic script
     "abehljkmhopcstyxdqw" + "abezhlkmnoptyx" + "lllo" + "ييكهه",
@@ -32,36 +37,53 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:80].strip("-")
 
 
-def web_address(url: str, where: str) -> str:
+def _address(url: str) -> str:
     if not _WEB_ADDRESS.fullmatch(url):
-        raise QrcdError(f"{where}: {url[:80]} {_NO_ADDRESS}.")
+        raise ValueError(f"{url[:80]} is no web address. It must start with https:// or http://")
     return url
 
 
-def take_address(table: TomlTable, key: str, *, required: bool = False) -> str:
-    url: str = table.take(key, str) if required else table.take(key, str, "")
-    if (url or required) and not _WEB_ADDRESS.fullmatch(url):
-        table.fault(key, f"{key} {url[:80]} {_NO_ADDRESS}")
-    return url
+def web_address(url: str, where: str) -> str:
+    try:
+        return _address(url)
+    except ValueError as error:
+        raise QrcdError(f"{where}: {error}.") from None
 
 
 def present() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
-def take_time(table: TomlTable, key: str) -> datetime | None:
-    time: datetime | None = table.take(key, datetime, None)
-    if time and (problem := time_fault(time)):
-        table.fault(key, f"{key} {problem}")
-        return None
+def zoned(time: datetime) -> datetime:
+    if time.tzinfo is None:
+        raise ValueError(f"needs a time zone, as in {EXAMPLE_TIME}; a Z at the end means UTC")
+    if not 1970 <= time.year <= 5000:
+        raise ValueError("must lie between the years 1970 and 5000")
     return time
 
 
-def time_fault(time: datetime) -> str | None:
-    if time.tzinfo is None:
-        return f"needs a time zone, as in {EXAMPLE_TIME}; a Z at the end means UTC"
-    return None if 1970 <= time.year <= 5000 else "must lie between the years 1970 and 5000"
+def parse_time(text: str) -> datetime:
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"must be a time such as {EXAMPLE_TIME}") from None
+    return zoned(time)
 
 
 def shown_time(time: datetime) -> str:
     return time.isoformat(timespec="seconds")
+
+
+def named_rows(path: Path, columns: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """The place of each row of a table, and its cells by their columns' names in lower case."""
+    table = csv_table(TextFile.read(path), lambda cells: set(columns) <= set(map(str.lower, cells)))
+    if table is None:
+        raise QrcdError(f"{path} needs a header with the columns {', '.join(columns)}.")
+    names = [name.lower() for name in table[0].cells]
+    return ((f"{path}, line {r.line}", dict(zip_longest(names, r.cells, fillvalue=""))) for r in table[1])
+
+
+Address = Annotated[str, AfterValidator(_address)]
+Time = Annotated[datetime, AfterValidator(zoned)]
+Count = Annotated[int, Field(ge=1)]
+MAY_BE_EMPTY = BeforeValidator(lambda value: value or None)

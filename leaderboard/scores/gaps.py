@@ -6,14 +6,14 @@ A late run may have learned from the test, so it is never the best, and changes 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from leaderboard.entries.config import Board
 from leaderboard.entries.submissions import Submission
 from leaderboard.scores.record import BoardRecord, Score
-from qrcd_eval import Split, stats
+from qrcd_eval import stats
 from qrcd_eval.model import total
 
 
@@ -116,32 +116,3 @@ def _rounded(score: Score, decimals: int) -> Score:
         question_mean=round(score.question_mean, decimals),
         gap_interval=score.gap_interval and ends(score.gap_interval),
     )
-
-
-def input_faults(board: Board) -> Iterator[str]:
-    """The input file decides what is valid, so it must hold the gold's questions, and no secret answer."""
-    if not board.input_file:
-        return
-    remedy = f"Write it again with `qrcd-eval data input GOLD --edition {board.edition.name} -o FILE`."
-    if board.secret and (secrets := given_away(board.input)):
-        yield (
-            f"{board.name}: its input file {board.input_file} holds {secrets}, which are to be secret. "
-            f"{remedy} If it was ever pushed, they are public."
-        )
-    elif board.gold_at_hand:
-        given = board.input.items
-        if unlike := [key for key, item in board.gold.items.items() if not _poses(given.get(key), item)]:
-            yield f"{board.name}: {unlike[0]} is not in {board.input_file} as it is in the gold. {remedy}"
-
-
-def given_away(split: Split) -> str | None:
-    """What a file tells of the gold. For a system that gets bare questions, their pairs are half of it."""
-    if split.has_answers:
-        return "answers"
-    return "the questions' passages" if any(getattr(item, "pairs", ()) for item in split) else None
-
-
-def _poses(given: Any, judged: Any) -> bool:
-    """Whether an item of the input has the texts of the gold's item, such as its question and passage."""
-    said = {field.name: getattr(judged, field.name) for field in fields(judged)}
-    return given is not None and all(getattr(given, k) == v for k, v in said.items() if isinstance(v, str))

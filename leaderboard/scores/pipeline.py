@@ -17,7 +17,7 @@ from leaderboard.entries.register import Register, copies, late_entries, over_li
 from leaderboard.entries.reported import read_reported, strays
 from leaderboard.entries.submissions import Submission, read_submissions
 from leaderboard.scores import gaps
-from leaderboard.scores.gaps import conceal, field_of, input_faults
+from leaderboard.scores.gaps import conceal, field_of
 from leaderboard.scores.record import BoardRecord, Score, differences, read_record
 from leaderboard.scores.standings import Standings, rank, sealed
 from qrcd_eval import QrcdError, RunError, stats
@@ -51,7 +51,7 @@ def assess(
     if unused := strays(config.reported, config.boards):
         outcome.notes.append(f"Left out {counted(len(unused), 'published row')} of no board: {unused[0]}.")
     for board in [only] if only else config.boards.values():
-        outcome.problems += input_faults(board)
+        outcome.problems += filter(None, [board.input_fault()])
         if board.is_sealed(outcome.now) or (rescore and board.secret and not board.gold_at_hand):
             _validate(outcome, board, register)
         else:
@@ -73,12 +73,12 @@ def _on(board: Board, entries: list[Submission]) -> list[Submission]:
 def _shown(entry: Submission, register: Register, now: datetime) -> Submission:
     boards = register.config.boards
     revealed = {name: run for name, run in entry.runs.items() if not boards[name].is_sealed(now)}
-    return replace(_dated(entry, register), runs=revealed)
+    return _dated(entry, register).model_copy(update={"runs": revealed})
 
 
 def _dated(entry: Submission, register: Register) -> Submission:
     times = [time for board in entry.runs if (time := register.entered(entry, board))]
-    return replace(entry, date=max(times).date()) if times else entry
+    return entry.model_copy(update={"date": max(times).date()}) if times else entry
 
 
 def _validate(outcome: Outcome, board: Board, register: Register) -> None:
@@ -129,7 +129,9 @@ T = TypeVar("T")
 
 def current(board: Board, stored: BoardRecord | None, late: Collection[str]) -> BoardRecord | None:
     """The stored scores as the board may show them, if they were made with today's gold and rules."""
-    if stored is None or stored.signature != board.signature(stored.gold_sha256):
+    if stored is None or stored.signature != board.edition.signature(
+        board.gold_checksum() or stored.gold_sha256, board.segmenter
+    ):
         return None
     if any(score.totals.keys() != board.edition.metrics.keys() for score in stored.runs.values()):
         return None

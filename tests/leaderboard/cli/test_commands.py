@@ -112,7 +112,7 @@ def test_all_mistakes_of_the_metadata_come_at_once(repo):
     assert "has 3 mistakes" in said and "unknown key sytem; did you mean system?" in said
     assert "extra_data must be a list" in said and 'participant or baseline, not "participants"' in said
     repo.edit(METADATA, "file =", "fiel =")
-    assert "(4) [runs] [sample]: unknown key fiel; did you mean file?" in repo.call("check").err
+    assert "[runs.sample]: unknown key fiel; did you mean file?" in repo.call("check").err
 
 
 @pytest.mark.parametrize("name", ["submission", "Submissions", "sumbissions"])
@@ -298,7 +298,7 @@ def test_a_folder_without_its_metadata_can_be_added_again(repo):
         ("closes = 9999-12-31T23:59:59Z", "between the years"),
         ("max_runs = 0", "at least 1"),
         ("official_runs = 0", "at least 1"),
-        ("max_run = 2\ndecimals = 9", "2 mistakes: (1) [[boards]] 1: decimals must lie"),
+        ("max_run = 2\ndecimals = 9", "2 mistakes: (1) [[boards]] 1: decimals must be at most 6"),
         ('segmenter = "other"', "segmenter must be"),
     ],
 )

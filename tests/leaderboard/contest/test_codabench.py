@@ -218,7 +218,9 @@ def test_a_sealed_bundle_has_no_gold_until_the_reference_data_is_replaced(tmp_pa
 @pytest.mark.parametrize("edition", ["2022", "2023", "2023-retrieval"])
 def test_the_overviews_commands_work_on_the_organisers_own_data(tmp_path, monkeypatch, edition):
     gold, run = tmp_path / "own", {"a_1": spans("ركب الحاسوب الطائرة .", (2, 2))}
-    write_gold(gold, gold_record("a_1", "ركب الحاسوب الطائرة .", "الطائرة"))
+    write_gold(
+        gold, gold_record("a_1", "ركب الحاسوب الطائرة" + ("." if edition == "2022" else " ."), "الطائرة")
+    )
     if edition == "2023-retrieval":
         gold, run = write(gold, "q1 0 2:1-2 1\n"), "q1\tQ0\t2:1-2\t1\t0.5\tt\n"
     board = f'split = "own"\nedition = "{edition}"\ngold = "own"\nsegmenter = "none"'

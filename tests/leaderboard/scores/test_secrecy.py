@@ -37,9 +37,9 @@ def secret(repo):
 
 
 def test_a_public_board_can_become_secret_and_keeps_only_rounded_totals(secret):
-    secret.edit("leaderboard.toml", "secret = true", "")
+    secret.edit("leaderboard.toml", "secret = true", "secret = false")
     assert secret.build().code == 0 and (secret.site / "explorer").exists()
-    amend(secret, "secret = true")
+    secret.edit("leaderboard.toml", "secret = false", "")
     assert secret.call("check").code == 0
     done = secret.build()
     texts = [data for path, data in secret.files().items() if not {"runs", "static"} & set(path.parts)]
@@ -120,7 +120,7 @@ def test_an_input_file_that_differs_from_the_gold_is_refused(secret):
 
 
 def test_the_input_of_a_public_board_must_fit_its_gold_too(secret):
-    secret.edit("leaderboard.toml", "secret = true", "")
+    secret.edit("leaderboard.toml", "secret = true", "secret = false")
     secret.edit("input.jsonl", QADR, "97:1-5_1")
     assert f"{QADR} is not in" in secret.call("check").err
 
