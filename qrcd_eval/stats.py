@@ -1,14 +1,16 @@
-"""Bootstrap intervals and paired randomisation tests, over units that each hold some pairs.
+"""Bootstrap intervals and paired randomisation tests, over units that each hold some items.
 
-`sums` has one row a system and one column a unit: the sum of its scores on that unit's pairs.
-A row's result does not depend on the other rows, since all share the same draws.
+`sums` has one row a system and one column a unit: the sum of its weighted scores on that unit's items.
+`sizes` has the sums of those weights, in one row for each system or in one for all. A score is their ratio.
 `luck` has one row a system and one column a resample: what other seeds would have added to its sum.
+A row's result does not depend on the other rows, since all share the same draws.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from statistics import stdev
 from typing import Any
@@ -20,7 +22,9 @@ from qrcd_eval.findings import QrcdError
 from qrcd_eval.model import Result, mean, total
 
 RESAMPLES = 10_000
+ALPHA = 0.05
 _CELLS_AT_ONCE = 2_000_000
+Floats = NDArray[np.float64]
 
 
 def _chunks(total: int, width: int) -> Iterator[tuple[int, int]]:
@@ -28,7 +32,12 @@ def _chunks(total: int, width: int) -> Iterator[tuple[int, int]]:
     return ((start, min(step, total - start)) for start in range(0, total, step))
 
 
-def luck_of_seeds(sums: ArrayLike, resamples: int, seed: int, stream: int = 0) -> NDArray[np.float64]:
+def _ratio(above: Floats, below: Floats) -> Floats:
+    """0 where nothing has weight."""
+    return above / np.where(below > 0, below, np.inf)
+
+
+def luck_of_seeds(sums: ArrayLike, resamples: int, seed: int, stream: int = 0) -> Floats:
     """Draws of how far the mean of one system's runs (the rows) may lie from that of all possible seeds.
 
     What a seed does to single units is already part of the variation between units. This is the rest:
@@ -43,29 +52,33 @@ def luck_of_seeds(sums: ArrayLike, resamples: int, seed: int, stream: int = 0) -
     return draws * float(np.sqrt(shared / runs))
 
 
-def intervals(
-    sums: ArrayLike,
-    sizes: Sequence[int],
-    resamples: int = RESAMPLES,
-    seed: int = 0,
-    luck: NDArray[np.float64] | None = None,
-) -> list[tuple[float, float]]:
-    """Each row's 95% percentile interval for its mean over pairs, when whole units are resampled."""
-    table, units = np.asarray(sums, dtype=float), len(sizes)
-    generator = np.random.default_rng(seed)
-    means = []
+def _resampled(sums: Floats, sizes: Floats, resamples: int, seed: int, luck: Floats | None) -> Floats:
+    """Each row's scores when whole units are drawn with replacement."""
+    generator, units, scores = np.random.default_rng(seed), sums.shape[1], []
     for _, count in _chunks(resamples, units):
         drawn = generator.integers(units, size=(count, units)) + units * np.arange(count)[:, None]
         times = np.bincount(drawn.ravel(), minlength=count * units).reshape(count, units).astype(float)
-        means.append(table @ times.T / (times @ np.asarray(sizes, dtype=float)))
-    drawn_means = np.hstack(means) if luck is None else np.hstack(means) + luck / sum(sizes)
+        scores.append(_ratio(sums @ times.T, sizes @ times.T))
+    return np.hstack(scores) + (0 if luck is None else _ratio(luck, sizes.sum(axis=1, keepdims=True)))
+
+
+def _middle(draws: Floats, least: float) -> list[tuple[float, float]]:
+    """Each row's central 95%. The luck of two or three seeds can reach past what any score can be."""
     # Rounded, because the last bits of a matrix product depend on its shape and on the processor.
-    lows, highs = np.quantile(drawn_means, [0.025, 0.975], axis=1).round(12).tolist()
+    lows, highs = np.quantile(draws, [0.025, 0.975], axis=1).round(12).clip(least, 1).tolist()
     return list(zip(lows, highs, strict=True))
 
 
+def intervals(
+    sums: ArrayLike, sizes: ArrayLike, resamples: int = RESAMPLES, seed: int = 0, luck: Floats | None = None
+) -> list[tuple[float, float]]:
+    """Each row's 95% percentile interval."""
+    table, weights = np.broadcast_arrays(np.asarray(sums, dtype=float), np.asarray(sizes, dtype=float))
+    return _middle(_resampled(table, weights, resamples, seed, luck), -1 if table.min() < 0 else 0)
+
+
 def p_values(
-    differences: ArrayLike, resamples: int = RESAMPLES, seed: int = 0, luck: NDArray[np.float64] | None = None
+    differences: ArrayLike, resamples: int = RESAMPLES, seed: int = 0, luck: Floats | None = None
 ) -> list[float]:
     """Two-sided: how often swapping the two systems within units gives a difference at least as large.
 
@@ -96,9 +109,6 @@ def holm(p: Sequence[float]) -> list[float]:
     for smaller, at in enumerate(sorted(range(len(p)), key=lambda at: p[at])):
         floor = adjusted[at] = max(floor, min(p[at] * (len(p) - smaller), 1.0))
     return adjusted
-
-
-ALPHA = 0.05
 
 
 @dataclass(frozen=True, repr=False)
@@ -147,6 +157,34 @@ class Difference:
     @property
     def significant(self) -> bool:
         return self.p_value < ALPHA
+
+
+def differences(
+    sums: ArrayLike,
+    sizes: ArrayLike,
+    couples: Sequence[tuple[int, int]],
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    luck: tuple[Floats, Floats] | None = None,
+) -> list[Difference]:
+    """Of each couple of rows. Its two sides draw their luck apart."""
+    if not couples:
+        return []
+    table, weights = np.broadcast_arrays(np.asarray(sums, dtype=float), np.asarray(sizes, dtype=float))
+    a, b = np.transpose(couples)
+    ours, theirs = (_resampled(table, weights, resamples, seed, own) for own in luck or (None, None))
+    # Each unit's part in the gap, where weight costs the two runs' joint score, which no swap changes.
+    joint = _ratio((table[a] + table[b]).sum(axis=1), (weights[a] + weights[b]).sum(axis=1))
+    gaps = table[a] - table[b] - joint[:, None] * (weights[a] - weights[b])
+    raw = p_values(gaps, resamples, seed, None if luck is None else luck[0][a] - luck[1][b])
+    scores = _ratio(table.sum(axis=1), weights.sum(axis=1)).tolist()
+    records = np.transpose([won.sum(axis=1) for won in (gaps > 1e-12, abs(gaps) <= 1e-12, gaps < -1e-12)])
+    return [
+        Difference(one, other, scores[one] - scores[other], interval, wins, ties, losses, corrected, p)
+        for (one, other), interval, (wins, ties, losses), corrected, p in zip(
+            couples, _middle(ours[a] - theirs[b], -1), records.tolist(), holm(raw), raw, strict=True
+        )
+    ]
 
 
 @dataclass(frozen=True)
@@ -204,44 +242,33 @@ def compare_results(
             f"Choose {', '.join(first.item_metrics)}."
         )
 
-    sizes = [len(scores) for scores in _units(first, metric, unit)]
-    by_seed = [
-        np.array([[total(scores) for scores in _units(run, metric, unit)] for run in _seeds(result)])
-        for result in results
-    ]
-    sums = np.array([table.mean(axis=0) for table in by_seed])
-    couples = list(combinations(range(len(results)), 2))
-    gaps = np.array([sums[a] - sums[b] for a, b in couples]).reshape(len(couples), len(sizes))
-    luck = luck_of_gaps = None
-    if any(len(table) > 1 for table in by_seed):
-        ours, theirs = (
-            [luck_of_seeds(table, resamples, seed, stream) for table in by_seed] for stream in (0, 1)
-        )
-        luck = np.array([*ours, *(ours[a] - theirs[b] for a, b in couples)])
-        luck_of_gaps = luck[len(results) :]
-    bounds = intervals(np.vstack([sums, gaps]), sizes, resamples, seed, luck)
-    # The luck of two or three seeds can reach past what any score, or any gap, can be.
-    least = [0.0] * len(results) + [-1.0] * len(couples)
-    bounded = [(max(low, floor), min(high, 1.0)) for (low, high), floor in zip(bounds, least, strict=True)]
-    raw = p_values(gaps, resamples, seed, luck_of_gaps) if couples else []
-    totals = [result[metric] for result in results]
-    differences = []
-    for (a, b), gap, interval, corrected, p in zip(
-        couples, gaps, bounded[len(results) :], holm(raw), raw, strict=True
-    ):
-        wins, losses = int((gap > 1e-12).sum()), int((gap < -1e-12).sum())
-        ties = len(sizes) - wins - losses
-        differences.append(
-            Difference(a, b, totals[a] - totals[b], interval, wins, ties, losses, corrected, p)
-        )
-    own = tuple(bounded[: len(results)])
-    return Comparison(tuple(results), own, tuple(differences), metric, unit, len(sizes), resamples, seed)
+    by_seed = [np.array([by_unit(run, metric, unit) for run in _seeds(result)]) for result in results]
+    sums, sizes, *luck = zip(
+        *(_over_seeds(*own.swapaxes(0, 1), resamples, seed) for own in by_seed), strict=True
+    )
+    lucky = (np.array(luck[0]), np.array(luck[1])) if any(len(own) > 1 for own in by_seed) else None
+    own = intervals(sums, sizes, resamples, seed, lucky[0] if lucky else None)
+    gaps = differences(sums, sizes, list(combinations(range(len(results)), 2)), resamples, seed, lucky)
+    exact = (replace(gap, difference=results[gap.a][metric] - results[gap.b][metric]) for gap in gaps)
+    return Comparison(tuple(results), tuple(own), tuple(exact), metric, unit, len(sums[0]), resamples, seed)
 
 
-def _units(result: Result, metric: str, unit: str) -> list[list[float]]:
-    if unit == "pair":
-        return [[scores[metric]] for scores in result.per_item.values()]
-    return list(result.by_question(metric).values())
+def by_unit(result: Result, metric: str, unit: str = "question") -> tuple[list[float], list[float]]:
+    """A run's row of sums, and its row of sizes."""
+    weights, units = dict.fromkeys(result.per_item, 1), defaultdict(list)
+    for key, item in result.split.items.items():
+        units[item.question_id if unit == "question" else key].append(key)
+    sums = [total(weights[key] * result.per_item[key][metric] for key in keys) for keys in units.values()]
+    return sums, [sum(weights[key] for key in keys) for keys in units.values()]
+
+
+def _over_seeds(sums: Floats, sizes: Floats, resamples: int, seed: int) -> tuple[Floats, ...]:
+    """From a row a seed: sums and sizes whose ratio is the mean of their scores, and two draws of luck."""
+    totals = sizes.sum(axis=1, keepdims=True)
+    scale = _ratio(totals.mean(), totals)
+    surplus = scale * (sums - _ratio(sums.sum(), sizes.sum()) * sizes)
+    luck = (luck_of_seeds(surplus, resamples, seed, stream) for stream in (0, 1))
+    return (scale * sums).mean(axis=0), sizes.mean(axis=0), *luck
 
 
 def _seeds(result: Result) -> tuple[Result, ...]:

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from qrcd_eval import QrcdError, compare, load_split, score
-from qrcd_eval.stats import holm, intervals, p_values
+from qrcd_eval.stats import differences, holm, intervals, p_values
 from tests.support import EXAMPLE, SAMPLE, cli, data_file, gold_run, ranked, write
 
 USELESS = {pair.pq_id: ranked("في") for pair in SAMPLE}
@@ -37,6 +37,24 @@ def test_true_nulls_are_rejected_5_percent_of_the_time_by_question_but_not_by_pa
     by_question = np.add.reduceat(gaps, np.cumsum(sizes) - sizes, axis=1)
     assert 0.035 < np.mean(np.array(p_values(by_question, 2000)) < 0.05) < 0.065
     assert np.mean(np.array(p_values(gaps, 2000)) < 0.05) > 0.3
+
+
+def test_ratios_whose_denominators_differ_between_runs():
+    generator = np.random.default_rng(1)
+    sizes = generator.integers(0, 3, (2, 13))
+    sums = sizes * generator.random((2, 13)) * [[1], [0.6]]
+
+    def gap(a, b, axis=-1):
+        """Of two lists of cells, in which the first run's are 0 to 12."""
+        a, b = (sums.ravel()[own].sum(axis) / sizes.ravel()[own].sum(axis) for own in (a, b))
+        return a - b
+
+    cells = np.arange(26).reshape(2, 13)
+    (ours,) = differences(sums, sizes, [(0, 1)])
+    drawn = stats.bootstrap(cells, gap, paired=True, method="percentile", rng=2).confidence_interval
+    swapped = stats.permutation_test(cells, gap, permutation_type="samples", vectorized=True)
+    assert ours.difference == pytest.approx(gap(*cells)) and ours.interval == pytest.approx(drawn, abs=0.015)
+    assert ours.p_value == pytest.approx(swapped.pvalue, rel=0.15)
 
 
 def test_p_is_never_0():
