@@ -37,6 +37,22 @@ def _span(row: Row, board: Board) -> str:
     return ";".join(f"--{name}:{point}" for name, point in zip("vab", points, strict=False))
 
 
+def _sources(row: Row) -> list[str]:
+    """How a row's score is known. A rescored run may have been reported too."""
+    return [source for source, known in (("rescored", row.score), ("reported", row.reported)) if known]
+
+
+def _chart(table: Standings, task: str) -> str:
+    key, metric = next(iter(table.headings.items()))
+    points = [
+        pages.Point(
+            f"{row.system} ({row.team})", row.value, row.score and row.score.interval, row.figures[key]
+        )
+        for row in table.rows
+    ]
+    return pages.chart(points, f"{task}, {table.board.title}: {metric} with 95% interval")
+
+
 _FILTERS = {
     "counted": counted,
     "host": lambda url: url.split("/")[2].rpartition("@")[2],
@@ -45,6 +61,7 @@ _FILTERS = {
     "p_value": lambda p: "< 0.001" if p < 0.001 else f"= {p:.3f}",
     "shell": shlex.quote,
     "signed": lambda value, decimals: f"{value:+z.{decimals}f}".replace("-", "−"),
+    "sources": _sources,
     "span": _span,
 }
 
@@ -61,14 +78,18 @@ class Site:
             for at, board in enumerate(table.board for table in tables)
         }
         self._guides = {t.board.name: pages.guide_of(t.board.task, t.board.edition) for t in tables}
+        self._tasks = {t.board.name: t.board.task.name.capitalize() for t in tables}
+        by_task: dict[str, list[Standings]] = {}
+        for table in tables:
+            by_task.setdefault(self._tasks[table.board.name], []).append(table)
         self._page_on = partial(system_address, boards=self._places)
         self._templates = pages.environment(_HERE / "templates")
         self._templates.filters.update(_FILTERS, in_repository=self._in_repository, page_on=self._page_on)
-        self._templates.globals.update(config=config, tables=tables, now=now, places=self._places)
+        self._templates.globals.update(config=config, tasks=by_task, now=now, places=self._places)
 
         for folder in (pages.STATIC, _HERE / "static"):
             self.files |= {f"static/{path.name}": path.read_bytes() for path in sorted(folder.iterdir())}
-        self._download("standings.json", exports.as_json(tables).encode())
+        self._download("standings.json", exports.as_json(tables, config.path.parent).encode())
         self._download("standings.csv", exports.as_csv(tables).encode())
         for entry in submissions:
             if address := record_address(entry):
@@ -89,6 +110,7 @@ class Site:
         board = here.board
         values |= {"root": "../" * name.count("/"), "section": template, "here": here, "board": board}
         values |= {"to": self._places[board.name], "guide": self._guides[board.name], "noun": board.task.item}
+        values["task"] = self._tasks[board.name]
         html = self._templates.get_template(f"{template}.html").render(values)
         self.files[name] = html.encode("utf-8", "backslashreplace")
 
@@ -106,13 +128,19 @@ class Site:
         for row in table.rows:
             teams.setdefault(row.team, []).append(row)
         highest = max((max(_points(row)) for row in table.rows), default=1)
+        chart = f"chart-{board.slug}.svg"
+        if table.rows:
+            self._download(chart, _chart(table, self._tasks[board.name]).encode())
         self._page(
             to.standings,
             "standings",
             table,
             reference=teams.get(reference.team, []) if reference else [],
             entrants={entrant: entrants[entrant] for entrant in Entrant if entrants[entrant]},
-            evidence=dict(sorted(Counter(row.evidence for row in table.rows).items(), reverse=True)),
+            evidence=dict(
+                sorted(Counter(s for row in table.rows for s in _sources(row)).items(), reverse=True)
+            ),
+            chart=chart,
             forms={key: form for key, form in published_forms(board.edition).items() if key != form},
             teams=teams,
             tenths=min(int(highest * 10) + 1, 10),

@@ -27,7 +27,10 @@ class Point(NamedTuple):
 
     label: str
     value: float
-    interval: tuple[float, float]
+    interval: tuple[float, float] | None
+    """`None` for a figure that is only reported."""
+    figure: str = ""
+    """The value as it is shown, where three decimals won't do."""
 
 
 def environment(*folders: Path) -> jinja2.Environment:
@@ -102,11 +105,15 @@ def _embedded_style() -> str:
 
 
 def interval_chart(lineup: Lineup) -> str:
-    """An SVG with a row for each score, on an axis in tenths that holds them all."""
     points = [point for panel in lineup.panels for point in _points(lineup, panel)]
     metrics = " or ".join(dict.fromkeys(panel.heading for panel in lineup.panels))
     axis = f"{metrics} with 95% interval, {lineup.panels[0].unit}s resampled"
-    ends = [end for point in points for end in (*point.interval, point.value)]
+    return chart(points, axis)
+
+
+def chart(points: Sequence[Point], axis: str) -> str:
+    """An SVG with a row for each score, on an axis in tenths that holds them all."""
+    ends = [end for point in points for end in (point.value, *(point.interval or ()))]
     low = min(int(min(ends) * 10), 9)
     high = min(int(max(ends) * 10) + 1, 10)
     return environment().get_template("intervals.svg").render(points=points, axis=axis, low=low, high=high)
@@ -122,5 +129,5 @@ def _points(lineup: Lineup, panel: Panel) -> list[Point]:
     for row, (figures, _) in panel.published.items():
         if key := panel.leading(figures):
             label = f"{names[row]} (published {panel.headings[key]})"
-            points.append(Point(label, figures[key], (figures[key], figures[key])))
+            points.append(Point(label, figures[key], None))
     return sorted(points, key=lambda point: -point.value)

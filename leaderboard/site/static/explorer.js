@@ -4,22 +4,44 @@
 
 const { systems, questions } = BOARD;
 const grouped = questions.some((question) => question.items.length > 1);
-const named = () => view.list("systems") && [...new Set(view.list("systems"))].filter((one) => systems.includes(one));
-const chosen = () => named() ?? systems;
-const rivals = () => (named()?.length === 2 ? named().map((system) => systems.indexOf(system)) : null);
+const chosen = () => ticked("systems");
+// The two systems that are set against each other, whichever are ticked.
+function rivals() {
+  const two = [...new Set(view.list("versus"))].map((system) => systems.indexOf(system));
+  return two.length === 2 && !two.includes(-1) ? two : null;
+}
 const difference = (scores, [a, b]) => Number((scores[a] - scores[b]).toFixed(9));
 
-// What differs from one typist to the next: marks, the forms of some letters and of digits, and punctuation,
-// except that within an id.
+// Words, without what differs from one typist to the next: marks, the forms of some letters and of digits, and
+// punctuation, except that within an id.
 const ALIKE = { ٱ: "ا", ى: "ي", ی: "ي", ک: "ك", ة: "ه", ہ: "ه", ھ: "ه" };
-function folded(text) {
+function wordsOf(text) {
   return text
     .toLowerCase()
     .normalize("NFKD")
     .replace(/[\p{M}\p{Cf}\u0640]/gu, "")
     .replace(/[ٱىیکةہھ]/g, (letter) => ALIKE[letter])
     .replace(/[٠-٩۰-۹]/g, (digit) => digit.charCodeAt(0) % 16)
-    .replace(/(?<!\d)\p{P}|\p{P}(?!\d)/gu, " ");
+    .replace(/\p{Pd}/gu, "-")
+    .replace(/(?<=\d) *: *(?=\d)/g, ":")
+    .replace(/(?<!\d)\p{P}|\p{P}(?!\d)/gu, " ")
+    .match(/\S+/g) ?? [];
+}
+
+function versesOf(word) {
+  const [, sura, first, last = first] = word.match(/^(\d+):(\d+)(?:-(\d+))?/) ?? [];
+  return sura && { sura: Number(sura), first: Number(first), last: Number(last) };
+}
+
+// Verses find every range that holds one of them, an id is matched from its start, and a word anywhere.
+function finder(typed) {
+  if (!/^\d/.test(typed)) return (word) => word.includes(typed);
+  if (!/^\d+:\d+(-\d+)?$/.test(typed)) return (word) => word.startsWith(typed);
+  const wanted = versesOf(typed);
+  return (word) => {
+    const held = versesOf(word);
+    return held?.sura === wanted.sura && held.first <= Math.max(wanted.first, wanted.last) && wanted.first <= held.last;
+  };
 }
 
 for (const [at, question] of questions.entries()) {
@@ -27,45 +49,52 @@ for (const [at, question] of questions.entries()) {
   Object.assign(question, { number: String(at + 1), scores: systems.map((_, system) => mean(system)) });
 }
 
-// Each question that the search finds, in order, with the items that it finds there. `direct` says that the
-// question's own words match. Without groups, or with two systems set against each other, each item stands alone.
+// The questions that the search finds, each with the items that it finds there. `direct` says that the question's
+// own words match, and `exact` that they are all that was typed.
+function search() {
+  const typed = wordsOf(view.get("q") ?? "");
+  const finders = typed.map(finder);
+  const found = questions.map((question) => {
+    const asked = [question.id, question.text].map(wordsOf);
+    const rest = finders.filter((finds) => !asked.flat().some(finds));
+    const items = question.items.filter((item) => rest.every((finds) => (item.words ??= wordsOf(`${item.id} ${item.text}`)).some(finds)));
+    return { question, items, direct: !rest.length, exact: typed.length > 0 && asked.some((words) => String(words) === String(typed)) };
+  });
+  return found.filter((group) => group.items.length);
+}
+
+// What the search finds, in order: by the sorted column, or else the closest match first. Without groups, or
+// with two systems set against each other, each item stands alone.
 function listing() {
-  const words = folded(view.get("q") ?? "").split(/\s+/).filter(Boolean);
-  const matches = (text) => {
-    const found = words.length ? folded(text) : "";
-    return words.every((word) => found.includes(word));
-  };
   const [{ key, sign }, two] = [view.sort, rivals()];
   const values = { question: (one) => one.id };
   if (two) values.gap = (one) => difference(one.scores, two);
   else values.size = (one) => one.items?.length ?? 1;
   for (const system of chosen()) values[`of-${system}`] = (one) => one.scores[systems.indexOf(system)];
+  const sorted = Object.hasOwn(values, key);
   const order = (a, b) => {
-    if (Object.hasOwn(values, key)) return compare(values[key](a), values[key](b), sign);
+    if (sorted) return compare(values[key](a), values[key](b), sign);
     return two ? Math.abs(values.gap(b)) - Math.abs(values.gap(a)) : 0;
   };
-  const found = questions.map((question) => {
-    const asked = `${question.id} ${question.text}`;
-    const items = question.items.filter((item) => matches(`${asked} ${item.id} ${item.text}`));
-    return { question, items: items.sort(order), direct: matches(asked) };
-  });
-  const groups = found.filter((group) => group.items.length).sort((a, b) => order(a.question, b.question));
-  const itemsOf = (some) => some.flatMap((group) => group.items);
-  const items = two && key !== "question" ? itemsOf(found).sort(order) : itemsOf(groups);
-  return { groups, items, flat: !grouped || two !== null };
+  const closer = (a, b) => (sorted ? 0 : b.exact - a.exact || b.direct - a.direct);
+  const [groups, mixed] = [search(), two && key !== "question"];
+  if (!mixed) groups.sort((a, b) => closer(a, b) || order(a.question, b.question));
+  const listed = groups.flatMap((group) => group.items.sort(order).map((item) => ({ ...group, item })));
+  if (mixed) listed.sort((a, b) => closer(a, b) || order(a.item, b.item));
+  return { groups, items: listed.map(({ item }) => item), flat: !grouped || two !== null };
 }
 
 function chooseTwo(selects) {
   for (const select of selects) {
     select.addEventListener("change", () => {
       const [a, b] = selects.map((one) => one.value);
-      if (a && b && a !== b) view.set({ systems: [a, b], sort: null });
-      else if (!select.value) view.set({ systems: null });
+      if (a && b && a !== b) view.set({ versus: [a, b], systems: [a, b], sort: null });
+      else if (!select.value && rivals()) view.set({ versus: null, systems: null });
     });
   }
   let before;
   view.watch(() => {
-    const two = rivals() ? named() : ["", ""];
+    const two = rivals()?.map((system) => systems[system]) ?? ["", ""];
     if (String(two) !== before) selects.forEach((select, at) => (select.value = two[at]));
     before = String(two);
   });
@@ -83,8 +112,7 @@ function showColumns(table, scoresOf) {
       arrange(row, [...shown.map((system) => cells[system]), gap]);
       if (size) size.hidden = two !== null;
       gap.hidden = !two;
-      if (gap.tagName === "TH") gap.toggleAttribute("data-orders", two !== null);
-      else if (two && scoresOf.has(row)) {
+      if (two && scoresOf.has(row)) {
         const value = difference(scoresOf.get(row), two);
         gap.className = ["behind", "level", "ahead"][Math.sign(value) + 1];
         gap.textContent = ["−", "", "+"][Math.sign(value) + 1] + Math.abs(value).toFixed(3);
@@ -100,27 +128,34 @@ function summary(items, noun, names) {
   if (!two) return found.trim();
   const count = (sign) => items.filter((item) => Math.sign(difference(item.scores, two)) === sign).length;
   const [a, b] = two.map((system) => `\u2068${names[system]}\u2069`);
-  const order = view.get("sort") ? "" : ` The ${noun}s that differ most come first.`;
+  const order = view.get("sort") || found ? "" : ` The ${noun}s that differ most come first.`;
   return `${found}${a} wins ${count(1)}, ties ${count(0)} and loses ${count(-1)} against ${b}.${order}`;
 }
 
-function showList(table, search, tally) {
+function showList(table, field, tally) {
   const rowOf = (one) => document.getElementById(`${one.items ? "question" : "item"}-${one.number}`);
   const names = all("th[data-name]", table).map((header) => header.dataset.name);
   const everyItem = questions.flatMap((question) => question.items);
-  const returned = everyItem.find((item) => location.hash === `#item-${item.number}`);
+  const fold = (question, open, hash) => {
+    const [into, from] = open ? ["open", "shut"] : ["shut", "open"];
+    const rest = (name) => (view.list(name) ?? []).filter((number) => number !== question.number);
+    view.set({ [into]: [...rest(into), question.number], [from]: rest(from).length ? rest(from) : null }, { minor: true, hash });
+  };
 
   for (const question of grouped ? questions : []) {
     const [button, wording] = all("button, .arabic", rowOf(question));
     for (const item of question.items) rowOf(item).cells[0].append(wording.cloneNode(true));
     button.hidden = false;
-    button.parentElement.addEventListener("click", () => {
-      const [into, from] = button.ariaExpanded === "true" ? ["shut", "open"] : ["open", "shut"];
-      const rest = (name) => (view.list(name) ?? []).filter((number) => number !== question.number);
-      view.set({ [into]: [...rest(into), question.number], [from]: rest(from).length ? rest(from) : null });
-    });
+    button.parentElement.addEventListener("click", () => fold(question, button.ariaExpanded !== "true"));
   }
-  search.addEventListener("input", () => view.set({ q: search.value || null, shut: null }));
+  // Back undoes a search, and not each of its letters.
+  let typing = false;
+  field.addEventListener("input", () => {
+    view.set({ q: field.value || null, shut: null }, { minor: typing });
+    typing = true;
+  });
+  field.addEventListener("blur", () => (typing = false));
+  addEventListener("popstate", () => (typing = false));
   // The address names the item that the reader leaves for, so that Back finds the place again.
   table.tBodies[0].addEventListener("click", ({ target }) => {
     if (target.closest("a")) history.replaceState(null, "", `#${target.closest("tr").id}`);
@@ -132,7 +167,7 @@ function showList(table, search, tally) {
     const [{ groups, items, flat }, open, shut] = [listing(), view.list("open"), view.list("shut")];
     const [rows, shown] = [flat ? items.map(rowOf) : [], new Set(flat ? items.map(rowOf) : [])];
     for (const { question, items, direct } of flat ? [] : groups) {
-      const wanted = !direct || open?.includes(question.number) || items.includes(returned);
+      const wanted = !direct || open?.includes(question.number);
       const [row, expanded] = [rowOf(question), wanted && !shut?.includes(question.number)];
       row.querySelector("button").ariaExpanded = expanded;
       rows.push(row, ...items.map(rowOf));
@@ -141,20 +176,23 @@ function showList(table, search, tally) {
     for (const row of table.tBodies[0].rows) row.hidden = !shown.has(row);
     arrange(table.tBodies[0], rows);
     table.classList.toggle("flat", flat);
-    table.parentElement.hidden = !items.length;
+    table.hidden = !items.length;
     tally.textContent = summary(items, tally.dataset.noun, names);
     tally.hidden = !tally.textContent;
-    if (search.value !== (view.get("q") ?? "")) search.value = view.get("q") ?? "";
+    if (field.value !== (view.get("q") ?? "")) field.value = view.get("q") ?? "";
   });
 
-  // Once the font has given the rows their heights.
-  addEventListener("load", async () => {
-    if (!returned) return;
-    rowOf(returned).classList.add("returned");
+  // The item that the address names is unfolded, and shown once the font has given the rows their heights.
+  const showNamed = async () => {
+    const item = everyItem.find((one) => location.hash === `#item-${one.number}`);
+    for (const row of table.tBodies[0].rows) row.classList.toggle("returned", `#${row.id}` === location.hash);
+    if (!item) return;
+    if (rowOf(item).hidden) fold(questions.find((question) => question.items.includes(item)), true, location.hash);
     await document.fonts.ready;
-    rowOf(returned).scrollIntoView({ block: "center" });
-    rowOf(returned).querySelector("a").focus({ preventScroll: true });
-  });
+    rowOf(item).scrollIntoView({ block: "center" });
+    rowOf(item).querySelector("a").focus({ preventScroll: true });
+  };
+  for (const event of ["load", "hashchange"]) addEventListener(event, showNamed);
 }
 
 function showItem(steps, answers) {

@@ -18,14 +18,21 @@ const view = {
   list(name) {
     return this.get(name)?.split(",").filter(Boolean);
   },
-  // `null` stands for the default, which the address leaves out.
-  set(changes) {
+  // Those of the `offered` values that the address names. A view from another board may name only others.
+  among(name, offered) {
+    const named = this.list(name);
+    const known = [...new Set(named)].filter((value) => offered.includes(value));
+    return known.length || named?.length === 0 ? known : offered;
+  },
+  // `null` stands for the default, which the address leaves out. Back undoes a change, unless it is `minor`.
+  set(changes, { minor = false, hash = "" } = {}) {
     const values = this.values;
     for (const [name, value] of Object.entries(changes)) {
       if (value === null) values.delete(name);
       else values.set(name, value);
     }
-    history.replaceState(null, "", location.pathname + (values.size ? `?${queryOf(values)}` : ""));
+    const address = Object.assign(new URL(location), { search: queryOf(values), hash });
+    history[minor ? "replaceState" : "pushState"](null, "", address);
     dispatchEvent(new Event("viewchange"));
   },
   watch(draw) {
@@ -73,92 +80,75 @@ function sortingHeaders(table) {
   return chosen;
 }
 
+// A cell sorts by what leads it, and not by its small print.
+function sortValue(row, header) {
+  const cell = row.cells[header.cellIndex];
+  const text = cell.firstChild.textContent.trim();
+  return header.dataset.sort === "text" ? text : parseFloat(text.replace("−", "-").replace("≥", ""));
+}
+
 function makeSortable(table) {
   const [chosen, rows] = [sortingHeaders(table), [...table.tBodies[0].rows]];
   view.watch(() => {
     const [header, { sign }] = [chosen(), view.sort];
-    const value = (row) => {
-      const cell = row.cells[header.cellIndex];
-      const text = cell.dataset.value ?? cell.textContent.trim();
-      return header.dataset.sort === "text" ? text : parseFloat(text.replace("−", "-").replace("≥", ""));
-    };
-    arrange(table.tBodies[0], header ? [...rows].sort((a, b) => compare(value(a), value(b), sign)) : rows);
+    const values = new Map(header && rows.map((row) => [row, sortValue(row, header)]));
+    arrange(table.tBodies[0], header ? [...rows].sort((a, b) => compare(values.get(a), values.get(b), sign)) : rows);
+    // Sorted by a measure that doesn't rank the board, each figure shows its own place.
+    for (const cell of all("[data-place]", table)) delete cell.dataset.place;
+    for (const [row, value] of header?.hasAttribute("data-places") ? values : []) {
+      if (!isNaN(value)) row.cells[header.cellIndex].dataset.place = 1 + [...values.values()].filter((other) => other > value).length;
+    }
   });
 }
 
-// A frame too narrow for its table says so, and brings into sight the column that explains the order.
-function makeFrame(frame) {
-  const cue = Object.assign(document.createElement("p"), { className: "cue", ariaHidden: "true" });
-  const [head, pinned] = [frame.querySelector("thead"), frame.querySelector("thead .pinned")];
-  frame.before(cue);
-  const measure = () => {
-    const [before, after] = [frame.scrollLeft > 1, frame.scrollLeft + frame.clientWidth < frame.scrollWidth - 1];
-    cue.hidden = !before && !after;
-    cue.textContent = `${before ? "← " : ""}More columns${after ? " →" : ""}`;
-    // What takes the focus is scrolled clear of the sticky header and column.
-    document.documentElement.style.setProperty("--head", `${head.offsetHeight}px`);
-    frame.style.setProperty("--pinned", `${pinned.offsetWidth}px`);
-  };
-  frame.addEventListener("scroll", measure);
-  // Firefox is content when any part of it shows.
-  frame.addEventListener("focusin", ({ target }) => target.matches("tbody :focus-visible") && target.scrollIntoView({ block: "nearest" }));
-  const sizes = new ResizeObserver(() => requestAnimationFrame(measure));
-  [frame, head].forEach((part) => sizes.observe(part));
-  view.watch(() => {
-    const header = head.querySelector("[aria-sort]:not([hidden])") ?? head.querySelector("[data-orders]");
-    const beyond = header && header.getBoundingClientRect().right - frame.getBoundingClientRect().left - frame.clientWidth;
-    if (beyond > 0) frame.scrollLeft += beyond;
-    measure();
-  });
-}
+const boxesOf = (name) => all(`[data-filter=${name}] input`);
+const ticked = (name) => view.among(name, boxesOf(name).map((box) => box.value));
 
 // What is ticked keeps the order in which it was chosen.
 function makeBoxes(fieldset) {
   const name = fieldset.dataset.filter;
-  const boxes = all("input", fieldset);
-  fieldset.addEventListener("change", () => {
-    const ticked = boxes.filter((box) => box.checked).map((box) => box.value);
-    const kept = (view.list(name) ?? []).filter((value) => ticked.includes(value));
-    view.set({ [name]: ticked.length < boxes.length ? [...new Set([...kept, ...ticked])] : null });
+  fieldset.addEventListener("change", ({ target: box }) => {
+    const values = box.checked ? [...ticked(name), box.value] : ticked(name).filter((value) => value !== box.value);
+    view.set({ [name]: values.length < boxesOf(name).length ? values : null });
   });
-  view.watch(() => boxes.forEach((box) => (box.checked = view.list(name)?.includes(box.value) ?? true)));
+  view.watch(() => boxesOf(name).forEach((box) => (box.checked = ticked(name).includes(box.value))));
 }
 
+// A row may be of several kinds, and one ticked kind lets it pass. The row that the address names always does.
 function filterStandings(empty) {
   const [names, rows, dots] = [["entry", "score"], all(".standings tbody tr"), all(".lane li")];
-  const showAll = () => view.set({ entry: null, score: null });
+  const is = (run, name, kinds) => run.dataset[name].split(" ").some((kind) => kinds.includes(kind));
   view.watch(() => {
-    const lists = Object.fromEntries(names.map((name) => [name, view.list(name)]));
-    const passes = (run, filters) => filters.every((name) => lists[name]?.includes(run.dataset[name]) ?? true);
-    for (const run of [...rows, ...dots]) run.hidden = !passes(run, names);
+    const kinds = Object.fromEntries(names.map((name) => [name, ticked(name)]));
+    const passes = (run, filters) => filters.every((name) => is(run, name, kinds[name]));
+    for (const run of [...rows, ...dots]) run.hidden = !passes(run, names) && location.hash !== `#${run.id}`;
     for (const lane of all(".lane")) lane.hidden = !lane.querySelector("li:not([hidden])");
-    // A box counts the rows that it adds to those of the other filter.
+    // A box counts its rows among those that the other filter lets pass.
     for (const name of names) {
       const offered = rows.filter((row) => passes(row, names.filter((other) => other !== name)));
-      for (const label of all(`[data-filter=${name}] label`)) {
-        label.lastChild.textContent = offered.filter((row) => row.dataset[name] === label.dataset[name]).length;
-      }
+      for (const box of boxesOf(name)) box.nextElementSibling.textContent = offered.filter((row) => is(row, name, [box.value])).length;
     }
     const shown = rows.filter((row) => !row.hidden).length;
     find("#count").textContent = shown < rows.length ? `${shown} of ${rows.length} rows` : "";
     empty.hidden = shown > 0;
     for (const part of all("[data-filtered]")) part.hidden = !shown;
   });
-  empty.querySelector("button").addEventListener("click", showAll);
-  for (const link of all('a[href^="#reference"]')) {
-    link.addEventListener("click", () => find(link.hash).hidden && showAll());
+  empty.querySelector("button").addEventListener("click", () => view.set({ entry: null, score: null }));
+  for (const link of all('a[href^="#row"]')) {
+    link.addEventListener("click", () => [find(link.hash), ...all("[data-filtered]")].forEach((part) => (part.hidden = false)));
   }
 }
 
-// Within a board, the view of its standings travels as `back`, and the explorer's travels among its pages.
+// A page's view travels to the pages of its section, and that of the standings to all others, as `back`.
 function carryView() {
   const section = document.body.dataset.section;
   const links = all("a[data-leads]").map((link) => [link, link.search]);
   view.watch(() => {
     const back = section === "standings" ? queryOf(view.values) : view.get("back");
     for (const [link, own] of links) {
-      const values = link.dataset.leads === section && section === "explorer" ? view.values : new URLSearchParams(own);
+      const values = link.dataset.leads === section ? view.values : new URLSearchParams(own);
       if (back) values.set("back", back);
+      if (link.closest(".tabs")) ["open", "shut"].forEach((name) => values.delete(name)); // they count one board's questions
       link.search = link.dataset.leads === "standings" ? (back ?? "") : queryOf(values);
     }
   });
@@ -182,16 +172,16 @@ function saveOffline(link) {
   });
 }
 
-// After the explorer's own script, which lays out the columns that a frame measures.
+// After the explorer's own script, which sets links that the view travels along.
 document.addEventListener("DOMContentLoaded", () => {
   all(".controls").forEach((controls) => (controls.hidden = false));
   all("[data-filter]").forEach(makeBoxes);
   all("[data-empty]").forEach(filterStandings);
   all("table[data-sortable]").forEach(makeSortable);
-  all(".scroll").forEach(makeFrame);
   carryView();
   if (root.protocol === "file:") all("a[download]").forEach(saveOffline);
-  for (const tab of all(".tabs [aria-current]")) {
-    tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.clientWidth - tab.offsetWidth) / 2;
-  }
+  const [tabs, tab] = [find(".tabs"), find(".tabs [aria-current]")];
+  if (tab) tabs.scrollLeft = tab.offsetLeft - (tabs.clientWidth - tab.offsetWidth) / 2;
+  // Firefox leaves the focus under a sticky header, as long as it is in the window.
+  addEventListener("focusin", ({ target }) => target.matches("tbody :focus-visible") && target.scrollIntoView({ block: "nearest" }));
 });

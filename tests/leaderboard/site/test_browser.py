@@ -1,11 +1,15 @@
 """The site in real Chromium and Firefox, from file://. The tests share one site and one tab a browser."""
 
 import shutil
+import subprocess
 import time
 from contextlib import suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from itertools import pairwise, product
 from pathlib import Path
+from threading import Thread
 from urllib.parse import unquote, urlparse
 
 import pytest
@@ -104,7 +108,13 @@ FLAWS = {"right": {"1_25": (3, 3)}, "wrong": {"2_12": (3, 3), "2_17": (0, 1), "2
 """Where each system answers with other tokens than the first."""
 EXPLORER = "explorer/second/index.html"
 QADR_PAGE = "explorer/sample/1-97-1-5-9001.html"
+KINDS = ("rescored", "reported")
 ROWS = ["gold", "top", "example", "<b>bold</b>", "new", "whole", "low"]
+
+
+def asked(question):
+    """The last question's words are in all the others."""
+    return "ما السؤال هنا؟" if question == "30" else f"ما ( السؤال ) {question} هنا ؟"
 
 
 @pytest.fixture(scope="module")
@@ -117,12 +127,12 @@ def site(tmp_path_factory, original):
     with (repo.root / "published.tsv").open("a") as published:
         published.write("2022\tsample\tNew\tnew\t0.45\tafter the task\thttps://example.org/b\n")
         for number in range(10, 40):
-            published.write(
-                f"2022\tcrowded\tMany\trun {number}\t0.{number}\tofficial\thttps://example.org/c\n"
-            )
+            run = f"run {number}".removesuffix(" 10")
+            published.write(f"2022\tcrowded\tMany\t{run}\t0.{number}\tofficial\thttps://example.org/c\n")
+        published.write("2022\tcrowded\tTwin\tone\t1.0\tofficial\thttps://example.org/c\n")
     write_gold(repo.root / "crowded.jsonl", gold_record(QADR, SAMPLE.pairs[QADR].passage, "ليلة القدر"))
     records = [
-        gold_record(name, spaced(pq_id), spaced(pq_id).split()[0], question=f"ما ( السؤال ) {name[2:]} هنا ؟")
+        gold_record(name, spaced(pq_id), spaced(pq_id).split()[0], question=asked(name[2:]))
         for name, pq_id in SECOND.items()
     ]
     write_gold(repo.root / "second.jsonl", *records)
@@ -130,11 +140,21 @@ def site(tmp_path_factory, original):
         run = {name: spans(spaced(pq_id), FLAWS[system].get(name, (0, 0))) for name, pq_id in SECOND.items()}
         assert repo.add(run, "Delta", system, "--split", board).code == 0
     assert repo.add({QADR: ranked("ليلة")}, "Beta", "example", "--split", "crowded").code == 0
+    assert repo.add({QADR: ranked("ليلة القدر")}, "Twin", "twin", "--split", "crowded").code == 0
+    repo.edit("submissions/twin-twin/submission.toml", '.json"', '.json"\nreported_as = "Twin/one"')
     assert repo.build().code == 0
     assert cli("explain", EXAMPLE, "--html", repo.site / "explained.html").code == 0
     wrong = next(repo.submissions.glob("delta-wrong/*.json")), "--gold", repo.root / "second.jsonl"
     assert cli("explain", *wrong, "--html", repo.site / "explained-2023.html").code == 0
     return repo.site
+
+
+@pytest.fixture(scope="module")
+def served(site):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
+        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 @pytest.fixture(scope="module")
@@ -234,8 +254,23 @@ def test_the_filters_hold_for_the_table_and_the_chart_and_survive_a_reload(visit
     page.reload()
     assert systems(page) == texts(page, ".lane li bdi") == ["whole"]
     assert texts(page, "[data-filter=entry] small") == ["0", "0", "3", "1"]
-    page.locator('a[href="#reference-2"]').click()
-    assert systems(page) == ROWS and page.locator("tr:target th > bdi").inner_text() == "low"
+    page.locator('a[href="#row-7"]').click()
+    assert in_sight(page, "tr:target th") and systems(page) == ["whole", "low"]
+    assert "score=rescored" in page.url
+
+
+def test_a_run_that_is_rescored_and_reported_stays_with_either_box(visit):
+    page = visit("board-crowded.html?score=reported")
+    assert (
+        "twin" in systems(page) and "example" not in systems(page) and "twin" in texts(page, ".lane li bdi")
+    )
+    assert texts(page, "[data-filter=score] small") == ["2", "31"]
+    assert systems(visit("board-crowded.html?score=rescored")) == ["twin", "example"]
+
+
+def test_systems_sort_by_their_names_alone(visit):
+    names = systems(visit("board-crowded.html?sort=system"))
+    assert names[:4] == ["example", "run", "run 11", "run 12"]
 
 
 def test_an_empty_table_says_so(visit):
@@ -245,13 +280,53 @@ def test_an_empty_table_says_so(visit):
     assert systems(page) == ROWS
 
 
-def test_back_restores_the_table_with_the_address(visit):
-    page = visit("index.html")
-    page.locator('a[href="#reference-2"]').click()
-    page.get_by_role("button", name="System").click()
-    assert systems(page) != ROWS
+def back(page):
     page.evaluate("new Promise(done => (addEventListener('popstate', () => done()), history.back()))")
-    assert (page.evaluate("location.search"), systems(page)) == ("", ROWS)
+
+
+def test_back_undoes_a_sort_and_a_filter_and_neither_moves_the_page(visit):
+    page = visit("board-crowded.html")
+    listed = systems(page)
+    page.get_by_label("status unknown").uncheck()
+    filtered = systems(page)
+    page.evaluate("scrollTo(0, 700)")
+    page.get_by_role("button", name="System").evaluate("button => button.click()")
+    assert listed != filtered != systems(page) and in_sight(page, "[aria-sort] button")
+    assert page.evaluate("scrollY") == 700
+    back(page)
+    assert systems(page) == filtered
+    back(page)
+    assert (page.evaluate("location.search"), systems(page)) == ("", listed)
+
+
+def test_back_undoes_a_search_at_once(visit):
+    page = visit(EXPLORER + "?sort=-question")
+    page.get_by_label("Search").press_sequentially("18")
+    assert texts(page, ".asked bdi") == ["18"]
+    back(page)
+    assert page.evaluate("location.search") == "?sort=-question" and len(texts(page, ".asked bdi")) == 20
+
+
+@chromium_only
+def test_a_printed_board_has_every_row_and_keeps_its_dots_and_intervals(visit, tmp_path):
+    page = visit("board-crowded.html")
+    page.emulate_media(media="print", color_scheme="dark")
+    ink = """row => ["::before", "::after"].map(part => getComputedStyle(row.querySelector("td.range"), part))
+        .map(style => [style.printColorAdjust, style.backgroundColor])"""
+    try:
+        rescored, reported = (page.locator(f"tr[data-score={kind}]").first.evaluate(ink) for kind in KINDS)
+        names = systems(page)
+        assert texts(page, ".masthead, .filters, .actions") == []
+        page.pdf(path=tmp_path / "board.pdf", format="A4")
+    finally:
+        page.emulate_media(media="null", color_scheme="null")
+    assert rescored[0] == rescored[1] != reported[1] == ["exact", "rgb(255, 255, 255)"]
+    if not shutil.which("pdftotext"):
+        unavailable("needs pdftotext")
+    printed = subprocess.check_output(["pdftotext", "-layout", tmp_path / "board.pdf", "-"], text=True)
+    sheets = printed.partition("The field")[0].split("\f")
+    assert len(names) == 32 and all(name in "".join(sheets) for name in names)
+    assert "System" in sheets[0] and "System" in sheets[1]
 
 
 def test_the_chart_names_every_run_and_prints_no_figure_on_its_axis(visit):
@@ -267,13 +342,23 @@ def test_the_chart_names_every_run_and_prints_no_figure_on_its_axis(visit):
     assert page.eval_on_selector_all(".lane bdi", "all => all.every(n => n.scrollWidth <= n.clientWidth)")
 
 
-def test_a_phone_shows_a_result_at_once_and_the_column_that_orders_it(visit):
-    page = visit("index.html", PHONE)
-    assert in_sight(page, ".standings .main") and texts(page, ".cue") == ["More columns →"]
+def test_a_phone_shows_a_result_at_once_with_every_figure_and_its_label(visit):
     page = visit("index.html?sort=-exact_match", PHONE)
-    assert in_sight(page, "[aria-sort]") and texts(page, ".cue") == ["← More columns →"]
+    assert in_sight(page, ".standings .main") and in_sight(page, "[aria-sort]")
+    seen = "n.checkVisibility() && n.getBoundingClientRect().right <= 390"
+    cells = page.eval_on_selector_all(
+        "#row-3 td", f"all => all.map(n => [n.dataset.label, n.dataset.place, {seen}])"
+    )
+    assert [label for label, _, seen in cells if seen] == [
+        None,
+        "pRR",
+        "95% interval",
+        "pRR gap",
+        "EM",
+        "F1@1",
+    ]
+    assert [(label, place) for label, place, _ in cells if place] == [("EM", "2")]
     assert in_sight(visit("board-crowded.html", NARROW), ".tabs [aria-current]")
-    assert texts(visit("index.html"), ".cue") == []
 
 
 @pytest.mark.parametrize(
@@ -287,14 +372,15 @@ def test_the_focus_never_hides_under_the_sticky_header(visit, name, size):
         assert in_sight(page, "tbody :focus")
 
 
-@pytest.mark.parametrize("name", ["index.html", "explorer/sample/index.html"])
-def test_a_phone_keeps_the_header_and_the_names_in_sight(visit, name):
-    page = visit(name, PHONE | {"height": 400})
-    frame = page.locator(".scroll")
-    assert all(frame.evaluate("box => (box.scrollTo(999, 999), [box.scrollLeft, box.scrollTop])"))
-    edge, corner = frame.bounding_box(), page.locator("thead .pinned").bounding_box()
-    assert abs(corner["y"] - edge["y"]) < 2 and corner["x"] >= edge["x"]
-    assert page.locator("tbody .pinned").first.bounding_box()["x"] == corner["x"]
+def test_on_a_phone_the_explorers_figures_stand_under_their_headers(visit):
+    page = visit("explorer/sample/index.html", NARROW)
+    page.locator("tfoot").scroll_into_view_if_needed()
+    assert in_sight(page, "[data-key=of-odd]")
+    head, foot = (
+        page.eval_on_selector_all(f"{part} tr > :not([hidden])", "all => all.map(n => n.offsetLeft)")
+        for part in ("thead", "tfoot")
+    )
+    assert head == foot and len(head) == 5
 
 
 @chromium_only
@@ -312,14 +398,26 @@ def test_without_javascript(browser, site):
 def test_a_system_opens_on_the_readers_board_and_standings_keeps_the_view(visit):
     page = visit("board-crowded.html?sort=-f1&score=rescored")
     follow(page, "example")
-    assert texts(page, "section h2") == ["crowded"] and texts(page, ".tabs a") == ["sample", "crowded"]
+    assert texts(page, "section h2") == ["Reading, crowded"] and texts(page, ".tabs a") == [
+        "sample",
+        "crowded",
+    ]
     assert "/Beta_crowdEx" in page.get_by_role("link", name="Download").get_attribute("href")
+    follow(page, "sample", ".tabs")
+    follow(page, "crowded", ".tabs")
     for name in ("Explorer", "Metrics", "Submit", "Standings"):
         follow(page, name, ".masthead nav")
-    assert page.url.endswith("board-crowded.html?sort=-f1&score=rescored") and systems(page) == ["example"]
+    assert page.url.endswith("board-crowded.html?sort=-f1&score=rescored")
+    assert systems(page) == ["twin", "example"]
 
 
-@pytest.mark.parametrize(("name", "link"), [("index.html", "JSON"), ("systems/odd.html", "Download the run")])
+def test_a_filter_that_names_nothing_on_another_board_hides_nothing_there(visit):
+    page = visit("index.html?entry=baseline&sort=-system")
+    follow(page, "second", ".tabs")
+    assert systems(page) == ["wrong", "right"]
+
+
+@pytest.mark.parametrize(("name", "link"), [("index.html", "SVG"), ("systems/odd.html", "Download the run")])
 def test_a_download_is_saved_from_a_site_on_disk(visit, site, saved, name, link):
     """The folder is watched, since Firefox does not announce the download."""
     page, before, deadline = visit(name), set(saved.iterdir()), time.monotonic() + 30
@@ -380,7 +478,7 @@ def test_two_systems_give_the_pairs_that_differ_most_in_the_columns_chosen(visit
     page.get_by_role("combobox").first.select_option("delta-wrong")
     page.get_by_role("combobox").last.select_option("delta-right")
     page.reload()
-    assert texts(page, "thead th") == ["Question", "wrong", "right", "Difference"]
+    assert texts(page, "thead bdi, [data-key=gap]") == ["wrong", "right", "Difference"]
     assert texts(page, ".item a")[:5] == ["2_12", "1_25", "2_25", "2_17", "1_11"]
     assert texts(page, "tbody td")[:6] == ["0.000", "1.000", "−1.000", "1.000", "0.000", "+1.000"]
     assert texts(page, "tfoot td") == ["0.943", "0.976", "−0.033"]
@@ -393,6 +491,45 @@ def test_two_systems_give_the_pairs_that_differ_most_in_the_columns_chosen(visit
     assert "wins 1, ties 0 and loses 1" in page.locator("#tally").inner_text()
     follow(page, "1_25")
     assert texts(page, "article h2 a") == ["wrong", "right"]
+
+
+def test_ticking_a_third_system_keeps_a_comparison(visit):
+    page = visit("explorer/sample/index.html")
+    page.get_by_role("combobox").first.select_option("gamma-whole")
+    page.get_by_role("combobox").last.select_option("alpha-gold")
+    tally = texts(page, "#tally")
+    page.locator("input[value=beta-example]").check()
+    assert texts(page, "thead bdi, [data-key=gap]") == ["whole", "gold", "example", "Difference"]
+    assert texts(page, "#tally") == tally and "loses 12" in tally[0]
+
+
+def test_a_verse_finds_the_passages_that_hold_it(visit):
+    page = visit("explorer/sample/index.html")
+    for typed, found in (
+        *((typed, ["9001"]) for typed in ("97:3", "٩٧ : ٣", "97:5–9", QADR)),
+        *(("7:1", []), ("28:3", []), ("28:35", ["9009"]), ("18:26-45", ["9003", "9012"])),
+    ):
+        page.get_by_label("Search").fill(typed)
+        assert texts(page, ".asked bdi") == found, typed
+
+
+def test_a_question_typed_exactly_comes_first(visit):
+    page = visit(EXPLORER + "?q=ما السؤال هنا")
+    assert texts(page, ".asked bdi")[:2] == ["30", "11"]
+
+
+def test_the_row_that_one_returns_to_is_shown_although_its_question_was_shut(visit):
+    page = visit(EXPLORER + "?shut=7&open=6#item-14")
+    assert in_sight(page, "#item-14 a")
+    page.get_by_role("button", name="question 11").click()
+    assert texts(page, ".item a") == ["1_11", "2_11", "1_16", "2_16", "1_17", "2_17"]
+
+
+@pytest.mark.parametrize("path", [f"//{EXPLORER}", "/explorer//second//index.html"])
+def test_search_works_with_a_doubled_slash_in_the_address(tab, served, path):
+    tab.goto(served + path, wait_until="commit")
+    tab.get_by_label("Search").fill("18")
+    assert texts(tab, ".asked bdi") == ["18"] and tab.url.endswith("?q=18")
 
 
 def test_only_the_ticked_systems_travel_to_a_pair(visit):
@@ -432,7 +569,7 @@ def test_next_follows_the_sort_and_returning_finds_the_place(visit):
     assert texts(page, ".steps code") == ["1_25"]  # after questions 17 and 12, not 18 as in the gold
     follow(page, "Explorer, second")
     page.locator("a:focus", has_text="1_25").wait_for()
-    assert in_sight(page, ":focus") and texts(page, "[aria-sort]") == ["wrong"]
+    assert in_sight(page, ":focus") and texts(page, "[aria-sort] bdi") == ["wrong"]
 
 
 def test_a_passage_is_shown_as_it_is(visit):

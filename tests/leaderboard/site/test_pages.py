@@ -7,6 +7,7 @@ import shlex
 import shutil
 from html import unescape
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pytest
 
@@ -117,15 +118,24 @@ def test_the_board_says_which_systems_use_outside_text(repo):
     assert ",A commentary; A lexicon" in (repo.site / "standings.csv").read_text("utf-8")
 
 
-def test_the_exports_keep_their_columns_and_gain_the_status(repo):
+def test_the_exports_give_each_rows_status(repo):
     repo.build()
     rows = list(csv.DictReader((repo.site / "standings.csv").read_text("utf-8").splitlines()))
-    released = "split rank system team kind pRR exact_match f1 ci_low ci_high by_question like_best signature"
-    assert list(rows[0])[:14] == [*released.split(), "source"]
     assert [(r["official_rank"], r["entrant"], r["evidence"], r["status"]) for r in rows[:2]] == [
         ("", "unknown", "rescored", ""),
         ("1", "official", "reported", "official"),
     ]
+
+
+def test_the_chart_is_a_file_with_every_row_and_the_intervals_of_the_rescored(repo):
+    repo.add(example() | {QADR: ranked("ليلة")}, "R&D", "<odd>")
+    repo.build()
+    chart = ElementTree.parse(repo.site / "chart-sample.svg")
+    labels = [label.text for label in chart.iterfind("{*}text[@text-anchor='end']")]
+    assert labels == [f"{row['system']} ({row['team']})" for row in repo.rows()]
+    hollow = [dot.get("fill") == "#fff" for dot in chart.iterfind("{*}circle")]
+    assert hollow == [row["evidence"] == "reported" for row in repo.rows()]
+    assert len(chart.findall("{*}path[@stroke-width]")) == hollow.count(False) == 4
 
 
 def test_a_gap_comes_with_its_interval_and_an_inconclusive_test_is_no_praise(repo):
