@@ -100,7 +100,7 @@ def _listed(page: Page) -> dict[str, object]:
 
 def explore(standings: Standings) -> Explorer:
     board = standings.board
-    if standings.record is None or board.secret or not board.gold_at_hand:
+    if standings.record is None or not board.explorable:
         return Explorer()
     entered = [(row, row.submission) for row in standings.rows if row.submission]
     if unknown := set(board.explore) - {entry.slug for _, entry in entered}:

@@ -5,6 +5,7 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const find = (selector) => document.querySelector(selector);
 const root = new URL("..", document.currentScript.src);
+const GRACE = 3 * 60 * 60 * 1000; // how late a scheduled build may be
 const queryOf = (values) => String(values).replaceAll("%2C", ",");
 
 // The address is the only state: whatever changes it, a control or the Back button, redraws the page.
@@ -178,6 +179,8 @@ document.addEventListener("DOMContentLoaded", () => {
   all("[data-filter]").forEach(makeBoxes);
   all("[data-empty]").forEach(filterStandings);
   all("table[data-sortable]").forEach(makeSortable);
+  // A schedule that failed leaves the page sealed, so the reader's clock has to tell.
+  for (const notice of all("[data-due]")) notice.hidden = Date.now() < Date.parse(notice.dataset.due) + GRACE;
   carryView();
   if (root.protocol === "file:") all("a[download]").forEach(saveOffline);
   const [tabs, tab] = [find(".tabs"), find(".tabs [aria-current]")];

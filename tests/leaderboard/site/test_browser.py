@@ -108,6 +108,7 @@ FLAWS = {"right": {"1_25": (3, 3)}, "wrong": {"2_12": (3, 3), "2_17": (0, 1), "2
 """Where each system answers with other tokens than the first."""
 EXPLORER = "explorer/second/index.html"
 QADR_PAGE = "explorer/sample/1-97-1-5-9001.html"
+COMMAND = ("--command", "predict crowded")
 KINDS = ("rescored", "reported")
 ROWS = ["gold", "top", "example", "<b>bold</b>", "new", "whole", "low"]
 
@@ -139,7 +140,7 @@ def site(tmp_path_factory, original):
     for board, system in ("second", "right"), ("second", "wrong"), ("sealed", "right"):
         run = {name: spans(spaced(pq_id), FLAWS[system].get(name, (0, 0))) for name, pq_id in SECOND.items()}
         assert repo.add(run, "Delta", system, "--split", board).code == 0
-    assert repo.add({QADR: ranked("ليلة")}, "Beta", "example", "--split", "crowded").code == 0
+    assert repo.add({QADR: ranked("ليلة")}, "Beta", "example", "--split", "crowded", *COMMAND).code == 0
     assert repo.add({QADR: ranked("ليلة القدر")}, "Twin", "twin", "--split", "crowded").code == 0
     repo.edit("submissions/twin-twin/submission.toml", '.json"', '.json"\nreported_as = "Twin/one"')
     assert repo.build().code == 0
@@ -377,10 +378,22 @@ def test_on_a_phone_the_explorers_figures_stand_under_their_headers(visit):
     page.locator("tfoot").scroll_into_view_if_needed()
     assert in_sight(page, "[data-key=of-odd]")
     head, foot = (
-        page.eval_on_selector_all(f"{part} tr > :not([hidden])", "all => all.map(n => n.offsetLeft)")
+        page.eval_on_selector_all(
+            f"{part} tr > :not([hidden])", "all => all.map(n => n.getBoundingClientRect().x)"
+        )
         for part in ("thead", "tfoot")
     )
     assert head == foot and len(head) == 5
+
+
+@chromium_only
+def test_a_board_that_stays_sealed_past_its_reveal_says_so(browser, site):
+    page = browser.new_page()
+    for hour, overdue in (2, False), (4, True):
+        page.clock.set_fixed_time(f"2999-01-01T0{hour}:00:00Z")
+        page.goto((site / "board-sealed.html").as_uri())
+        assert page.get_by_text("These scores are overdue").is_visible() == overdue
+    page.close()
 
 
 @chromium_only
@@ -403,7 +416,9 @@ def test_a_system_opens_on_the_readers_board_and_standings_keeps_the_view(visit)
         "crowded",
     ]
     assert "/Beta_crowdEx" in page.get_by_role("link", name="Download").get_attribute("href")
+    assert texts(page, "section pre") == ["predict crowded"]
     follow(page, "sample", ".tabs")
+    assert texts(page, "pre") == ["touch ran"]
     follow(page, "crowded", ".tabs")
     for name in ("Explorer", "Metrics", "Submit", "Standings"):
         follow(page, name, ".masthead nav")

@@ -259,7 +259,7 @@ def test_a_run_kept_elsewhere_is_a_link_and_the_explorer_says_when_it_lacks_it(r
     shutil.rmtree(no_data)
     repo.build()
     page = text(repo, "systems/far-away.html")
-    assert "The run, kept at 127.0.0.1" in page and "Download" not in page
+    assert "The run, kept at 127.0.0.1" in page and "Download" not in page and "names no commit" in page
     assert "1 of the 4 rescored systems is not shown here" in text(repo, "explorer/sample/index.html")
 
 
