@@ -26,6 +26,14 @@ class Source:
     urls: tuple[str, ...]
     credit: str = ""
     shipped: Path | None = None
+    parts: int = 0
+    """Above 0, it is a folder of so many files. In its addresses `{part}` runs from 1, and its checksum is
+    that of the files' bytes, joined in this order."""
+
+    @property
+    def copies(self) -> list[list[str]]:
+        """For each of its addresses, that of every file."""
+        return [[url.replace("{part}", str(n + 1)) for n in range(self.parts or 1)] for url in self.urls]
 
 
 @dataclass(frozen=True)
@@ -75,11 +83,9 @@ class Catalog:
 
 
 def read_sources(path: Path) -> dict[str, Source]:
-    """From a JSON object that gives each file's `sha256`, `urls` and `credit`."""
+    """From a JSON object that gives each file's `sha256`, `urls` and `credit`, and a folder's `parts`."""
     entries = json.loads(path.read_bytes()).items()
-    return {
-        name: Source(name, entry["sha256"], tuple(entry["urls"]), entry["credit"]) for name, entry in entries
-    }
+    return {name: Source(name, **entry | {"urls": tuple(entry["urls"])}) for name, entry in entries}
 
 
 OnProgress = Callable[[int, int | None], None]
@@ -106,16 +112,27 @@ def location(source: Source) -> Path:
     return source.shipped or data_folder() / source.name
 
 
+def files_of(source: Source) -> list[Path]:
+    """Where its file lies, or a folder's files in their order."""
+    path = location(source)
+    return [path / url.rpartition("/")[2] for url in source.copies[0]] if source.parts else [path]
+
+
 def at_hand(source: Source) -> bool:
-    return location(source).exists()
+    return all(file.exists() for file in files_of(source))
 
 
 def fetch(source: Source) -> Path:
-    """The verified file, downloaded if it is not at hand."""
-    path = location(source)
-    if not path.exists():
-        write_file(path, _download(source))
-    elif source.sha256 and (found := hashlib.sha256(read_bytes(path)).hexdigest()) != source.sha256:
+    """The verified file or folder, downloaded if it is not at hand."""
+    path, files = location(source), files_of(source)
+    if not at_hand(source):
+        for file, content in zip(files, _download(source), strict=True):
+            if not file.exists():
+                write_file(file, content)
+    if (
+        source.sha256
+        and (found := hashlib.sha256(b"".join(map(read_bytes, files))).hexdigest()) != source.sha256
+    ):
         fault = (
             f"{path} has the wrong checksum: SHA-256 {found}, not {source.sha256}. It was left as it is. "
             "Move it away to have it downloaded again; a gold file of your own goes with "
@@ -124,17 +141,18 @@ def fetch(source: Source) -> Path:
     return path
 
 
-def _download(source: Source) -> bytes:
+def _download(source: Source) -> list[bytes]:
     reason = "QRCD_OFFLINE is set"
     if os.environ.get("QRCD_OFFLINE", "0") in ("", "0"):
         from qrcd_eval.download import DownloadError, download
 
         try:
             with progress_display.get()(source.name) as on_progress:
-                return download(source.urls, source.sha256, on_progress)
+                return download(source.copies, source.sha256, on_progress)
         except DownloadError as error:
             reason = str(error)
+    parts = f" (a folder of {source.parts} files, with {{part}} from 1)" if source.parts else ""
     raise DataUnavailableError(
         f"{source.name} is not at hand and could not be downloaded ({reason}). "
-        f"Get it from {' or '.join(source.urls)} and save it under that name in {data_folder()}"
+        f"Get it from {' or '.join(source.urls)}{parts} and save it under that name in {data_folder()}"
     )

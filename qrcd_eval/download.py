@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from threading import Thread
 
@@ -18,29 +18,35 @@ CONTACT_SECONDS = 6.0
 """How long one address may keep us waiting for a reply, over all attempts. Two make under 15 seconds."""
 STALL_SECONDS = 30.0
 
+_OnProgress = Callable[[int, int | None], None]
+
 
 class DownloadError(Exception):
     pass
 
 
-def download(
-    urls: Sequence[str], sha256: str | None, on_progress: Callable[[int, int | None], None]
-) -> bytes:
-    """The file from the first address that serves the right bytes."""
+def download(copies: Iterable[Sequence[str]], sha256: str | None, on_progress: _OnProgress) -> list[bytes]:
+    """The files of the first copy whose bytes, joined, are the right ones. A copy is a list of addresses."""
     reasons = []
-    for url in urls:
+    files: list[bytes] = []
+
+    def of_several(done: int, size: int | None) -> None:
+        on_progress(sum(map(len, files)) + done, None)
+
+    for urls in copies:
+        files.clear()
         try:
-            data = _with_retries(url, on_progress)
+            for url in urls:
+                files.append(_with_retries(url, of_several if len(urls) > 1 else on_progress))
+            if sha256 in (None, hashlib.sha256(b"".join(files)).hexdigest()):
+                return files
+            reasons.append("the address served a file with the wrong checksum")
         except DownloadError as error:
             reasons.append(str(error))
-            continue
-        if sha256 in (None, hashlib.sha256(data).hexdigest()):
-            return data
-        reasons.append("the address served a file with the wrong checksum")
     raise DownloadError("; ".join(dict.fromkeys(reasons)))
 
 
-def _with_retries(url: str, on_progress: Callable[[int, int | None], None]) -> bytes:
+def _with_retries(url: str, on_progress: _OnProgress) -> bytes:
     deadline = time.monotonic() + CONTACT_SECONDS
     for attempt in range(ATTEMPTS):
         if attempt:
@@ -78,7 +84,7 @@ def _contact(url: str, deadline: float) -> requests.Response:
     return reply.result(deadline - time.monotonic())
 
 
-def _body(response: requests.Response, on_progress: Callable[[int, int | None], None]) -> bytes:
+def _body(response: requests.Response, on_progress: _OnProgress) -> bytes:
     length = response.headers.get("Content-Length", "")
     total = int(length) if length.isdecimal() and "Content-Encoding" not in response.headers else None
     data = bytearray()

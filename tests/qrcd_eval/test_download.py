@@ -65,3 +65,16 @@ def test_without_network_two_runs_get_one_message(no_data, tmp_path):
     done = cli("score", run, run)
     assert (done.code, done.err.count("\n")) == (1, 1)
     assert all(part in done.err for part in ("qrcd_v1.1_dev.jsonl", "https://gitlab.com/", str(no_data)))
+
+
+def test_a_folder_has_one_checksum_and_is_completed_after_a_kill(server, no_data):
+    book = Source("book", hashlib.sha256(b"abc").hexdigest(), (f"{server.url}/p{{part}}.json",), parts=3)
+    server.replies = {"/p1.json": [b"a"] * 3, "/p2.json": [b"b"] * 3, "/p3.json": [b"wrong", b"c", b"c"]}
+    with pytest.raises(DataUnavailableError, match=r"wrong checksum.*a folder of 3 files"):
+        fetch(book)
+    assert not no_data.exists()
+    (fetch(book) / "p3.json").unlink()
+    assert [file.read_bytes() for file in sorted(fetch(book).iterdir())] == [b"a", b"b", b"c"]
+    write(no_data / "book/p2.json", "mine")
+    with pytest.raises(QrcdError, match="left as it is"):
+        fetch(book)
