@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,8 @@ from qrcd_eval.wording import printable, spreadsheet_text
 
 _NEVER_FOLDED = 14
 """A column of text is folded to fit a terminal, but not below this width."""
+LATEX_ROOM = 71
+"""About so many characters fit the line of an `article` in small type."""
 _MARKDOWN = str.maketrans({c: f"\\{c}" for c in "\\`*_[]|~$"} | {"<": "&lt;", ">": "&gt;", "&": "&amp;"})
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
@@ -81,7 +84,6 @@ def _rounded(value: object) -> str:
 
 def as_tsv(records: Sequence[Mapping[str, object]]) -> str:
     """At full precision, under the JSON keys."""
-
     keys = list(dict.fromkeys(key for record in records for key in record))
     text = io.StringIO()
     writer = csv.DictWriter(text, keys, delimiter="\t", lineterminator="\n")
@@ -93,16 +95,25 @@ def as_tsv(records: Sequence[Mapping[str, object]]) -> str:
     return text.getvalue()
 
 
+def width_of(widths: Sequence[int]) -> int:
+    return sum(widths) + 2 * (len(widths) - 1)
+
+
+def _narrowed(widths: list[int], least: Sequence[int], room: int) -> list[int]:
+    """The widest column that can give way does so, until all fit."""
+    while width_of(widths) > room and (able := [at for at, width in enumerate(widths) if width > least[at]]):
+        widths[max(able, key=widths.__getitem__)] -= 1
+    return widths
+
+
 def as_columns(table: Table, room: int | None = None) -> tuple[list[str], list[str], int]:
     """The lines of the headings, those of the rows, and their width. Only text folds to fit `room`."""
     cells, numeric = table.cells(), table.numeric()
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    gaps = 2 * (len(widths) - 1)
-    while room and sum(widths) + gaps > room:
-        foldable = [at for at, width in enumerate(widths) if width > _NEVER_FOLDED and not numeric[at]]
-        if not foldable:
-            break
-        widths[max(foldable, key=widths.__getitem__)] -= 1
+    if room:
+        widths = _narrowed(
+            widths, [w if n else _NEVER_FOLDED for w, n in zip(widths, numeric, strict=True)], room
+        )
 
     def lines(row: list[str]) -> list[str]:
         folded = [[c] if cell_len(c) <= w else textwrap.wrap(c, w) for c, w in zip(row, widths, strict=True)]
@@ -111,7 +122,7 @@ def as_columns(table: Table, room: int | None = None) -> tuple[list[str], list[s
             for line in zip_longest(*folded, fillvalue="")
         ]
 
-    return lines(cells[0]), [line for row in cells[1:] for line in lines(row)], sum(widths) + gaps
+    return lines(cells[0]), [line for row in cells[1:] for line in lines(row)], width_of(widths)
 
 
 def _padded(cell: str, width: int, right: bool) -> str:
@@ -148,21 +159,49 @@ def as_markdown(table: Table) -> list[str]:
     return [*(f"| {' | '.join(row)} |" for row in (head, rule, *body)), *(f"\n{n}" for n in notes if n)]
 
 
+def latex_widths(table: Table) -> list[int]:
+    """In characters. Where the page is too narrow, headings fold first, and then texts, between words."""
+    columns, numeric = list(zip(*table.cells(), strict=True)), table.numeric()
+    widths = [max(map(len, column)) for column in columns]
+    if width_of(widths) > LATEX_ROOM:
+        widths = [max(map(len, ["", *head.split(), *cells])) for head, *cells in columns]
+    least = [max(_NEVER_FOLDED, *map(len, re.split("(?<=-)| ", " ".join(column)))) for column in columns]
+    return _narrowed(
+        widths, [w if n else own for w, n, own in zip(widths, numeric, least, strict=True)], LATEX_ROOM
+    )
+
+
 def as_latex(table: Table) -> list[str]:
-    head = [printable(heading).translate(_LATEX) for heading in table.headings.values()]
-    body = _typeset(table, _LATEX, r"\textbf{%s}", r"\textsuperscript{%s}")
-    columns = "".join("r" if right else "l" for right in _aligned_right(table))
-    footnote = rf"\multicolumn{{{len(head)}}}{{l}}{{\scriptsize %s}} \\"
+    """It needs booktabs. What is too wide even so is scaled to the line, which needs graphicx."""
+    (head, *texts), body = table.cells(), _typeset(table, _LATEX, r"\textbf{%s}", r"\textsuperscript{%s}")
+    columns = ["r" if right else "l" for right in _aligned_right(table)]
+    for at, width in enumerate(latex_widths(table)):
+        lines = [
+            line.translate(_LATEX) for line in textwrap.wrap(head[at], width or 1, break_on_hyphens=False)
+        ]
+        head[at] = (
+            r"\shortstack[{}]{{{}}}".format(columns[at], r"\\".join(lines)) if lines[1:] else "".join(lines)
+        )
+        if any(len(row[at]) > width for row in texts):
+            columns[at] = f"p{{{width / 2}em}}"
+            for row in body:
+                row[at] = rf"\raggedright {row[at]}"
+    end = r" \tabularnewline" if columns[-1].startswith("p") else r" \\"
     return [
-        rf"\begin{{tabular}}{{{columns}}}",
+        rf"{{\small\setlength{{\tabcolsep}}{{4pt}}\sbox0{{\begin{{tabular}}{{@{{}}{''.join(columns)}@{{}}}}",
         r"\toprule",
         *(_latex_groups(table) if table.groups else ()),
         " & ".join(head) + r" \\",
         r"\midrule",
-        *(" & ".join(row) + r" \\" for row in body),
+        *(re.sub(r"(?<= )-(?=\d)", "$-$", " & ".join(row)) + end for row in body),
         r"\bottomrule",
-        *(footnote % printable(line).translate(_LATEX) for line in table.footnotes),
-        r"\end{tabular}",
+        r"\end{tabular}}",
+        r"\noindent\ifdim\wd0>\linewidth \resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi\par\smallskip",
+        *(
+            rf"{{\scriptsize\raggedright {printable(line).translate(_LATEX)}\par}}"
+            for line in table.footnotes
+        ),
+        r"}\medskip",
         *(f"% {printable(note)}" for note in table.notes),
     ]
 

@@ -62,7 +62,7 @@ def test_the_table_for_a_paper(site, tmp_path):
     assert (
         r"b & Oracle & \textbf{1.000}\textsuperscript{a} &" in latex and r"a & A\_1 \& B & 0.705 &" in latex
     )
-    assert SAMPLE.signature.replace("|", r"\textbar{}") in latex.partition(r"\end{tabular}")[0]
+    assert SAMPLE.signature.replace("|", r"\textbar{}") in latex.partition("\n%")[0]
     assert latex.isascii() and SAMPLE.signature.replace("|", r"\|") in markdown
     assert "Old (published pRR)" in [node.text for node in ElementTree.parse(tmp_path / "plot.svg").iter()]
 
