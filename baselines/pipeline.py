@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from qrcd_eval import Pair, join
-from qrcd_eval.api.loading import as_selector, read_run
+from qrcd_eval.api import as_selector, read_run
 from qrcd_eval.quran.text import Reference
 from qrcd_eval.tasks.reading.runs import RunDict, to_dict
 from qrcd_eval.tasks.reading.splits import ReadingSplit

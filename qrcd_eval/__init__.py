@@ -6,10 +6,20 @@ The names in `__all__` are the public API; docs/scoring/python.md describes them
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from qrcd_eval.api.loading import load_gold, load_segmenter, load_split
-from qrcd_eval.api.scoring import explain, explain_pair, score
-from qrcd_eval.api.validating import Report, validate
+from qrcd_eval.api import (
+    Report,
+    explain,
+    explain_pair,
+    fix,
+    fuse,
+    load_gold,
+    load_segmenter,
+    load_split,
+    score,
+    validate,
+)
 from qrcd_eval.findings import DataUnavailableError, Finding, QrcdError, RunError
+from qrcd_eval.mending import Fusion, Repair
 from qrcd_eval.model import Result, Split
 from qrcd_eval.tasks.reading.pairs import GoldAnswer, Pair
 
@@ -51,29 +61,25 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from qrcd_eval.api.comparing import compare
-    from qrcd_eval.api.fixing import fix, fuse
-    from qrcd_eval.api.halves import join, make_pairs, to_retrieval
+    from qrcd_eval.comparing import compare
     from qrcd_eval.explaining import Explanation
-    from qrcd_eval.mending import Fusion, Repair
     from qrcd_eval.quran.alignment import Alignment, align
     from qrcd_eval.quran.finding import Quote, find_quotes
     from qrcd_eval.quran.search import Location, locate
     from qrcd_eval.stats import Comparison
     from qrcd_eval.tasks.reading.explanation.view import PairExplanation
+    from qrcd_eval.tasks.whole.halves import join, make_pairs, to_retrieval
 else:
     # Imported on first use, so that they don't slow the start of `score`.
     _LAZY = {
-        "stats": ("Comparison",),
-        "api.comparing": ("compare",),
-        "api.fixing": ("fix", "fuse"),
-        "api.halves": ("join", "make_pairs", "to_retrieval"),
+        "comparing": ("compare",),
         "explaining": ("Explanation",),
-        "mending": ("Fusion", "Repair"),
-        "tasks.reading.explanation.view": ("PairExplanation",),
         "quran.alignment": ("Alignment", "align"),
         "quran.finding": ("Quote", "find_quotes"),
         "quran.search": ("Location", "locate"),
+        "stats": ("Comparison",),
+        "tasks.reading.explanation.view": ("PairExplanation",),
+        "tasks.whole.halves": ("join", "make_pairs", "to_retrieval"),
     }
 
     def __getattr__(name: str) -> object:

@@ -65,11 +65,11 @@ class Catalog:
 
     sources: Mapping[str, Source]
     splits: Mapping[str, SplitFiles]
-    index_file: Path
+    index_file: Path | None = None
 
     @cached_property
     def index(self) -> dict[str, SplitIndex]:
-        entries = json.loads(self.index_file.read_bytes())
+        entries = json.loads(self.index_file.read_bytes()) if self.index_file else {}
         return {name: SplitIndex(e["questions"], frozenset(e["unjudged"])) for name, e in entries.items()}
 
     def split_with_checksum(self, sha256: str) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -28,8 +28,8 @@ class Finding:
     code: str
     message: str
     """The cause. Repeats of one mistake share it."""
-    pq_id: str | None = None
-    """The item's id."""
+    item: str | None = None
+    """The id of the pair or question."""
     position: int | None = None
     """The answer's place in its list, from 1."""
     detail: str = ""
@@ -39,6 +39,10 @@ class Finding:
     cause: str = field(default="", repr=False)
     """The reason alone, where the message gives one, for findings that sum up others."""
     rule: Rule = field(default=Rule("error", ""), repr=False)
+
+    @property
+    def pq_id(self) -> str | None:
+        return self.item
 
     @property
     def severity(self) -> Literal["error", "warning"]:
@@ -62,7 +66,7 @@ class Finding:
     def place(self) -> str:
         """The item, the position and the detail."""
         position = f", answer {self.position}" if self.position else ""
-        return ": ".join(filter(None, [f"{self.pq_id or ''}{position}", self.detail]))
+        return ": ".join(filter(None, [f"{self.item or ''}{position}", self.detail]))
 
     @property
     def sentence(self) -> Advice:
@@ -71,9 +75,9 @@ class Finding:
     def __str__(self) -> str:
         return self.sentence.python
 
-    def to_dict(self, voice: Voice = "python") -> dict[str, object]:
-        keys = ("code", "severity", "pq_id", "position", "message", "detail")
-        return {key: getattr(self, key) for key in keys} | {"remedy": worded(self.advice, voice)}
+    def to_dict(self, voice: Voice = "python", id_key: str = "item") -> dict[str, object]:
+        where = {"code": self.code, "severity": self.severity, id_key: self.item, "position": self.position}
+        return where | {"message": self.message, "detail": self.detail, "remedy": worded(self.advice, voice)}
 
 
 def _fix_call(flag: str) -> Advice:
@@ -196,3 +200,9 @@ class RunError(QrcdError):
     def message(self) -> Advice:
         more = f" (and {len(self.findings) - 1} more)" if len(self.findings) > 1 else ""
         return advice(f"{self.run}: ", self.findings[0].sentence, more)
+
+
+def refuse(run: str, findings: Iterable[Finding | None], mendable: Container[str] = ()) -> None:
+    """Raise a `RunError` if any of the findings leaves the run's ranking in doubt."""
+    if refusals := [f for f in findings if f and f.blocks_scoring and f.code not in mendable]:
+        raise RunError(run, refusals)

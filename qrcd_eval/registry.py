@@ -1,15 +1,25 @@
-"""The tasks. To add one, write its folder and name it in `TASKS`; everything else here follows from that."""
+"""The tasks, found in `qrcd_eval/tasks/`, with their editions, splits and data files by name."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from importlib import import_module
+from pkgutil import iter_modules
+
+from qrcd_eval import tasks
 from qrcd_eval.data import Source
 from qrcd_eval.findings import QrcdError
-from qrcd_eval.model import AnyTask, Edition
-from qrcd_eval.tasks.reading.task import READING
-from qrcd_eval.tasks.retrieval.task import RETRIEVAL
-from qrcd_eval.tasks.whole.task import WHOLE
+from qrcd_eval.model import AnyTask, Edition, Task
 
-TASKS: tuple[AnyTask, ...] = (READING, RETRIEVAL, WHOLE)
+
+def _found() -> Iterator[AnyTask]:
+    """A task is a value in a file there, or in the `task.py` of a folder."""
+    for _, name, is_folder in iter_modules(tasks.__path__):
+        module = import_module(f"{tasks.__name__}.{name}{'.task' if is_folder else ''}")
+        yield from (value for value in vars(module).values() if isinstance(value, Task))
+
+
+TASKS = tuple(dict.fromkeys(_found()))
 """Their order is only that of lists and messages."""
 
 EDITIONS = {name: edition for task in TASKS for name, edition in task.editions.items()}
@@ -25,8 +35,9 @@ def edition_named(name: str) -> Edition:
 
 def run_source(url: str, sha256: str, suffix: str) -> Source:
     """A run that is kept at an address. One that a catalog knows lies in the data folder under its name."""
-    name = next((s.name for s in SOURCES.values() if s.sha256 == sha256), f"runs/{sha256}{suffix}")
-    return Source(name, sha256, (url,))
+    if known := next((source for source in SOURCES.values() if source.sha256 == sha256), None):
+        return Source(known.name, sha256, tuple(dict.fromkeys((url, *known.urls))))
+    return Source(f"runs/{sha256}{suffix}", sha256, (url,))
 
 
 def task_of(edition: Edition) -> AnyTask:

@@ -10,10 +10,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import stdev
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -111,18 +110,14 @@ def holm(p: Sequence[float]) -> list[float]:
     return adjusted
 
 
-@dataclass(frozen=True, repr=False)
 class MeanResult(Result):
     """The mean scores of runs that differ only in their seeds. An item is missing if any of them lacks it."""
 
-    seeds: tuple[Result, ...] = field(repr=False)
+    seeds: tuple[Result, ...]
 
     @property
     def totals(self) -> dict[str, float]:
         return {key: mean(result[key] for result in self.seeds) for key in self.seeds[0]}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return mean_of, (self.run, self.seeds)
 
 
 def mean_of(name: str, seeds: Sequence[Result]) -> Result:
@@ -135,7 +130,7 @@ def mean_of(name: str, seeds: Sequence[Result]) -> Result:
         for item, scores in first.per_item.items()
     }
     answered = {item: () for item in first.answers if all(item in result.answers for result in seeds)}
-    return MeanResult(name, first.split, per_item, answered, (), tuple(seeds))
+    return MeanResult.of(name, first.split, per_item, answered, seeds=tuple(seeds))
 
 
 @dataclass(frozen=True)

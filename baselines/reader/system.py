@@ -15,7 +15,7 @@ from baselines.reader.text_form import Segment
 from baselines.training.hardware import choose_device, device_name, explaining_memory_errors
 from baselines.training.job import Monitor
 from qrcd_eval import Pair, QrcdError, fuse
-from qrcd_eval.selection import Selector
+from qrcd_eval.detect import Selector
 from qrcd_eval.tasks.reading.edition import ReadingEdition
 from qrcd_eval.tasks.reading.runs import RunDict
 from qrcd_eval.tasks.reading.splits import ReadingSplit, reading_edition

@@ -158,7 +158,7 @@ def _public(board: Board) -> dict[str, bytes]:
     given = board.input_file or board.gold_file or fetch(SPLITS[board.name].input)
     suffix, content = given.suffix, read_bytes(given)
     if given_away(board.load(given)):
-        content = board.task.input_of(TextFile.read(given))[0].encode()
+        content = board.task.job("inspection").input_of(board.task, TextFile.read(given))[0].encode()
         suffix = ".jsonl" if content.startswith(b"{") else ".tsv"
     return {f"input{suffix}": content} | _fetched(*(named.others if named else ()), *board.task.needs)
 
@@ -172,7 +172,7 @@ def _overview(config: Config, board: Board, files: Sequence[str], wheel: str, no
     data = f"--gold {shlex.quote(files[0])} --edition {board.edition.name}"
     segmenter = "" if board.segmenter == "table" else f" --segmenter {board.segmenter}"
     try:
-        guide = board.task.guide(board.edition)
+        guide = board.task.job("explaining").guide(board.edition)
         form = [*guide.run, f"```\n{guide.example}\n```"]
     except NotSupportedError:
         form = [f"A run is {board.task.run_format}."]

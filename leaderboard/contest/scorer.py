@@ -15,7 +15,7 @@ from typing import Any
 
 import qrcd_eval
 from qrcd_eval import QrcdError, Report, Result, Split
-from qrcd_eval.api.loading import read_run
+from qrcd_eval.api import read_run
 from qrcd_eval.model import Run
 from qrcd_eval.wording import printable
 
@@ -49,7 +49,7 @@ def _result(run: Run, reference: Path, board: dict[str, Any]) -> Result:
     try:
         gold = _load(reference, board, "gold")
         gold.check_scorable()
-        return Result(run.name, gold, gold.task.score(run, gold), run.answers, ())
+        return Result.of(run.name, gold, gold.task.score(run, gold), run.answers, ())
     except Exception:
         raise QrcdError("The run is valid, but it could not be scored. Tell the organisers.") from None
 

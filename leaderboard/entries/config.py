@@ -190,7 +190,7 @@ class Board(Record):
 
     def result(self, run: Run) -> Result:
         """Of a run that is valid for the input. The gold may lack items, and has no say in that."""
-        return Result(run.name, self.gold, self.task.score(run, self.gold), run.answers, ())
+        return Result.of(run.name, self.gold, self.task.score(run, self.gold), run.answers, ())
 
     def load(self, path: Path) -> Split:
         return load_gold(path, edition=self.edition.name, segmenter=self.segmenter)

@@ -18,9 +18,9 @@ from leaderboard.entries.reported import read_reported
 from leaderboard.entries.submissions import METADATA, Submission, read_submission, read_submissions
 from leaderboard.entries.values import SAFE_NAME, slug
 from qrcd_eval import QrcdError, score
-from qrcd_eval.api.loading import read_run
+from qrcd_eval.api import read_run
+from qrcd_eval.detect import Selector
 from qrcd_eval.io import read_bytes, read_text, write_file
-from qrcd_eval.selection import Selector
 
 
 def board_for(run: str, config: Config, name: str | None) -> Board:

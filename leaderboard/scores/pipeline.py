@@ -21,8 +21,9 @@ from leaderboard.scores.gaps import conceal, field_of
 from leaderboard.scores.record import BoardRecord, Score, differences, read_record
 from leaderboard.scores.standings import Standings, rank, sealed
 from qrcd_eval import QrcdError, RunError, stats
-from qrcd_eval.api.loading import read_run
-from qrcd_eval.model import Run, check, total
+from qrcd_eval.api import read_run
+from qrcd_eval.checking import check
+from qrcd_eval.model import Run, total
 from qrcd_eval.wording import counted
 
 
@@ -206,4 +207,4 @@ def _valid_run(board: Board, path: Path) -> Run:
 
 
 def _fingerprint(run: Run) -> str:
-    return hashlib.sha256(json.dumps(run.task.ranking(run), sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(run.ranking(), sort_keys=True).encode()).hexdigest()[:32]

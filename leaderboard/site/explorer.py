@@ -13,7 +13,7 @@ from leaderboard.entries.submissions import Submission
 from leaderboard.entries.values import slug
 from leaderboard.scores.standings import Entrant, Row, Standings
 from qrcd_eval import QrcdError, explain_pair
-from qrcd_eval.api.loading import read_run
+from qrcd_eval.api import read_run
 from qrcd_eval.explaining import ItemView
 from qrcd_eval.findings import NotSupportedError
 

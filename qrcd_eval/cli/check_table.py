@@ -3,7 +3,7 @@ from __future__ import annotations
 import typer
 
 from qrcd_eval import terminal
-from qrcd_eval.api.loading import load_segmenter
+from qrcd_eval.api import load_segmenter
 from qrcd_eval.arabic.segmenters import table
 from qrcd_eval.cli import options
 from qrcd_eval.report.tables import as_tsv

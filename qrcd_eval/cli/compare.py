@@ -8,7 +8,7 @@ import typer
 
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
-from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.options import data_files, selector
 from qrcd_eval.cli.results import score_all
 from qrcd_eval.io import check_output, write_file
 from qrcd_eval.report.tables import Format
@@ -75,7 +75,7 @@ def compare(
     jar: options.Jar = None,
 ) -> None:
     """Tell whether one run really beats another: intervals and paired tests."""
-    from qrcd_eval.api import comparing
+    from qrcd_eval import comparing
     from qrcd_eval.cli.entrants import Data, Entrants, files_of
     from qrcd_eval.report import standings
     from qrcd_eval.report.lineup import Lineup, Panel, letter

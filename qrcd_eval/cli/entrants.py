@@ -8,14 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qrcd_eval import terminal
-from qrcd_eval.api.loading import load_gold, read_run
-from qrcd_eval.api.scoring import score
+from qrcd_eval.api import load_gold, read_run, score
 from qrcd_eval.cli.results import short_names
+from qrcd_eval.detect import Selector
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.model import Result, Split
 from qrcd_eval.report.lineup import Published
 from qrcd_eval.report.standings import Listing, OwnGold
-from qrcd_eval.selection import Selector
 
 
 def files_of(run: str) -> list[str]:

@@ -10,9 +10,9 @@ import typer
 
 import qrcd_eval
 from qrcd_eval import terminal
-from qrcd_eval.api.scoring import on_answered
+from qrcd_eval.api import on_answered
 from qrcd_eval.cli import options
-from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.options import data_files, selector
 from qrcd_eval.cli.results import score_all
 from qrcd_eval.explaining import WORST_SHOWN, Explanation, Group
 from qrcd_eval.io import check_output, write_file

@@ -10,7 +10,7 @@ import typer
 import qrcd_eval
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
-from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.options import data_files, selector
 from qrcd_eval.io import check_output
 from qrcd_eval.mending import Change
 from qrcd_eval.terminal import EXAMPLES_SHOWN
@@ -67,7 +67,7 @@ def fix(
         bool,
         typer.Option(
             "--keep-ranks",
-            help="2023: an answer that isn't in its passage keeps its rank, and earns nothing.",
+            help="2023: an answer that isn't in its passage keeps its rank.",
             rich_help_panel=_SCORES,
         ),
     ] = False,
@@ -142,6 +142,6 @@ def _record(repair: qrcd_eval.Repair, report: qrcd_eval.Report, remaining: list[
         "split": report.split,
         "errors_remain": bool(remaining),
         "quotes": repair.quotes and repair.quotes.to_dict(),
-        "changes": [change._asdict() for change in repair.changes],
-        "findings": [finding.to_dict("shell") for finding in report.findings],
+        "changes": [{"what": what, report.id_key: item, "position": at} for what, item, at in repair.changes],
+        "findings": [finding.to_dict("shell", report.id_key) for finding in report.findings],
     }

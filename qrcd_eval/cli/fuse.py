@@ -7,7 +7,7 @@ import typer
 import qrcd_eval
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
-from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.options import data_files, selector
 from qrcd_eval.io import check_output
 from qrcd_eval.registry import TASKS
 from qrcd_eval.wording import counted

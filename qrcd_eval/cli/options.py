@@ -1,4 +1,4 @@
-"""Options that several commands take."""
+"""Options that several commands take, and the choice of data and rules that they make up."""
 
 from __future__ import annotations
 
@@ -8,6 +8,11 @@ from typing import Annotated
 
 import typer
 
+from qrcd_eval.api import load_segmenter
+from qrcd_eval.data import location
+from qrcd_eval.detect import Selector, choose
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.io import PathLike, TextFile
 from qrcd_eval.registry import EDITIONS, SPLITS
 from qrcd_eval.report.tables import Format
 
@@ -36,7 +41,9 @@ Out = Annotated[Path, typer.Option("-o", "--out", metavar="OUT", help="The file 
 Split = Annotated[
     str | None,
     typer.Option(
-        help=f"{', '.join(SPLITS)}.", show_default="found from the run's ids", rich_help_panel=_DATA
+        help=f"{', '.join(SPLITS)}, or a file.",
+        show_default="found from the run's ids",
+        rich_help_panel=_DATA,
     ),
 ]
 Gold = Annotated[
@@ -95,3 +102,33 @@ Collection = Annotated[
         rich_help_panel=_DATA,
     ),
 ]
+
+
+def selector(
+    split: str | None,
+    gold: str | None,
+    edition: str | None,
+    segmenter: SegmenterName = SegmenterName.table,
+    jar: str | None = None,
+    cutoff: int | None = None,
+    collection: str | None = None,
+) -> Selector:
+    if split is not None and gold is not None:
+        raise typer.BadParameter("give --split or --gold, not both.")
+    if split is not None:
+        try:
+            split, gold = choose(split)
+        except QrcdError as error:
+            raise typer.BadParameter(error.worded("shell"), param_hint="--split") from None
+    if edition is not None and edition not in EDITIONS:
+        raise typer.BadParameter(f"choose {' or '.join(EDITIONS)}.", param_hint="--edition")
+    if jar and segmenter != SegmenterName.farasa:
+        raise typer.BadParameter("it goes with --segmenter farasa.", param_hint="--farasa-jar")
+    documents = None if collection is None else TextFile.read(collection)
+    return Selector(split, gold, edition, load_segmenter(segmenter, jar), cutoff, documents)
+
+
+def data_files(choice: Selector) -> list[PathLike]:
+    """The data files that a command must not write over."""
+    named = [location(source) for files in SPLITS.values() for source in files.all]
+    return [*named, *filter(None, [choice.gold, choice.collection and choice.collection.path])]

@@ -8,7 +8,7 @@ import typer
 
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
-from qrcd_eval.documents import open_run
+from qrcd_eval.documents import open_document
 from qrcd_eval.quran.finding import Quote, find_quotes
 from qrcd_eval.quran.search import VersePlace
 from qrcd_eval.replies.files import Reply, read_replies
@@ -40,8 +40,8 @@ def quotes(
 
     It compares wording, not vowels, and knows no Hadith.
     """
-    opened = open_run(file, (".jsonl", ".json", ".csv", ".txt", ".md"), encoding)
-    replies = read_replies(opened, assume=True)
+    opened = open_document(file, (".jsonl", ".json", ".csv", ".txt", ".md"), encoding)
+    replies = read_replies(opened)
     texts: dict[str | None, Reply] = {None: Reply(opened.text or "")}
     if replies:
         texts = dict(replies.by_id.items())

@@ -8,10 +8,11 @@ from itertools import chain
 from pathlib import Path
 
 from qrcd_eval import terminal
-from qrcd_eval.api.scoring import score
+from qrcd_eval.api import score
+from qrcd_eval.checking import MOSTLY_MISSING
+from qrcd_eval.detect import Selector
 from qrcd_eval.findings import QrcdError
-from qrcd_eval.model import MISSING, MOSTLY_MISSING, Result
-from qrcd_eval.selection import Selector
+from qrcd_eval.model import MISSING, Result
 
 
 def score_all(

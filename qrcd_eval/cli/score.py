@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from qrcd_eval.api.scoring import on_answered
+from qrcd_eval.api import on_answered
 from qrcd_eval.cli import options
-from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.options import data_files, selector
 from qrcd_eval.cli.results import score_all, short_names
 from qrcd_eval.io import check_output, write_file
 from qrcd_eval.model import Result
@@ -32,7 +32,10 @@ def score(
             "--run_file", "--run", metavar="RUN", help="The organisers' call: ends with their line."
         ),
     ] = None,
-    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the totals as TSV.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--out", "--output", metavar="FILE", help="Also write the totals as TSV."),
+    ] = None,
     only_answered: options.OnlyAnswered = False,
     split: options.Split = None,
     gold: options.Gold = None,
@@ -44,7 +47,7 @@ def score(
 ) -> None:
     """Score runs as the organisers do: pRR for 2022, pAP@10 for 2023, and MAP@10 for retrieval.
 
-    A run of the whole task gets pAP@10 and pRR by this project's own measure.
+    A run of the whole task is ranked by pF, this project's own measure.
     """
     if bool(runs) == (run_file is not None):
         raise typer.BadParameter("name one or more runs, or one with --run_file.", param_hint="RUN")
@@ -78,7 +81,7 @@ def score(
 
 
 def _interval(result: Result, unit: str) -> dict[str, object]:
-    from qrcd_eval.api.comparing import compare
+    from qrcd_eval.comparing import compare
 
     low, high = compare([result], unit=unit).intervals[0]
     return {"ci_low": low, "ci_high": high, "ci_unit": unit}

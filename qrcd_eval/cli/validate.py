@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from qrcd_eval import terminal
-from qrcd_eval.api import validating
+from qrcd_eval import api, terminal
 from qrcd_eval.cli import options
-from qrcd_eval.cli.choosing import selector
+from qrcd_eval.cli.options import selector
 from qrcd_eval.wording import counted
 
 
@@ -30,7 +29,7 @@ def validate(
     choice = selector(split, gold, edition, segmenter, jar, cutoff, collection)
     passed = True
     for run in runs:
-        report = validating.validate(run, choice)
+        report = api.validate(run, choice)
         passed &= report.passes(strict)
         if style == options.TextOrJson.json:
             print(json.dumps(_record(report, strict)))
@@ -39,7 +38,7 @@ def validate(
     raise typer.Exit(0 if passed else 1)
 
 
-def _record(report: validating.Report, strict: bool) -> dict[str, object]:
+def _record(report: api.Report, strict: bool) -> dict[str, object]:
     return {
         "run": report.run,
         "split": report.split,
@@ -47,11 +46,11 @@ def _record(report: validating.Report, strict: bool) -> dict[str, object]:
         "errors": len(report.errors),
         "warnings": len(report.warnings),
         "unchecked": report.unchecked,
-        "findings": [finding.to_dict("shell") for finding in report.findings],
+        "findings": [finding.to_dict("shell", report.id_key) for finding in report.findings],
     }
 
 
-def _show(report: validating.Report, strict: bool) -> None:
+def _show(report: api.Report, strict: bool) -> None:
     terminal.show_findings(report.run, report.findings, stderr=False)
     if report.unchecked:
         terminal.say(f"{report.run}: {report.unchecked}")

@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from qrcd_eval import terminal
-from qrcd_eval.api import halves
 from qrcd_eval.cli import options
-from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.options import data_files, selector
+from qrcd_eval.detect import Selector
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import check_output, write_file
 from qrcd_eval.mending import Fusion
-from qrcd_eval.selection import Selector
 from qrcd_eval.tasks.reading.gold import as_gold
+from qrcd_eval.tasks.whole import halves
 from qrcd_eval.tasks.whole.halves import MERGING
 from qrcd_eval.wording import counted
 

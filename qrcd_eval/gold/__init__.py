@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from qrcd_eval.api.loading import load_segmenter, task_of_gold
+from qrcd_eval.api import load_segmenter
 from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.detect import Selector
 from qrcd_eval.io import PathLike, TextFile
 from qrcd_eval.model import GoldReport
-from qrcd_eval.selection import Selector
 
 
 def check_gold(
@@ -16,13 +16,16 @@ def check_gold(
     collection: TextFile | None = None,
 ) -> GoldReport:
     """Everything to mend before the file is used. Without `edition`, the file decides its task and rules."""
-    file = TextFile.read(path)
-    task = task_of_gold(file, edition)
     chosen = load_segmenter(segmenter) if isinstance(segmenter, str) else segmenter
-    return task.inspect_gold(file, Selector(None, path, edition, chosen, None, collection).settings(task))
+    choice = Selector(None, path, edition, chosen, None, collection)
+    task = choice.task()
+    report: GoldReport = task.job("inspection").inspect(task, choice.gold_file, choice.settings(task))
+    return report
 
 
 def input_of(path: PathLike, edition: str | None = None) -> tuple[str, int]:
     """The text of the file that systems predict on, and the number of its items."""
-    file = TextFile.read(path)
-    return task_of_gold(file, edition).input_of(file)
+    choice = Selector(None, path, edition)
+    task = choice.task()
+    made: tuple[str, int] = task.job("inspection").input_of(task, choice.gold_file)
+    return made

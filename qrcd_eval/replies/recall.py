@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 
-from qrcd_eval.findings import Finding, QrcdError
-from qrcd_eval.mending import Change, Repair
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.mending import Change
 from qrcd_eval.quran.finding import Quote, find_quotes
 from qrcd_eval.quran.search import VersePlace, load_index
 from qrcd_eval.replies.abstention import abstains
@@ -53,16 +53,6 @@ class RecallCounts:
             f"{counted(self.cited, 'reference')} without a quote. Questions: {self.abstained:,} abstained, "
             f"{self.without_quote:,} gave no quote, {self.failed:,} failed or were cut off."
         )
-
-
-@dataclass(frozen=True)
-class RecallRepair(Repair):
-    """A run that may have been made from replies."""
-
-    lost: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
-
-    def unmended(self, findings: Sequence[Finding]) -> list[str]:
-        return [*super().unmended(findings), *self.lost]
 
 
 class Recall:

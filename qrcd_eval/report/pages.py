@@ -59,7 +59,8 @@ def _prose(text: str) -> str:
 def guide_of(task: AnyTask, edition: Edition) -> Guide | None:
     """A page does without the guide of a task that has none."""
     try:
-        return task.guide(edition)
+        guide: Guide = task.job("explaining").guide(edition)
+        return guide
     except NotSupportedError:
         return None
 

@@ -95,7 +95,7 @@ def test_a_piece_is_defined_before_it_is_used(gold_2023):
 @pytest.mark.parametrize("name", ["sample", "2023/dev"])
 def test_the_guides_examples_are_right(qrcd, name):
     gold = load_split(name)
-    run = json.loads(gold.task.guide(gold.edition).example)
+    run = json.loads(gold.task.job("explaining").guide(gold.edition).example)
     result = score(run, gold)
     assert {result.per_item[pq_id][gold.edition.main_metric] for pq_id in run} == {1}
     assert [finding for finding in result.findings if finding.pq_id in run] == []

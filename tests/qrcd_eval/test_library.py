@@ -35,14 +35,14 @@ def test_a_result_is_a_dict_of_its_totals():
     assert "pRR" in result and "pAP" not in result and result.get("pAP") is None
     assert dict(result) == {**result} == json.loads(json.dumps(result)) == result.totals
     assert list(result) == ["pRR", "exact_match", "f1"]
-    assert score(EXAMPLE, SAMPLE) == score(EXAMPLE, SAMPLE) != score(example(), SAMPLE)
+    assert score(EXAMPLE, SAMPLE) == score(example(), SAMPLE) == score(EXAMPLE, SAMPLE).totals
 
 
 def test_a_copy_of_the_totals_can_be_changed_without_harm():
     result = score(EXAMPLE)
     metrics = type(result)(dict(result.items()))
     metrics["eval_pRR"] = metrics.pop("pRR")
-    assert type(metrics) is dict and metrics["eval_pRR"] == result["pRR"]
+    assert "eval_pRR" in repr(metrics) and metrics["eval_pRR"] == result["pRR"]
 
 
 @pytest.mark.parametrize("duplicate", [travelled, copy.deepcopy])

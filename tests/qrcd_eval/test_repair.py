@@ -1,8 +1,9 @@
 import json
+import shutil
 
 import pytest
 
-from qrcd_eval import RunError, fix, load_gold, load_split, score, validate
+from qrcd_eval import RunError, fix, load_split, score, validate
 from tests.qrcd_eval.test_validation import CASES, CAUSES, INDEX_CASES, OTHER_SHAPES, RECORDS, TEXT
 from tests.support import (
     CAVE,
@@ -11,12 +12,10 @@ from tests.support import (
     cli,
     data_file,
     example,
-    gold_record,
     ranked,
     spaced,
     spans,
     write,
-    write_gold,
 )
 
 MENDED = {"not-plain-utf8", "bad-rank", "bad-score", "rising-score", "tied-score", "too-many-answers"}
@@ -146,12 +145,6 @@ def test_an_answer_that_has_no_place_may_keep_its_rank(gold_2023, as_reply):
     assert validate(kept, gold_2023).passes() and fix(kept, gold_2023).run == kept
 
 
-def test_a_kept_rank_stands_on_no_gold_answer(tmp_path):
-    pq_id = "21:48-50_9011"
-    gold = load_gold(write_gold(tmp_path / "gold.jsonl", gold_record(pq_id, spaced(pq_id), "له منكرون")))
-    assert score(fix({pq_id: "حاسوب"}, gold, keep_ranks=True).run, gold)["pAP"] == 0
-
-
 @pytest.mark.parametrize(
     ("name", "total"),
     [
@@ -235,3 +228,12 @@ def test_identical_changes_are_grouped(tmp_path):
     lines = cli("fix", run, "-o", tmp_path / "out.json").out.splitlines()
     assert lines[1].endswith("was missing (12 times)") and lines[2] == f"    {QADR}, answer 1"
     assert lines[5:] == ["    and 9 more"]
+
+
+def test_a_kept_rank_does_not_depend_on_the_gold(qrcd, tmp_path, monkeypatch):
+    gold = load_split("2023/test")
+    run = dict.fromkeys(gold.items, "حاسوب")
+    mended = fix(run, gold, keep_ranks=True).run
+    shutil.copy(load_split(gold.name, answers=False).path, tmp_path)
+    monkeypatch.setenv("QRCD_DATA_DIR", str(tmp_path))  # it holds the input alone
+    assert fix(run, keep_ranks=True).run == mended and len(mended) == 407

@@ -1,70 +1,118 @@
-"""What all tasks share: which one gets a file, and what one that only scores has to supply."""
+"""What all tasks share: which one gets a file, and how little a new one has to bring."""
 
 import gzip
 import json
-from dataclasses import dataclass
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
 from itertools import permutations
-from pathlib import Path
 
 import pytest
 
-import qrcd_eval
-from qrcd_eval import QrcdError, load_gold, score, validate
-from qrcd_eval.api.loading import read_run
-from qrcd_eval.model import Edition, Likeness, Run, Settings, Split, Task
+from qrcd_eval import QrcdError, fix, load_gold, score, validate
+from qrcd_eval.api import read_run
 from qrcd_eval.registry import TASKS
-from qrcd_eval.tasks.reading.catalog import CATALOG
-from tests.support import EXAMPLE, QADR, SAMPLE, cli, write, write_gold
+from tests.support import EXAMPLE, QADR, ROOT, SAMPLE, cli, write, write_gold
 
-VERDICTS = Edition(name="verdicts", rules=1, cutoff=1, metrics={"accuracy": "Accuracy"})
+BOARD = """version = 1
+title = "Verdicts"
+
+[[boards]]
+split = "claims"
+edition = "verdicts"
+gold = "gold.txt"
+"""
+SUBMISSION = """version = 1
+team = "Team"
+system = "Yes"
+description = "It agrees with everything."
+date = 2025-01-01
+
+[runs.claims]
+file = "claims.txt"
+"""
+SESSION = """
+import json, sys, qrcd_eval as q
+from leaderboard.cli.app import main
+gold, runs = q.load_gold("gold.txt"), ["submissions/team-yes/claims.txt", "part.txt"]
+refusals = []
+for job in q.fix, q.explain, lambda run, gold: q.fuse([run], split=gold):
+    try:
+        job(runs[0], gold)
+    except q.QrcdError as error:
+        refusals.append(str(error))
+findings = [(f.code, f.item) for f in q.validate(runs[1], gold).findings]
+gain = q.compare(runs, gold).differences[0].difference
+print(json.dumps([q.score(runs[0], gold), findings, gain, refusals]))
+sys.argv = ["leaderboard", "build", "-o", "site"]
+main()
+"""
 
 
-@dataclass
-class Claim:
-    question_id: str
-    answers: list
-
-
-class Verdicts(Task):
-    name, suffix, item, id_key, run_format = "verdicts", ".txt", "claim", "id", "a line of verdicts"
-    editions, catalog = {"verdicts": VERDICTS}, CATALOG
-
-    def run_likeness(self, file):
-        return Likeness.NONE
-
-    def gold_likeness(self, text):
-        return Likeness.NONE
-
-    def read_run(self, file):
-        return Run(file.name, {key: [verdict] for key, verdict in file.value.items()}, (), task=self)
-
-    def load_gold(self, file, settings):
-        claims = {key: Claim(key, [verdict]) for key, verdict in json.loads(file).items()}
-        return Split("claims", claims, VERDICTS, 1, Path("claims"), "0" * 64, frozenset(), task=self)
-
-    def score(self, run, split):
-        return {key: {"accuracy": run.answers.get(key) == c.answers} for key, c in split.items.items()}
-
-
-def test_a_task_that_only_scores():
-    split, run = (
-        Verdicts().load_gold('{"a": true, "b": false, "c": true}', Settings()),
-        {"a": True, "b": True},
+def test_a_new_task_is_one_file(tmp_path):
+    shutil.copytree(ROOT / "qrcd_eval", tmp_path / "qrcd_eval")
+    shutil.copy(ROOT / "tests/qrcd_eval/verdicts.py", tmp_path / "qrcd_eval/tasks")
+    for name, text in {
+        "gold.txt": "a true\nb false\nc true\n",
+        "part.txt": "a true\nb maybe\n",
+        "leaderboard.toml": BOARD,
+        "submissions/team-yes/submission.toml": SUBMISSION,
+        "submissions/team-yes/claims.txt": "a true\nb true\nc true\n",
+    }.items():
+        write(tmp_path / name, text)
+    paths = {"PYTHONPATH": os.pathsep.join(map(str, (tmp_path, ROOT)))}
+    done = subprocess.run(
+        [sys.executable, "-c", SESSION], cwd=tmp_path, env=os.environ | paths, capture_output=True, text=True
     )
-    result = score(run, split)
-    assert dict(result) == {"accuracy": 1 / 3} and "seg:none" in result.signature
-    assert [(finding.code, finding.pq_id) for finding in validate(run, split).findings] == [
-        ("missing-pair", "c")
-    ]
-    assert qrcd_eval.compare([run, run], split).differences[0].difference == 0
-    for job in qrcd_eval.fix, qrcd_eval.explain, lambda run, split: qrcd_eval.fuse([run], split=split):
-        with pytest.raises(QrcdError, match="not supported for the verdicts task"):
-            job(run, split)
+    assert done.returncode == 0, done.stderr
+    totals, findings, gain, refusals = json.loads(done.stdout.splitlines()[0])
+    assert (totals, gain) == ({"accuracy": 2 / 3}, pytest.approx(1 / 3))
+    assert findings == [["bad-verdict", "b"], ["missing-pair", "c"]]
+    assert ["not supported for the verdicts task" in refusal for refusal in refusals] == [True] * 3
+    [board] = json.loads((tmp_path / "site/standings.json").read_bytes())["boards"]
+    assert [(row["system"], row["accuracy"]) for row in board["rows"]] == [("Yes", 2 / 3)]
+
+
+def test_fields_of_a_runs_own_decide_nothing(qrcd, tmp_path):
+    answer = {"passage": "37:64", "answer": "إنها شجرة", "strt_token_indx": 0, "end_token_indx": 1}
+    plain = {"126": [answer | {"rank": 1, "score": 1}]}
+    own = {"126": [{"id": 7, "response": "إنها شجرة", "notes": "…" * 20_000} | plain["126"][0]]}
+    path = write(tmp_path / "Team_run1.json", own)
+    for split in None, "2023-whole/dev":
+        assert score(path, split)["pF"] == score(plain, split)["pF"] > 0
+        assert fix(path, split).changes == ()
+
+
+def test_a_word_file_is_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "run.docx", "w") as archive:
+        archive.writestr("[Content_Types].xml", "")
+    assert "a Word or Excel document" in cli("score", tmp_path / "run.docx").err
+
+
+@pytest.mark.parametrize("data", [[], ["--split", "sample"]])
+def test_a_table_without_replies_is_told_its_columns(data, tmp_path):
+    table = write(tmp_path / "replies.csv", f"pq_id,Model Said\n{QADR},ليلة القدر\n")
+    outcome = cli("fix", table, "-o", tmp_path / "run.json", *data)
+    assert outcome.code == 1 and "a table with the columns pq_id, model_said" in outcome.err
+
+
+@pytest.mark.parametrize("header", ["id\ttext", "docid\tcontents", "passage_id,body"])
+def test_a_collection_of_only_a_header_is_refused(header, tmp_path):
+    with pytest.raises(QrcdError, match="holds no text"):
+        load_gold(write(tmp_path / "own.gold", "q1 0 d1 1\n"), collection=write(tmp_path / "d.tsv", header))
+
+
+def test_split_takes_a_file_too(tmp_path):
+    totals = tmp_path / "totals.tsv"
+    assert cli("score", EXAMPLE, "--split", SAMPLE.path, "-o", totals).code == 0
+    assert str(score(EXAMPLE)["pRR"]) in totals.read_text()
 
 
 @pytest.mark.parametrize("order", list(permutations(TASKS)))
 def test_the_order_of_the_tasks_decides_nothing(order, monkeypatch, tmp_path):
-    monkeypatch.setattr("qrcd_eval.api.loading.TASKS", order)
+    monkeypatch.setattr("qrcd_eval.detect.TASKS", order)
     assert read_run(EXAMPLE).task.name == "reading"
     assert read_run({"126": {"37:62-74": 1.0}}).task.name == "retrieval"
     assert read_run(write(tmp_path / "run.json", "q Q0 d 1 1 tag")).task.name == "retrieval"

@@ -8,15 +8,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.detect import Data
 from qrcd_eval.findings import QrcdError, RunError, kept
 from qrcd_eval.mending import Fusion
-from qrcd_eval.model import check_split
-from qrcd_eval.selection import Selector
-from qrcd_eval.tasks.reading.checks import check_answers
 from qrcd_eval.tasks.reading.edition import ReadingEdition
 from qrcd_eval.tasks.reading.pairs import Pair, f1, overlap
 from qrcd_eval.tasks.reading.runs import Answer, ReadingRun, has_terms, to_dict
-from qrcd_eval.tasks.reading.splits import EDITIONS, ReadingSplit, as_reading
 from qrcd_eval.wording import advice, command, counted
 
 
@@ -27,15 +24,11 @@ class _Candidate:
     """Its probability in each run that holds it."""
 
 
-def fuse(parsed: Sequence[ReadingRun], selector: Selector, method: str, abstain: float) -> Fusion:
-    fullest = max(parsed, key=lambda run: len(run.answers))
-    edition = EDITIONS[selector.edition_for(fullest).name]
-    split, reason = selector.passages_for(fullest)
-    loaded = as_reading(split) if split else None
-    segmenter, cutoff = (loaded.segmenter, loaded.cutoff) if loaded else (selector.segmenter, edition.cutoff)
-    notes = [f"Answers were not checked against their passages. {reason}"] if reason else []
+def fuse(parsed: Sequence[ReadingRun], data: Data, method: str, abstain: float) -> Fusion:
+    loaded, edition, segmenter, cutoff, _ = data
+    notes = []
     for run in parsed:
-        _require_fusable(run, edition, segmenter, loaded)
+        _require_fusable(run, data)
         if not _holds_probabilities(run):
             notes.append(f"{run.name}: its scores are not probabilities, so they went through a softmax.")
     lists = [run.answers if _holds_probabilities(run) else _softmax(run) for run in parsed]
@@ -44,7 +37,7 @@ def fuse(parsed: Sequence[ReadingRun], selector: Selector, method: str, abstain:
     unusable = 0
     for pq_id in dict.fromkeys(pq_id for answers in lists for pq_id in answers):
         given = [answers[pq_id] for answers in lists if pq_id in answers]
-        pair = loaded.pairs.get(pq_id) if loaded else None
+        pair = loaded.items.get(pq_id) if loaded else None
         pooled = _pool(given, edition, pair)
         pool = [
             c
@@ -61,19 +54,13 @@ def fuse(parsed: Sequence[ReadingRun], selector: Selector, method: str, abstain:
         raise QrcdError(advice("No answer of these runs can score. ", command("validate"), " says why."))
     if unusable:
         notes.append(f"Left out {counted(unusable, 'answer')} without terms or outside the passage.")
-    if partial := sum(any(pq_id not in answers for answers in lists) for pq_id in fused):
-        notes.append(f"Some runs lack {counted(partial, 'pair')}; these were fused from the other runs.")
     return Fusion(to_dict(fused), tuple(notes))
 
 
-def _require_fusable(
-    run: ReadingRun, edition: ReadingEdition, segmenter: Segmenter, split: ReadingSplit | None
-) -> None:
+def _require_fusable(run: ReadingRun, data: Data) -> None:
     findings = list(run.findings)
-    if split and (mismatch := check_split(run, split)):
-        findings.append(mismatch)
-    elif edition.positional:  # only positions need a look at each answer
-        findings += kept(check_answers(run, edition, segmenter, edition.cutoff, split))
+    if data.edition.positional:  # only positions need a look at each answer
+        findings += kept(run.task.check(run, data.settings, data.split))
     # Here the scores decide, so they must say what the list's order says.
     if refusals := [f for f in findings if f.blocks_scoring or f.code in ("bad-score", "rising-score")]:
         raise RunError(run.name, refusals)

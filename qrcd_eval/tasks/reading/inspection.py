@@ -10,12 +10,13 @@ from operator import eq
 
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.findings import QrcdError
+from qrcd_eval.io import TextFile
 from qrcd_eval.model import AnyTask, GoldReport, Settings
 from qrcd_eval.quran.alignment import align
 from qrcd_eval.quran.text import SURA_LENGTHS, NoSuchVersesError, Quran, Reference, load_quran
-from qrcd_eval.tasks.reading.gold import GoldFile
+from qrcd_eval.tasks.reading.gold import read_gold, without_answers
 from qrcd_eval.tasks.reading.pairs import GoldAnswer, Pair
-from qrcd_eval.tasks.reading.splits import edition_of_gold, make_split
+from qrcd_eval.tasks.reading.splits import ReadingSplit, edition_of_gold, make_split
 from qrcd_eval.wording import quote
 
 _ID = re.compile(r"(([0-9]{1,3}):([0-9]{1,3})-[0-9]{1,3})_[0-9]+")
@@ -23,7 +24,8 @@ _Word = tuple[str, str, int, int]
 """The question that it answers, its sura and verse, and its number there."""
 
 
-def describe(pairs: Collection[Pair]) -> dict[str, int]:
+def describe(split: ReadingSplit) -> dict[str, int]:
+    pairs = split.items.values()
     questions = Counter(pair.question_id for pair in pairs)
     return {
         "pairs": len(pairs),
@@ -36,7 +38,14 @@ def describe(pairs: Collection[Pair]) -> dict[str, int]:
     }
 
 
-def inspect(task: AnyTask, gold: GoldFile, settings: Settings) -> GoldReport:
+def input_of(task: AnyTask, file: TextFile) -> tuple[str, int]:
+    """The gold file without its answers, and the number of its items."""
+    count = len(read_gold(file).pairs)
+    return without_answers(file), count
+
+
+def inspect(task: AnyTask, file: TextFile, settings: Settings) -> GoldReport:
+    gold = read_gold(file)
     pairs, edition = gold.pairs.values(), edition_of_gold(gold, settings.edition)
     faults = [*_of_ids(pairs), *(fault for pair in pairs for fault in _of_answers(pair, settings.segmenter))]
     warnings = list(_of_overlaps(pairs, settings.segmenter)) if edition.positional else []
@@ -47,7 +56,7 @@ def inspect(task: AnyTask, gold: GoldFile, settings: Settings) -> GoldReport:
     for is_fault, remark in _of_passages(pairs, load_quran()):
         (faults if is_fault else warnings).append(remark)
     try:
-        make_split(task, str(gold.path), gold, settings).check_scorable()
+        make_split(task, gold, settings).check_scorable()
     except QrcdError as error:
         faults.append(error.worded("shell"))
     return GoldReport(edition, len(pairs), faults, warnings)

@@ -9,6 +9,9 @@ from functools import cached_property
 
 from qrcd_eval.arabic.normalise import clean
 
+PAIR_ID = re.compile(r"[0-9]+:[0-9]+-[0-9]+[_\t][0-9]")
+"""How an id of QRCD opens: its verses, then its question. Some copies have a tab between them."""
+
 
 @dataclass(frozen=True)
 class GoldAnswer:

@@ -143,7 +143,7 @@ def _usual_mistake(text: str, span: TokenSpan, tokens: list[str]) -> str | None:
     if start and tokens[start - 1 : end] == text.split():
         return "They fit when counted from 1."
     if words(" ".join(attached.split()[start : end + 1])) == wanted:
-        return "They fit the passage without spaced full stops; count on the _preprocessed file."
+        return "They fit the passage without spaced full stops; each full stop is a token of its own."
     return None
 
 
@@ -154,6 +154,7 @@ QA2023 = ReadingEdition(
     metrics={"pAP": "pAP@{}"},
     positional=True,
     abstains=True,
+    no_answer="To say that a passage has no answer, give its pair [].",
     judge=PapJudge,
     check_answers=_check_answers,
     organisers_line=lambda totals, cutoff: f"pAP@{cutoff} = {totals['pAP']:.3f}",

@@ -1,4 +1,4 @@
-"""A run once it is parsed, and the way back to one that the organisers' checker accepts."""
+"""A reading run: parsing it, checking what both editions share, and writing one."""
 
 from __future__ import annotations
 
@@ -14,22 +14,10 @@ from typing import Any, NamedTuple
 from qrcd_eval.arabic.letters import INVISIBLE, fold_letters, skeleton, without_marks
 from qrcd_eval.arabic.normalise import clean
 from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.documents import Document, JsonLines, WithRepeats
+from qrcd_eval.documents import TEXT_KEYS, Document, JsonLines, Table, WithRepeats, first_key, is_gold
 from qrcd_eval.findings import COMMON, Finding, Rule, RunError, kept
 from qrcd_eval.io import MAX_ANSWERS
 from qrcd_eval.model import AnyTask, Run
-from qrcd_eval.replies.files import (
-    ID_KEYS,
-    LIST_KEYS,
-    REPLIES,
-    TEXT_KEYS,
-    Table,
-    first_key,
-    holds_replies,
-    id_of,
-    is_gold,
-    once,
-)
 from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan
 from qrcd_eval.tasks.reading.rules import NULL_ANSWER, RULES
 from qrcd_eval.wording import quote
@@ -44,6 +32,9 @@ class Answer(NamedTuple):
     score: float | None = None
     span: TokenSpan | None = None
     """Inclusive token indices, where the run gives both as integers."""
+
+    def __str__(self) -> str:
+        return self.text
 
     @property
     def identity(self) -> TokenSpan | str:
@@ -172,13 +163,8 @@ def _cause(text: str, pair: Pair, how: str) -> str:
     return "another spelling, such as the Uthmani, or verse numbers, a reference or an ellipsis"
 
 
-SCORE_KEYS = ("score", "probability")
-
-
 def name_shape(value: object) -> str | None:
     """The name of a known shape that is not a run's."""
-    if holds_replies(value):
-        return REPLIES
     if isinstance(value, Table):
         return "CSV"
     if isinstance(value, JsonLines) or (isinstance(value, Mapping) and isinstance(value.get("pq_id"), str)):
@@ -208,63 +194,6 @@ def _is_nbest(item: object) -> bool:
     return isinstance(item, Mapping) and "text" in item and "answer" not in item
 
 
-def convert(value: Any) -> tuple[dict[str, list[Any]], list[str]]:
-    """A value of a named shape in a run's, and the ids whose answer is null, which get `[]`.
-
-    Raises `ValueError` where that would take a guess.
-    """
-    if isinstance(value, Mapping) and not isinstance(value.get("pq_id"), str):
-        run = {pq_id: _answers(entry) for pq_id, entry in once(value).items()}
-    else:
-        run = _gathered(value if isinstance(value, list) else [value])
-    nulls = [pq_id for pq_id, answers in run.items() if answers and all(map(_is_null, answers))]
-    return run | {pq_id: [] for pq_id in nulls}, nulls
-
-
-def _is_null(answer: object) -> bool:
-    return answer is None or (isinstance(answer, Mapping) and answer.get("answer", "") is None)
-
-
-def _gathered(records: list[Any]) -> dict[str, list[Any]]:
-    run: dict[str, list[Any]] = {}
-    complete = set()
-    for number, record in enumerate(records, 1):
-        for pq_id, entry in _entries(record, number):
-            # Records may give one answer each; a second list for an id is a second ranking.
-            if pq_id in complete or (pq_id in run and isinstance(entry, list | str)):
-                raise ValueError(f"record {number} gives {pq_id} a second time")
-            if isinstance(entry, list | str):
-                complete.add(pq_id)
-            run.setdefault(pq_id, []).extend(_answers(entry))
-    return run
-
-
-def _entries(record: Any, number: int) -> list[tuple[str, Any]]:
-    if isinstance(record, Mapping) and not first_key(once(record), ID_KEYS + TEXT_KEYS + LIST_KEYS):
-        return list(record.items())
-    pq_id, id_key = id_of(record, number), first_key(record, ID_KEYS)
-    if list_key := first_key(record, LIST_KEYS):
-        if other := first_key(record, TEXT_KEYS + tuple(key for key in LIST_KEYS if key != list_key)):
-            raise ValueError(f"record {number} has both {list_key} and {other}; keep only the prediction")
-        return [(pq_id, record[list_key])]
-    return [(pq_id, {key: item for key, item in record.items() if key != id_key})]
-
-
-def _answers(entry: object) -> list[Any]:
-    return [_answer(item) for item in (entry if isinstance(entry, list) else [entry])]
-
-
-def _answer(item: object) -> object:
-    if isinstance(item, str):
-        return {"answer": item}
-    if not isinstance(item, Mapping):
-        return item
-    if len(texts := [key for key in TEXT_KEYS if key in item]) > 1:
-        raise ValueError(f"an answer has both {texts[0]} and {texts[1]}; keep only the prediction")
-    names = {first_key(once(item), TEXT_KEYS): "answer", first_key(item, SCORE_KEYS): "score"}
-    return {names.get(key, key): value for key, value in item.items()}
-
-
 def parse_run(document: Document, task: AnyTask) -> ReadingRun:
     value = _run_shaped(document)
     count = sum(
@@ -276,7 +205,7 @@ def parse_run(document: Document, task: AnyTask) -> ReadingRun:
     readable = {pq_id: entries for pq_id, entries in value.items() if _readable(entries)}
     answers = {pq_id: [parse_answer(entry) for entry in readable.get(pq_id, ())] for pq_id in value}
     has_indices = any(START in entry or END in entry for entries in readable.values() for entry in entries)
-    findings = kept(chain(document.findings, _check_run(value, answers)))
+    findings = kept(chain(document.check_file(task.suffix), _check_run(value, answers)))
     damaged = frozenset(value.keys() - readable.keys())
     return ReadingRun(document.name, answers, findings, has_indices, damaged, task=task)
 
@@ -296,7 +225,7 @@ def _check_run(value: Mapping[str, Any], answers: Mapping[str, Sequence[Answer]]
 def _run_shaped(document: Document) -> Mapping[str, Any]:
     value = document.value
     shape = name_shape(value)
-    if is_gold(value) and shape != REPLIES:
+    if is_gold(value):
         finding = COMMON.finding("gold-as-run", "It is a gold file, not a run.")
     elif shape:
         finding = RULES.finding("other-shape", f"Its shape is not a run's, but {shape}.")

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from qrcd_eval.arabic.normalise import words
-from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.model import AnyTask, Edition, Settings, Split
 from qrcd_eval.tasks.reading.edition import Judge, ReadingEdition
@@ -16,7 +15,6 @@ from qrcd_eval.tasks.reading.gold import GoldFile
 from qrcd_eval.tasks.reading.pairs import Pair
 from qrcd_eval.tasks.reading.qa2022 import QA2022
 from qrcd_eval.tasks.reading.qa2023 import QA2023, is_of_2023
-from qrcd_eval.tasks.reading.runs import ReadingRun
 from qrcd_eval.wording import Advice, advice, counted, option
 
 EDITIONS = {edition.name: edition for edition in (QA2022, QA2023)}
@@ -28,42 +26,34 @@ def reading_edition(name: str) -> ReadingEdition:
     return EDITIONS[str(name)]
 
 
-def edition_of_run(run: ReadingRun) -> ReadingEdition:
-    """Token indices point to 2023, and so does a run that abstains throughout."""
-    return QA2023 if run.has_indices or not (run.damaged or any(run.answers.values())) else QA2022
-
-
 def edition_of_gold(gold: GoldFile, named: Edition | None = None) -> ReadingEdition:
     """The edition that the user named, or else the file's own."""
     return EDITIONS[named.name] if named else QA2023 if is_of_2023(gold) else QA2022
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ReadingSplit(Split):
-    pairs: Mapping[str, Pair] = field(repr=False)
+    items: Mapping[str, Pair] = field(repr=False)
     edition: ReadingEdition = field(repr=False)
-    segmenter: Segmenter = field(kw_only=True, repr=False)
     edition_named: bool = field(default=True, repr=False)
     """False where the edition was told from the look of the gold file."""
 
     def __iter__(self) -> Iterator[Pair]:
-        return iter(self.pairs.values())
-
-    @property
-    def segmenter_name(self) -> str:
-        return self.segmenter.name
+        return iter(self.items.values())
 
     @cached_property
     def judges(self) -> Mapping[str, Judge]:
         return {pair.pq_id: self.edition.judge(pair, self.segmenter, self.cutoff) for pair in self}
 
-    def check_answers(self) -> None:
+    def check_scorable(self) -> None:
         """An empty gold answer would be an exact match for a run's stop word, or never be found."""
+        super().check_scorable()
         if blank := next((pair for pair in self for answer in pair.answers if not answer.text.strip()), None):
             raise QrcdError(
                 f"{self.path}: an answer of {blank.pq_id} has no text. Give it one, or remove it; "
                 'a pair without an answer has "answers": [].'
             )
+        self.check_vocabulary()
 
     @cached_property
     def _unknown_words(self) -> list[str]:
@@ -92,18 +82,17 @@ def _using(segmenter: str) -> Advice:
     )
 
 
-def make_split(task: AnyTask, name: str, gold: GoldFile, settings: Settings) -> ReadingSplit:
+def make_split(task: AnyTask, gold: GoldFile, settings: Settings) -> ReadingSplit:
     edition = edition_of_gold(gold, settings.edition)
     gold = edition.prepare_gold(gold, settings.edition is not None)
     return ReadingSplit(
-        name=name,
-        pairs=gold.pairs,
+        name=str(gold.path),
+        items=gold.pairs,
         edition=edition,
         segmenter=settings.segmenter,
         cutoff=settings.cutoff or edition.cutoff,
         path=gold.path,
         sha256=gold.sha256,
-        unjudged=task.catalog.unjudged(gold.sha256),
         edition_named=settings.edition is not None,
         task=task,
     )

@@ -1,35 +1,28 @@
-"""The reading task, as the rest of the package sees it."""
+"""The reading task: a question and a passage in, ranked spans of that passage out."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
 
-from qrcd_eval.documents import HEAD, RunFile, opens_as_json, read_document
+from qrcd_eval.documents import LIST_KEYS, TEXT_KEYS, Document, first_key, opens_as_json
 from qrcd_eval.findings import Finding
-from qrcd_eval.io import TextFile
-from qrcd_eval.model import Edition, GoldReport, Likeness, Settings, Task
-from qrcd_eval.replies.files import answers_questions
-from qrcd_eval.tasks.reading import checks
+from qrcd_eval.io import TextFile, numbered_lines
+from qrcd_eval.model import Edition, Likeness, Settings, Task
 from qrcd_eval.tasks.reading.catalog import CATALOG
-from qrcd_eval.tasks.reading.gold import as_gold, read_gold, without_answers
-from qrcd_eval.tasks.reading.pairs import Pair, question_number
-from qrcd_eval.tasks.reading.rules import FORMAT
+from qrcd_eval.tasks.reading.gold import as_gold, read_gold
+from qrcd_eval.tasks.reading.pairs import PAIR_ID, Pair, question_number
+from qrcd_eval.tasks.reading.qa2022 import QA2022
+from qrcd_eval.tasks.reading.qa2023 import QA2023
+from qrcd_eval.tasks.reading.rules import FORMAT, RULES
 from qrcd_eval.tasks.reading.runs import ReadingRun, parse_run
-from qrcd_eval.tasks.reading.splits import EDITIONS, ReadingSplit, edition_of_run, make_split
+from qrcd_eval.tasks.reading.splits import EDITIONS, ReadingSplit, make_split
+from qrcd_eval.wording import Advice, advice, command, option
 
-if TYPE_CHECKING:
-    from qrcd_eval.explaining import Explanation
-    from qrcd_eval.mending import Fusion, Repair
-    from qrcd_eval.model import Guide, Result
-    from qrcd_eval.selection import Selector
-    from qrcd_eval.tasks.reading.explanation.view import PairExplanation
-
-_PAIR_ID = re.compile(r"[0-9]:[0-9]+-[0-9]+(_|\\t)[0-9]")
-_NAMES_VERSES = re.compile(r'"passage"\s*:\s*"[0-9]')
-_FIELDS = re.compile(r'"(pq_id|answers?|text|prediction\w*|response)"\s*:')
-_TEXTS_BY_ID = re.compile(r'\s*{\s*"[^"]*"\s*:\s*(\[\s*\]|(\[\s*)?"(\\u06|[\u0621-\u064a]))')
+_ARABIC = re.compile("[\u0621-\u064a]")
 
 
 class Reading(Task[ReadingRun, ReadingSplit]):
@@ -42,59 +35,59 @@ class Reading(Task[ReadingRun, ReadingSplit]):
     run_format = f"JSON, {FORMAT}"
     fusion_methods = ("mean", "present", "expected")
 
-    def run_likeness(self, file: RunFile) -> Likeness:
-        head = file.head
-        if _PAIR_ID.search(head) and not _NAMES_VERSES.search(head):
+    def gold_likeness(self, file: TextFile) -> Likeness:
+        """A table of pairs is this task's too, to be told what it should be."""
+        cells = (
+            cell for _, line in islice(numbered_lines(file.text), 2) for cell in re.split("[,;\t]", line)
+        )
+        return Likeness.CLEAR if opens_as_json(file.text) or any(map(PAIR_ID.match, cells)) else Likeness.NONE
+
+    def load_gold(self, file: TextFile, settings: Settings) -> ReadingSplit:
+        return make_split(self, read_gold(file), settings)
+
+    def gold_of(self, items: Sequence[Any]) -> str | None:
+        return as_gold(items) if all(isinstance(item, Pair | Mapping) for item in items) else None
+
+    def run_likeness(self, document: Document) -> Likeness:
+        """It is clear by the ids of pairs. Anything else that holds answers' texts has the shape."""
+        value = document.value if first_key(document.columns, TEXT_KEYS) else document.json
+        records = [record for record in _listed(value) if isinstance(record, Mapping)]
+        ids = chain.from_iterable((*record, *islice(record.values(), 2)) for record in records)
+        if any(isinstance(key, str) and PAIR_ID.match(key) for key in ids):
             return Likeness.CLEAR
-        return Likeness(bool(_FIELDS.search(head) or _TEXTS_BY_ID.match(head) or answers_questions(file)))
+        given = (
+            answer for record in records for entry in record.values() for answer in _listed(entry) or [[]]
+        )
+        return Likeness(any(map(_is_answer, chain(records, given))))
 
-    def read_run(self, file: RunFile) -> ReadingRun:
-        return parse_run(read_document(file), self)
-
-    def ranking(self, run: ReadingRun) -> dict[str, list[str]]:
-        return {pq_id: [answer.text for answer in answers] for pq_id, answers in run.answers.items()}
+    def read_run(self, document: Document) -> ReadingRun:
+        return parse_run(document, self)
 
     def question_of(self, item_id: str) -> str:
         return question_number(item_id)
 
     def edition_of_run(self, run: ReadingRun) -> Edition:
-        return edition_of_run(run)
+        """Token indices point to 2023, and so does a run that abstains throughout."""
+        return QA2023 if run.has_indices or not (run.damaged or any(run.answers.values())) else QA2022
 
-    def gold_likeness(self, text: str) -> Likeness:
-        return Likeness.CLEAR if opens_as_json(text) or _PAIR_ID.search(text, 0, HEAD) else Likeness.NONE
-
-    def gold_of(self, items: Sequence[Any]) -> str | None:
-        return as_gold(items) if all(isinstance(item, Pair | Mapping) for item in items) else None
-
-    def load_gold(self, file: TextFile, settings: Settings) -> ReadingSplit:
-        return make_split(self, str(file.path), read_gold(file), settings)
-
-    def check_scorable(self, split: ReadingSplit) -> None:
-        super().check_scorable(split)
-        split.check_answers()
-        split.check_vocabulary()
-
-    def describe(self, split: ReadingSplit) -> Mapping[str, int]:
-        from qrcd_eval.tasks.reading.inspection import describe
-
-        return describe(split.pairs.values())
-
-    def inspect_gold(self, file: TextFile, settings: Settings) -> GoldReport:
-        from qrcd_eval.tasks.reading.inspection import inspect
-
-        return inspect(self, read_gold(file), settings)
-
-    def input_of(self, file: TextFile) -> tuple[str, int]:
-        count = len(read_gold(file).pairs)
-        return without_answers(file), count
-
-    def check_format(self, run: ReadingRun, edition: Edition, settings: Settings) -> Iterable[Finding]:
-        cutoff = settings.cutoff or edition.cutoff
-        return checks.check_answers(run, EDITIONS[edition.name], settings.segmenter, cutoff)
-
-    def check(self, run: ReadingRun, split: ReadingSplit) -> Iterable[Finding]:
-        split.check_vocabulary()
-        return checks.check(run, split)
+    def check(self, run: ReadingRun, settings: Settings, split: ReadingSplit | None) -> Iterator[Finding]:
+        assert settings.edition and settings.cutoff
+        edition, pairs, cutoff = (
+            EDITIONS[settings.edition.name],
+            split.items if split else {},
+            settings.cutoff,
+        )
+        if split:
+            split.check_vocabulary()
+            if other_edition := _check_edition(run, split):
+                return iter([other_edition])
+        findings = chain.from_iterable(
+            edition.check_answers(pq_id, answers, pairs.get(pq_id), settings.segmenter, cutoff)
+            for pq_id, answers in run.answers.items()
+            if pq_id not in run.damaged
+        )
+        counting = sum(min(len(given), cutoff) for pq_id, given in run.answers.items() if pq_id in pairs)
+        return with_commonest_cause(findings, counting, cutoff)
 
     def score(self, run: ReadingRun, split: ReadingSplit) -> Mapping[str, Mapping[str, float]]:
         metrics = split.edition.metrics
@@ -105,30 +98,62 @@ class Reading(Task[ReadingRun, ReadingSplit]):
             for pq_id, judge in split.judges.items()
         }
 
-    def fix(self, file: RunFile, selector: Selector, options: Mapping[str, Any]) -> Repair:
-        from qrcd_eval.tasks.reading.repair.mending import fix
-
-        return fix(self, file, selector, options)
-
-    def fuse(self, runs: Sequence[ReadingRun], selector: Selector, method: str, abstain: float) -> Fusion:
-        from qrcd_eval.tasks.reading.fusion import fuse
-
-        return fuse(runs, selector, method, abstain)
-
-    def explain(self, result: Result) -> Explanation:
-        from qrcd_eval.tasks.reading.explanation.breakdown import explain
-
-        return explain(result)
-
-    def explain_item(self, result: Result, item_id: str) -> PairExplanation:
-        from qrcd_eval.tasks.reading.explanation.breakdown import explain_pair
-
-        return explain_pair(result, item_id)
-
-    def guide(self, edition: Edition) -> Guide:
-        from qrcd_eval.tasks.reading.guide import GUIDES
-
-        return GUIDES[edition.name]
-
 
 READING = Reading()
+
+
+def _listed(value: object) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _is_answer(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return bool(first_key(value, ("pq_id", *TEXT_KEYS, *LIST_KEYS)))
+    return bool(_ARABIC.search(value)) if isinstance(value, str) else isinstance(value, list) and not value
+
+
+def with_commonest_cause(findings: Iterable[Finding], answers: int, cutoff: int) -> Iterator[Finding]:
+    """The findings, and one more if most of the answers that count are not in their passages."""
+    causes: Counter[str] = Counter()
+    mendable = False
+    for finding in findings:
+        if finding.code == "not-in-passage" and (finding.position or 0) <= cutoff:
+            causes[finding.cause] += 1
+            mendable |= finding.mendable
+        yield finding
+    if 2 * causes.total() > answers:
+        yield RULES.finding(
+            "mostly-not-in-passage",
+            f"Over half of the answers ({causes.total()} of {answers}) are not in their passages. "
+            f"Commonest cause: {causes.most_common(1)[0][0]}.",
+            mendable=mendable,
+        )
+
+
+def _check_edition(run: ReadingRun, split: ReadingSplit) -> Finding | None:
+    """The refusal for a run that was made for other rules than those that the gold file points to."""
+    if split.edition_named or not any(run.answers.values()):
+        return None
+    if split.edition.positional and not run.has_indices:
+        message = "The gold is of 2023, which scores by token indices, and the run has none."
+        remedy = advice(command("fix"), " adds them. To get pRR instead, ", _naming("2022"), ".")
+    elif (
+        not split.edition.positional
+        and run.has_indices
+        and 0 < sum(not p.answers for p in split) < len(split)
+    ):
+        message = (
+            "The run has token indices and the gold has pairs without an answer, as in 2023, but the gold's "
+            "full stops are not spaced as they are then."
+        )
+        remedy = advice("For pAP, ", _naming("2023"), "; for pRR, 2022.")
+    else:
+        return None
+    rule = RULES["other-edition"]
+    return RULES.finding(
+        "other-edition", message, rule=rule._replace(remedy=advice(remedy, " ", rule.remedy))
+    )
+
+
+def _naming(edition: str) -> Advice:
+    return advice(Advice("give ", "load the gold with "), option("edition", edition))

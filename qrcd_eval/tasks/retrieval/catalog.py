@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
 from qrcd_eval.data import Catalog, SplitFiles, read_sources
-from qrcd_eval.model import Edition
+from qrcd_eval.model import Edition, Result, total
 from qrcd_eval.quran.text import COLLECTION, NoSuchVersesError, Reference
 
-PASSAGE_ID = r"[0-9]{1,3}:[0-9]{1,3}-[0-9]{1,3}|-1"
+PASSAGE_ID = re.compile("[0-9]{1,3}:[0-9]{1,3}-[0-9]{1,3}|-1")
 _NAME = "2023-retrieval"
 RESOURCES = Path(__file__).parent / "resources"
 _SOURCES = read_sources(RESOURCES / "sources.json") | {COLLECTION.name: COLLECTION}
@@ -62,8 +63,15 @@ def published_checksum(content_checksum: str) -> str:
 
 
 MAP, MRR = "MAP_all_questions", "MRR_all_questions"
-ORGANISERS = {"MAP": MAP, "MRR": MRR}
-"""Each of the organisers' totals, with the per-question score that it adds up."""
+
+
+def _organisers_totals(result: Result) -> dict[str, float]:
+    """Their script leaves out a missing question that has answers, and counts one without answers twice."""
+    count = sum(1 if q.question_id in result.answers else 2 if q.unanswerable else 0 for q in result.split)
+    return {
+        key: total(scores[metric] for scores in result.per_item.values()) / max(count, 1)
+        for key, metric in (("MAP", MAP), ("MRR", MRR))
+    }
 
 
 EDITION = Edition(
@@ -71,6 +79,12 @@ EDITION = Edition(
     rules=1,
     cutoff=10,
     metrics={MAP: "MAP@{} (all)", MRR: "MRR@{} (all)", "MAP": "MAP@{}", "MRR": "MRR@{}"},
+    other_totals=_organisers_totals,
+    no_answer="To say that a question has no answer, give the passage -1.",
+    when_missing=(
+        "That holds for the mean over all questions. The organisers' MAP and MRR differ from it: they leave "
+        "out a missing question that has answers, and count one without answers as two zeros."
+    ),
     organisers_line=lambda totals, k: f"MAP@{k} = {totals['MAP']:.6f}  MRR@{k} = {totals['MRR']:.6f}",
     subsets={
         "MAP_answerable": ("with answers", lambda question: not question.unanswerable),

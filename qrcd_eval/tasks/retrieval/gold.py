@@ -9,10 +9,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 
-from qrcd_eval.documents import HEAD
 from qrcd_eval.findings import QrcdError
-from qrcd_eval.io import MAX_ANSWERS, TextFile
+from qrcd_eval.io import MAX_ANSWERS, TextFile, csv_rows, numbered_lines
 from qrcd_eval.wording import quote
 
 NO_ANSWER = "-1"
@@ -24,6 +24,7 @@ ARABIC = re.compile("[\u0621-\u064a]")
 _COLUMN_NAME = re.compile(
     r"(?i)((question|query|passage|doc|document|text)s?[ _]?){1,2}|(نص )?(ال)?(سؤال|نص)"
 )
+_ID_NAME = re.compile(r"(?i)([a-z]+[ _-]|q|p|doc)?id|docno|(ال)?رقم")
 _RELEVANCE = re.compile(r"-?[0-9]{1,9}")
 
 
@@ -51,9 +52,20 @@ class Question:
         return dict.fromkeys(self.rejected, 0) or dict.fromkeys(self.answers or [NO_ANSWER], 1)
 
 
-def holds_texts(text: str) -> bool:
+def first_rows(text: str) -> list[list[str]]:
+    """The fields of the first lines, which tell what kind of table a text is."""
+    lines = [line for _, line in islice(numbered_lines(text), 20)]
+    return [split_fields(line, field_separator(lines[0])) for line in lines]
+
+
+def field_separator(first_line: str) -> str | None:
+    """The comma or semicolon of a CSV file; `None` where white space parts the fields."""
+    return next((mark for mark in ";," if first_line.count(mark) >= 2 and "\t" not in first_line), None)
+
+
+def holds_texts(file: TextFile) -> bool:
     """Whether it is a file of questions, even a faulty one, and not of judgments."""
-    lines = text[:HEAD].strip("\r\n").splitlines()[:3]
+    lines = [line.rstrip("\n") for line in islice(filter(str.strip, _lines(file)), 3)]
     if any(len(fields := split_fields(line)) >= 4 and fields[1] in ("0", "Q0") for line in lines):
         return False
     return any(ARABIC.search(line) for line in lines) or any(
@@ -111,31 +123,28 @@ def read_texts(file: TextFile) -> dict[str, str]:
     texts: dict[str, str] = {}
     parted = re.match(r"[\r\n]*[^\s,;]*([,;])[^\t\r\n]*([\r\n]|$)", file.text)
     separator = parted[1] if parted else "\t"
-    rows, header = csv.reader(_lines(file), delimiter=separator), None
-    try:
-        for row in rows:
-            if not "".join(row).strip():
-                continue
-            key, text, *more = *(cell.strip() for cell in row), ""
-            place = f"{file.path}, line {rows.line_num}"
-            is_header = (_COLUMN_NAME.fullmatch(text) or (key, text) == ("0", "1")) and not any(more)
-            if row == header or (is_header and not texts):  # files that were joined repeat it
-                header = row
-                continue
-            if len(row) == 1 or len(key.split()) != 1:
-                raise QrcdError(f"{place} is not an id, a tab and a text. Give each text an id of one word.")
-            if any(more):
-                raise QrcdError(
-                    f"{place} is not an id, a tab and a text, but has further columns. "
-                    f"Remove them, or put a text that holds {separator!r} in quotation marks."
-                )
-            if "\t" in text or re.search(rf"\n\S+{separator}", text):
-                raise QrcdError(f"{place}: the text of {key} opens a quotation mark and runs on. Close it.")
-            if key in texts:
-                raise QrcdError(f"{place}: the id {key} occurs twice. Keep one line.")
-            texts[key] = text
-    except csv.Error as error:
-        raise QrcdError(f"{file.path}, line {rows.line_num}: {error}.") from None
+    header = None
+    for count, (line, row) in enumerate(csv_rows(file, separator)):
+        if count == MAX_ANSWERS:
+            raise QrcdError(f"{file.path} has more lines than the limit of {MAX_ANSWERS:,}.")
+        key, text, *more = *row, ""
+        place = f"{file.path}, line {line}"
+        names_columns = _COLUMN_NAME.fullmatch(text) or _ID_NAME.fullmatch(key) or (key, text) == ("0", "1")
+        if row == header or (names_columns and not (texts or any(more))):  # files that were joined repeat it
+            header = row
+            continue
+        if len(row) == 1 or len(key.split()) != 1:
+            raise QrcdError(f"{place} is not an id, a tab and a text. Give each text an id of one word.")
+        if any(more):
+            raise QrcdError(
+                f"{place} is not an id, a tab and a text, but has further columns. "
+                f"Remove them, or put a text that holds {separator!r} in quotation marks."
+            )
+        if "\t" in text or re.search(rf"\n\S+{separator}", text):
+            raise QrcdError(f"{place}: the text of {key} opens a quotation mark and runs on. Close it.")
+        if key in texts:
+            raise QrcdError(f"{place}: the id {key} occurs twice. Keep one line.")
+        texts[key] = text
     if not texts:
         raise QrcdError(f"{file.path} holds no text. A line is an id, a tab and a text.")
     return texts

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from qrcd_eval.io import TextFile
+from qrcd_eval.model import AnyTask, GoldReport, Settings
 from qrcd_eval.quran.text import NoSuchVersesError, Reference
 from qrcd_eval.tasks.retrieval.catalog import passage_ids
 from qrcd_eval.tasks.retrieval.gold import as_texts
@@ -17,6 +19,11 @@ def describe(split: RetrievalSplit) -> dict[str, int]:
         "relevant passages": sum(len(question.answers) for question in split),
         "most for one question": max(len(question.answers) for question in split),
     }
+
+
+def inspect(task: AnyTask, file: TextFile, settings: Settings) -> GoldReport:
+    split = task.load_gold(file, settings)
+    return GoldReport(split.edition, len(split), faults(split))
 
 
 def faults(split: RetrievalSplit) -> list[str]:
@@ -39,7 +46,8 @@ def _remedy(passage: str) -> str:
     return f"It has these verses in {', '.join(holders)}."
 
 
-def input_of(split: RetrievalSplit) -> tuple[str, int]:
+def input_of(task: AnyTask, file: TextFile) -> tuple[str, int]:
     """A file of questions, and their number. Where only qrels are known, it has the ids alone."""
+    split = task.load_gold(file, Settings())
     texts = split.questions or dict.fromkeys(split.items, "")
     return as_texts(texts), len(texts)

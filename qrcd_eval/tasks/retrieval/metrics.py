@@ -1,11 +1,11 @@
-"""Average precision and reciprocal rank, and the organisers' way of adding them up."""
+"""Average precision and reciprocal rank."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from qrcd_eval.model import Result, total
-from qrcd_eval.tasks.retrieval.catalog import MAP, MRR, ORGANISERS
+from qrcd_eval.model import total
+from qrcd_eval.tasks.retrieval.catalog import MAP, MRR
 from qrcd_eval.tasks.retrieval.gold import NO_ANSWER
 
 
@@ -25,12 +25,3 @@ def judge(ranking: Sequence[str], relevant: Collection[str], may_abstain: bool =
     ranks = relevant_ranks(ranking, relevant)
     precisions = total(found / rank for found, rank in enumerate(ranks, 1))
     return {MAP: precisions / len(relevant), MRR: 1 / ranks[0] if ranks else 0.0}
-
-
-def organisers_totals(result: Result) -> dict[str, float]:
-    """Their script leaves out a missing question that has answers, and counts one without answers twice."""
-    count = sum(1 if q.question_id in result.answers else 2 if q.unanswerable else 0 for q in result.split)
-    return {
-        key: total(scores[metric] for scores in result.per_item.values()) / max(count, 1)
-        for key, metric in ORGANISERS.items()
-    }

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import io
-import json
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple, SupportsFloat
 
-from qrcd_eval.documents import RunFile, opens_as_json
+from qrcd_eval.documents import Document
 from qrcd_eval.findings import Finding, RunError, kept
 from qrcd_eval.io import MAX_ANSWERS
-from qrcd_eval.replies.files import refuse_replies
-from qrcd_eval.tasks.retrieval import shapes
-from qrcd_eval.tasks.retrieval.gold import MOST_FIELDS, split_fields
+from qrcd_eval.tasks.retrieval.catalog import PASSAGE_ID
+from qrcd_eval.tasks.retrieval.gold import ARABIC, MOST_FIELDS, field_separator, split_fields
 from qrcd_eval.tasks.retrieval.rules import RULES
 from qrcd_eval.tasks.retrieval.runs import DEFAULT_TAG, Hit, Listing
 from qrcd_eval.wording import counted, quote
 
 _FIELDS = 6
+WHOLE_NUMBER = re.compile("[0-9]{1,18}")
 _PLAIN_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 
@@ -35,30 +33,30 @@ class _Line(NamedTuple):
         return RULES.finding(code, message, detail=f"line {self.number}: {quote(self.text)}")
 
 
-def read_listing(file: RunFile, suffix: str) -> Listing:
+def read_listing(file: Document, suffix: str) -> Listing:
     """Raises `RunError` where there is no run to look into."""
-    refuse_replies(file)
-    if file.text is None:
-        return _read_dict(file, file.value)
-    listing = _read_json(file, file.text) if opens_as_json(file.text) else _read_lines(file, file.text)
+    listing = _read_dict(file, file.value) if file.plain_text is None else _read_lines(file, file.plain_text)
     # The organisers' checker for this task takes a BOM.
-    of_file = [*(() if file.encoding == "utf-8-sig" else file.check_encoding()), *file.check_name(suffix)]
-    return listing._replace(findings=[*of_file, *listing.findings])
+    findings = list(file.check_file(suffix, ("utf-8", "utf-8-sig")))
+    if file.text is not None and file.plain_text is None:
+        message = "It is JSON, as ranx saves a run, but the organisers take lines of text."
+        findings.append(RULES.finding("other-shape", message))
+    return listing._replace(findings=[*findings, *listing.findings])
 
 
-def _not_a_run(file: RunFile, message: str) -> RunError:
+def _not_a_run(file: Document, message: str) -> RunError:
     return RunError(file.name, [RULES.finding("not-a-run", message)])
 
 
-def _too_large(file: RunFile) -> RunError:
+def _too_large(file: Document) -> RunError:
     return file.refusal("too-large", f"It has more lines or passages than the limit of {MAX_ANSWERS:,}.")
 
 
-def _read_lines(file: RunFile, text: str) -> Listing:
+def _read_lines(file: Document, text: str) -> Listing:
     texts = [line.rstrip("\n") for line in islice(io.StringIO(text, newline=None), MAX_ANSWERS + 1)]
     if len(texts) > MAX_ANSWERS:
         raise _too_large(file)
-    separator = shapes.field_separator(text)
+    separator = field_separator(next(filter(str.strip, texts), ""))
     lines = [_Line(number, line, split_fields(line, separator)) for number, line in enumerate(texts, 1)]
     findings = list(kept(_blank(line) for line in lines if not line.fields))
     lines = [line for line in lines if line.fields]
@@ -84,7 +82,7 @@ def _read_lines(file: RunFile, text: str) -> Listing:
 
 def _is_header(line: _Line) -> bool:
     """It names the columns, or numbers them as pandas does."""
-    has_values = any(_NUMBER.fullmatch(field) or shapes.PASSAGE_ID.fullmatch(field) for field in line.fields)
+    has_values = any(_NUMBER.fullmatch(field) or PASSAGE_ID.fullmatch(field) for field in line.fields)
     return not has_values or line.fields[:5] == list("01234")
 
 
@@ -92,18 +90,18 @@ def _blank(line: _Line) -> Finding:
     return RULES.finding("blank-line", "A line is blank.", detail=f"line {line.number}")
 
 
-def _columns(file: RunFile, rows: Sequence[Sequence[str]]) -> shapes.Columns:
+def _columns(file: Document, rows: Sequence[Sequence[str]]) -> Columns:
     if not rows:
         raise _not_a_run(file, "The file is empty.")
-    if shapes.holds_texts(rows):
+    if holds_texts(rows):
         raise _not_a_run(file, "It is a table of texts, but a run names questions and passages by their ids.")
-    if shapes.holds_judgments(rows):
+    if holds_judgments(rows):
         raise file.refusal("gold-as-run", "It is a qrels file: it holds judgments, and no scores.")
     if all(row[2:3] == ["Q0"] for row in rows):
         raise _not_a_run(file, "It has a column before the question's id; in pandas, pass index=False.")
     if all(row[0].endswith(".0") for row in rows):
         raise _not_a_run(file, f"Its question ids are written as decimals, such as {quote(rows[0][0])}.")
-    return shapes.columns_of(rows)
+    return columns_of(rows)
 
 
 def _check_layout(lines: Sequence[_Line]) -> Iterator[Finding]:
@@ -124,13 +122,11 @@ def _is_readable(line: _Line) -> bool:
     """A missing or a long tag leaves the other fields in their places. Two lines run together don't."""
     fields = line.fields
     if len(fields) == _FIELDS:
-        return not shapes.PASSAGE_ID.fullmatch(fields[1])
+        return not PASSAGE_ID.fullmatch(fields[1])
     return _FIELDS - 1 <= len(fields) <= MOST_FIELDS and fields[1] == "Q0" and "Q0" not in fields[2:]
 
 
-def _collect(
-    lines: Sequence[_Line], columns: shapes.Columns, hits: dict[str, list[Hit]]
-) -> Iterator[Finding]:
+def _collect(lines: Sequence[_Line], columns: Columns, hits: dict[str, list[Hit]]) -> Iterator[Finding]:
     """Put each line into `hits`, and yield what is wrong with its values."""
     for line in lines:
         if not (columns.shape or _is_readable(line)):
@@ -142,41 +138,25 @@ def _collect(
             continue
         rank = "" if columns.rank is None else line.fields[columns.rank]
         score = f"-{rank}" if columns.score is None else line.fields[columns.score]
-        if rank and not shapes.WHOLE_NUMBER.fullmatch(rank):
+        if rank and not WHOLE_NUMBER.fullmatch(rank):
             yield line.finding("bad-rank", "A rank is not a whole number.")
         if not (is_number := _NUMBER.fullmatch(score)):
             fault = "has a comma" if "," in score else "is not a number"
             yield line.finding("bad-score", f"A score {fault}.")
         elif not _PLAIN_DECIMAL.fullmatch(score):
             yield line.finding("score-notation", "A score is not a plain decimal.")
-        whole = shapes.WHOLE_NUMBER.fullmatch(rank.removesuffix(".0"))
+        whole = WHOLE_NUMBER.fullmatch(rank.removesuffix(".0"))
         value = float(score) if is_number else math.nan
         hit = Hit(line.fields[columns.passage], value, int(whole[0]) if whole else None, line.number)
         hits.setdefault(line.fields[0], []).append(hit)
 
 
-def _read_json(file: RunFile, text: str) -> Listing:
-    def without_repeats(items: list[tuple[str, object]]) -> dict[str, object]:
-        if len(plain := dict(items)) < len(items):
-            [(key, _)] = Counter(key for key, _ in items).most_common(1)
-            raise _not_a_run(file, f"It is JSON, and gives the key {quote(key)} twice.")
-        return plain
-
-    if sum(map(text.count, ",[{")) > 2 * MAX_ANSWERS:
-        raise _too_large(file)
-    try:
-        listing = _read_dict(file, json.loads(text, object_pairs_hook=without_repeats))
-    except (ValueError, RecursionError) as error:
-        raise _not_a_run(file, f"It is neither lines of text nor valid JSON ({error}).") from None
-    shape = RULES.finding(
-        "other-shape", "It is JSON, as ranx saves a run, but the organisers take lines of text."
-    )
-    return listing._replace(findings=[shape, *listing.findings])
-
-
-def _read_dict(file: RunFile, value: object) -> Listing:
+def _read_dict(file: Document, value: object) -> Listing:
     if not isinstance(value, Mapping) or not all(isinstance(given, Mapping) for given in value.values()):
         raise _not_a_run(file, "It does not map each question to its passages and their scores.")
+    for given in (value, *value.values()):
+        if repeated := getattr(given, "repeated", None):
+            raise _not_a_run(file, f"It is JSON, and gives the key {quote(repeated[0])} twice.")
     if sum(map(len, value.values())) + len(value) > MAX_ANSWERS:
         raise _too_large(file)
     hits: dict[str, list[Hit]] = {}
@@ -202,3 +182,60 @@ def _number(score: object) -> float:
         return float(score) if isinstance(score, SupportsFloat) else math.nan
     except (OverflowError, TypeError, ValueError, RuntimeError):  # a huge int, or an array of several scores
         return math.nan
+
+
+# The shapes that people write in place of a run.
+
+
+class Columns(NamedTuple):
+    """Where a line's fields stand. The question's id comes first."""
+
+    passage: int
+    rank: int | None
+    score: int | None
+    shape: str | None = None
+    """What the file is, if it isn't in the organisers' format."""
+
+
+def holds_texts(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether most lines have Arabic where a run has ids and numbers."""
+    return 2 * sum(any(map(ARABIC.search, row[:5])) for row in rows) > len(rows)
+
+
+def holds_judgments(rows: Sequence[Sequence[str]]) -> bool:
+    return all(len(row) == 4 and row[1] in ("0", "Q0") and row[3] in ("0", "1") for row in rows)
+
+
+def columns_of(rows: Sequence[Sequence[str]]) -> Columns:
+    if all(len(row) == 3 for row in rows):
+        if _are_ranks(rows):
+            return Columns(1, 2, None, "It has three columns: question, passage and rank.")
+        return Columns(1, None, 2, "It has three columns: question, passage and score.")
+    if all(len(row) == 5 and PASSAGE_ID.fullmatch(row[1]) for row in rows):
+        if _holds_ranks(rows, 2) and not _holds_ranks(rows, 3):
+            return Columns(1, 2, 3, "It has five columns, without Q0.")
+        return Columns(1, 3, 2, "It has five columns: no Q0, and the score before the rank.")
+    if all(len(row) >= 5 for row in rows):
+        ranks_are_whole = all(WHOLE_NUMBER.fullmatch(row[3].removesuffix(".0")) for row in rows)
+        if not ranks_are_whole and _holds_ranks(rows, 4):
+            return Columns(2, 4, 3, "It has the score before the rank.")
+    return Columns(2, 3, 4)
+
+
+def _are_ranks(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the third column numbers each question's lines from 0 or 1, in whatever order they stand."""
+    given: dict[str, list[str]] = {}
+    for question, _, value in rows:
+        given.setdefault(question, []).append(value.removesuffix(".0"))
+    numbered = (
+        any(set(values) == set(map(str, range(first, first + len(values)))) for first in (0, 1))
+        for values in given.values()
+    )
+    return all(numbered) or _holds_ranks(rows, 2)
+
+
+def _holds_ranks(rows: Sequence[Sequence[str]], column: int) -> bool:
+    """Whether the column counts upwards through each question's lines."""
+    return all(WHOLE_NUMBER.fullmatch(row[column]) for row in rows) and all(
+        int(above[column]) < int(below[column]) for above, below in pairwise(rows) if above[0] == below[0]
+    )

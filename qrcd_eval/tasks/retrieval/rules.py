@@ -28,8 +28,5 @@ RULES = Rules(
         "tied-score": Rule("warning", "Give each passage a score of its own.", "--order score|rank|list"),
         "mixed-abstention": Rule("warning", "Give either passages, or -1 alone.", "--drop-wasted"),
         "unknown-passage": Rule("warning", "Use the ids of the organisers' passages.", "--drop-wasted"),
-        "missing-pair": Rule(
-            "warning", "Answer every question; to say that it has no answer, give the passage -1."
-        ),
     }
 )

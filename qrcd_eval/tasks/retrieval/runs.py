@@ -30,6 +30,9 @@ class Hit(NamedTuple):
     line: int = 0
     """Its line in the file, or its place in a dict."""
 
+    def __str__(self) -> str:
+        return self.passage
+
 
 @dataclass(frozen=True)
 class RetrievalRun(Run):

@@ -37,16 +37,16 @@ class Collection:
         return load_passages() if self.own is None else self.own
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class RetrievalSplit(Split):
-    pairs: Mapping[str, Question] = field(repr=False)
+    items: Mapping[str, Question] = field(repr=False)
     given_questions: Mapping[str, str] | None = field(default=None, repr=False)
     """The texts, where the split was read from a file of questions, and so has no judgments."""
     collection: Collection | None = field(default=None, repr=False)
     """`None` where the judgments are of documents that the user has not supplied."""
 
     def __iter__(self) -> Iterator[Question]:
-        return iter(self.pairs.values())
+        return iter(self.items.values())
 
     @property
     def has_answers(self) -> bool:
@@ -87,19 +87,18 @@ def _collection(file: TextFile | None, judged: Mapping[str, Question]) -> Collec
     return Collection() if all(passage_ids().issuperset(q.answers) for q in judged.values()) else None
 
 
-def make_split(task: AnyTask, name: str, file: TextFile, settings: Settings) -> RetrievalSplit:
+def make_split(task: AnyTask, file: TextFile, settings: Settings) -> RetrievalSplit:
     """From a qrels file, or from a file of questions."""
-    texts = read_texts(file) if holds_texts(file.text) else None
+    texts = read_texts(file) if holds_texts(file) else None
     judged = read_qrels(file) if texts is None else {key: Question(key) for key in texts}
     sha256 = published_checksum(content_checksum(texts or judged))
     return RetrievalSplit(
-        name=name,
-        pairs=judged,
+        name=str(file.path),
+        items=judged,
         edition=EDITION,
         cutoff=settings.cutoff or EDITION.cutoff,
         path=Path(file.path),
         sha256=sha256,
-        unjudged=CATALOG.unjudged(sha256),
         given_questions=texts,
         collection=_collection(settings.collection, judged),
         task=task,

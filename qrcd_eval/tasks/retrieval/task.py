@@ -1,168 +1,135 @@
-"""The retrieval task, as the rest of the package sees it."""
+"""The retrieval task: a question in, ranked passages out."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
+from numbers import Real
+from typing import Any
 
-from qrcd_eval.data import fetch
-from qrcd_eval.documents import HEAD, RunFile, opens_as_json
-from qrcd_eval.findings import Finding, QrcdError
+from qrcd_eval.documents import Document, opens_as_json
+from qrcd_eval.findings import Finding
 from qrcd_eval.io import TextFile
-from qrcd_eval.model import Edition, GoldReport, Likeness, Settings, Task
-from qrcd_eval.replies.files import answers_questions
-from qrcd_eval.tasks.retrieval.catalog import CATALOG, EDITION, PASSAGE_ID
+from qrcd_eval.model import Likeness, Settings, Task
+from qrcd_eval.tasks.retrieval.catalog import CATALOG, EDITION, PASSAGE_ID, passages_meant
+from qrcd_eval.tasks.retrieval.gold import ARABIC, NO_ANSWER, Question, as_qrels, first_rows, holds_texts
+from qrcd_eval.tasks.retrieval.metrics import judge
+from qrcd_eval.tasks.retrieval.parsing import read_listing
+from qrcd_eval.tasks.retrieval.rules import RULES
+from qrcd_eval.tasks.retrieval.runs import Hit, RetrievalRun, ranking, single
+from qrcd_eval.tasks.retrieval.splits import RetrievalSplit, make_split
+from qrcd_eval.wording import quote
 
-if TYPE_CHECKING:
-    from qrcd_eval.explaining import Explanation, ItemView
-    from qrcd_eval.mending import Fusion, Repair
-    from qrcd_eval.model import Guide, Result
-    from qrcd_eval.selection import Selector
-    from qrcd_eval.tasks.retrieval.runs import RetrievalRun
-    from qrcd_eval.tasks.retrieval.splits import RetrievalSplit
-
-_PASSAGE_FIELD = r'[\t ,;]"?(Q0|[0-9]+:[0-9]+(-[0-9]+)?)"?[\t ,;]'
-_PAIR_ID = r"[0-9]:[0-9]+-[0-9]+_[0-9]"
-_JSON_RUN = rf'\s*{{\s*"[^":]*"\s*:\s*[{{\[]\s*"({PASSAGE_ID})"'
-_JSON_SCORES = r'\s*{\s*"[^"]*"\s*:\s*{\s*"(?!answer|score|rank)[^"]*"\s*:\s*-?[0-9]'
-_ROW = r'(?m)^.{0,300}?([\t,;]"?[\u0621-\u064a]|[\t ,;]-?[0-9.]+[\t ,;]-?[0-9.]+\b)'
-"""A row with a text, or with a rank and a score."""
+_OWN_FIELD = re.compile("Q0|[0-9]+:[0-9]+(-[0-9]+)?")
+_NUMBER = re.compile(r"-?[0-9.]+")
 
 
-_EDITIONS = {EDITION.name: EDITION}
-
-
-class Retrieval(Task["RetrievalRun", "RetrievalSplit"]):
+class Retrieval(Task[RetrievalRun, RetrievalSplit]):
     name = "retrieval"
     suffix = ".tsv"
     item = "question"
     id_key = "question_id"
-    editions = _EDITIONS
+    editions: Mapping[str, Any] = {EDITION.name: EDITION}
     catalog = CATALOG
     run_format = "lines of question id, Q0, passage id, rank, score and tag"
     fusion_methods = ("rrf",)
     takes_collection = True
 
-    def run_likeness(self, file: RunFile) -> Likeness:
-        if answers_questions(file):
-            return Likeness.SHAPE
-        head = file.head
-        if opens_as_json(head):
-            return (
-                Likeness.CLEAR if re.match(_JSON_RUN, head) else Likeness(bool(re.match(_JSON_SCORES, head)))
-            )
-        if re.search(rf'{_PAIR_ID}|"answer"\s*:', head):
+    def gold_likeness(self, file: TextFile) -> Likeness:
+        """Judgments, or a file of questions. A table of reading's pairs has `_` in its ids."""
+        rows = [] if opens_as_json(file.text) else first_rows(file.text)
+        if any(re.match("[0-9:-]+_[0-9]", row[0]) and ":" in row[0] for row in rows if row):
             return Likeness.NONE
-        if re.search(_PASSAGE_FIELD, head):
+        if any(row[1:2] == ["0"] or _names_passage(row) for row in rows) or (rows and holds_texts(file)):
             return Likeness.CLEAR
-        return Likeness(file.file_name.lower().endswith((".tsv", ".csv")) and bool(re.search(_ROW, head)))
-
-    def read_run(self, file: RunFile) -> RetrievalRun:
-        from qrcd_eval.tasks.retrieval.parsing import read_listing
-
-        return read_listing(file, self.suffix).as_run(file.name, self)
-
-    def ranking(self, run: RetrievalRun) -> dict[str, list[str]]:
-        return {question: [hit.passage for hit in hits] for question, hits in run.answers.items()}
-
-    def gold_likeness(self, text: str) -> Likeness:
-        head = text[:HEAD]
-        if opens_as_json(head) or re.search(_PAIR_ID, head):
-            return Likeness.NONE
-        first = head.lstrip().partition("\n")[0]
-        if "\t" in first or first.split()[1:2] == ["0"] or re.search(_PASSAGE_FIELD, head):
-            return Likeness.CLEAR
-        return Likeness(bool(re.search("[\u0621-\u064a]", head)))
-
-    def gold_of(self, items: Sequence[Any]) -> str | None:
-        from qrcd_eval.tasks.retrieval.gold import Question, as_qrels
-
-        return as_qrels(items) if all(isinstance(item, Question) for item in items) else None
-
-    def load_split(self, name: str, settings: Settings, *, answers: bool) -> RetrievalSplit:
-        from qrcd_eval.tasks.retrieval.splits import make_split
-
-        files = self.catalog.splits[name]
-        source = files.gold if answers or not name.endswith("/test") else files.input
-        return make_split(self, name, TextFile.read(fetch(source)), settings)
+        return Likeness(any(len(row) >= 3 and _NUMBER.fullmatch(row[-1]) for row in rows))
 
     def load_gold(self, file: TextFile, settings: Settings) -> RetrievalSplit:
-        from qrcd_eval.tasks.retrieval.splits import make_split
+        return make_split(self, file, settings)
 
-        return make_split(self, str(file.path), file, settings)
+    def gold_of(self, items: Sequence[Any]) -> str | None:
+        return as_qrels(items) if all(isinstance(item, Question) for item in items) else None
 
-    def check_scorable(self, split: RetrievalSplit) -> None:
-        if not split.has_answers:
-            raise QrcdError(
-                f"{split.path} holds questions, and no judgments. `validate` works from it; "
-                "to score, name the qrels file."
-            )
+    def run_likeness(self, document: Document) -> Likeness:
+        """It is clear by Q0 or the ids of passages. Other documents with their scores have the shape."""
+        if document.plain_text is not None:
+            rows = first_rows(document.plain_text)
+            if any(map(_names_passage, rows)):
+                return Likeness.CLEAR
+            is_table = document.file_name.lower().endswith((".tsv", ".csv"))
+            ranked = any(len(row) > 2 and sum(map(bool, map(_NUMBER.fullmatch, row[1:]))) for row in rows)
+            texts = not document.columns and any(ARABIC.search(field) for row in rows for field in row[1:])
+            return Likeness(is_table and (ranked or texts))
+        first = next(iter(document.value.values()), None) if isinstance(document.value, Mapping) else None
+        keys = list(first) if isinstance(first, Mapping | list) else []
+        if any(isinstance(key, str) and PASSAGE_ID.fullmatch(key) for key in keys):
+            return Likeness.CLEAR
+        scores = first.values() if isinstance(first, Mapping) else []
+        return Likeness(bool(scores) and all(isinstance(score, Real) for score in scores))
 
-    def describe(self, split: RetrievalSplit) -> Mapping[str, int]:
-        from qrcd_eval.tasks.retrieval.inspection import describe
+    def read_run(self, document: Document) -> RetrievalRun:
+        return read_listing(document, self.suffix).as_run(document.name, self)
 
-        return describe(split)
-
-    def inspect_gold(self, file: TextFile, settings: Settings) -> GoldReport:
-        from qrcd_eval.tasks.retrieval.inspection import faults
-
-        split = self.load_gold(file, settings)
-        return GoldReport(EDITION, len(split), faults(split))
-
-    def input_of(self, file: TextFile) -> tuple[str, int]:
-        from qrcd_eval.tasks.retrieval.inspection import input_of
-
-        return input_of(self.load_gold(file, Settings()))
-
-    def check_format(self, run: RetrievalRun, edition: Edition, settings: Settings) -> Iterable[Finding]:
-        from qrcd_eval.tasks.retrieval.checks import check_rankings
-
-        return check_rankings(run, settings.cutoff or edition.cutoff)
-
-    def check(self, run: RetrievalRun, split: RetrievalSplit) -> Iterable[Finding]:
-        from qrcd_eval.tasks.retrieval.checks import check
-
-        return check(run, split)
+    def check(self, run: RetrievalRun, settings: Settings, split: RetrievalSplit | None) -> Iterator[Finding]:
+        assert settings.cutoff
+        yield from _check_rankings(run, settings.cutoff, split if split and split.has_answers else None)
+        if collection := split and split.collection:
+            message = "The collection has no such passage; it takes a rank and earns nothing."
+            for question, hits in run.answers.items():
+                for passage in filter(collection.lacks, ranking(hits, settings.cutoff)):
+                    meant = [] if collection.own else passages_meant(passage)
+                    detail = quote(passage) + (
+                        f" (its verses are in {', '.join(meant[:3])})" if meant else ""
+                    )
+                    rule = RULES["unknown-passage"]._replace(fix="" if meant else "--drop-wasted")
+                    yield RULES.finding("unknown-passage", message, question, detail=detail, rule=rule)
 
     def score(self, run: RetrievalRun, split: RetrievalSplit) -> Mapping[str, Mapping[str, float]]:
-        from qrcd_eval.tasks.retrieval.metrics import judge
-
-        ranked = self.ranking(run)
+        ranked = run.ranking()
         return {
             q.question_id: judge(ranked.get(q.question_id, [])[: split.cutoff], q.answers, q.unanswerable)
             for q in split
         }
 
-    def other_totals(self, result: Result) -> Mapping[str, float]:
-        from qrcd_eval.tasks.retrieval.metrics import organisers_totals
-
-        return organisers_totals(result)
-
-    def fix(self, file: RunFile, selector: Selector, options: Mapping[str, Any]) -> Repair:
-        from qrcd_eval.tasks.retrieval.repair import fix
-
-        return fix(self, file, selector, options)
-
-    def fuse(self, runs: Sequence[RetrievalRun], selector: Selector, method: str, abstain: float) -> Fusion:
-        from qrcd_eval.tasks.retrieval.fusion import fuse
-
-        return fuse(runs, selector, abstain)
-
-    def explain(self, result: Result) -> Explanation:
-        from qrcd_eval.tasks.retrieval.explanation import explain
-
-        return explain(result)
-
-    def explain_item(self, result: Result, item_id: str) -> ItemView:
-        from qrcd_eval.tasks.retrieval.explanation import explain_question
-
-        return explain_question(result, item_id)
-
-    def guide(self, edition: Edition) -> Guide:
-        from qrcd_eval.tasks.retrieval.explanation import GUIDE
-
-        return GUIDE
-
 
 RETRIEVAL = Retrieval()
+
+
+def _names_passage(row: Sequence[str]) -> bool:
+    return any(map(_OWN_FIELD.fullmatch, row[1:4])) and not any(map(ARABIC.search, row[:5]))
+
+
+def _check_rankings(run: RetrievalRun, cutoff: int, gold: RetrievalSplit | None = None) -> Iterator[Finding]:
+    """With the gold, a tie is named only where its order changes the score."""
+    for question, hits in run.answers.items():
+        if len(hits) > cutoff:
+            message = f"The question has more than {cutoff} passages; only the best {cutoff} count."
+            yield RULES.finding("too-many-answers", message, question, detail=f"{len(hits)} passages")
+        if len(hits) > 1 and NO_ANSWER in ranking(hits, cutoff):
+            message = "-1 stands among other passages. It then takes a rank, and does not say “no answer”."
+            yield RULES.finding("mixed-abstention", message, question)
+        if gold is None:
+            tie, effect = _first_tie(hits, cutoff, lambda passage: passage), "can change"
+        else:
+            relevant = set(gold.items[question].answers if question in gold.items else ())
+            tie, effect = _first_tie(hits, cutoff, relevant.__contains__), "changes"
+        if tie:
+            message = (
+                f"Scores tie in single precision, which {effect} the result: "
+                "the passage whose id sorts last comes first, whatever the ranks say."
+            )
+            yield RULES.finding(
+                "tied-score", message, question, detail=", ".join(tie[:3]) + ", …" * (len(tie) > 3)
+            )
+
+
+def _first_tie(hits: Sequence[Hit], cutoff: int, worth: Callable[[str], object]) -> list[str]:
+    """The first passages within the cut-off that share a score, and are not all worth the same."""
+    above = 0
+    for _, same in groupby(hits, key=lambda hit: single(hit.score)):
+        tied = ranking(same)
+        if above < cutoff and len(set(map(worth, tied))) > 1:
+            return tied
+        above += len(tied)
+    return []

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
+from qrcd_eval.api import RunSource, SplitChoice, as_selector, load_split, read_run
 from qrcd_eval.arabic.segmenters import table
-from qrcd_eval.findings import QrcdError, RunError
+from qrcd_eval.findings import QrcdError, RunError, refuse
 from qrcd_eval.mending import Fusion
+from qrcd_eval.model import AnyTask
 from qrcd_eval.quran.text import NoSuchVersesError, Reference, load_quran
 from qrcd_eval.tasks.reading.pairs import Pair
 from qrcd_eval.tasks.reading.qa2023 import check_indices
 from qrcd_eval.tasks.reading.runs import Answer as ReadingAnswer
 from qrcd_eval.tasks.reading.runs import ReadingRun
+from qrcd_eval.tasks.reading.task import READING
 from qrcd_eval.tasks.retrieval.catalog import passages_holding
-from qrcd_eval.tasks.retrieval.fusion import RetrievalFusion
 from qrcd_eval.tasks.retrieval.gold import NO_ANSWER
-from qrcd_eval.tasks.retrieval.runs import Hit, RetrievalRun, ranking_of
+from qrcd_eval.tasks.retrieval.runs import Hit, RetrievalRun, as_text, ranking_of
 from qrcd_eval.tasks.retrieval.splits import RetrievalSplit
+from qrcd_eval.tasks.retrieval.task import RETRIEVAL
 from qrcd_eval.tasks.whole.runs import Answer, WholeRun, as_entries, check_answers
-from qrcd_eval.tasks.whole.splits import Position, Text, WholeSplit
-from qrcd_eval.tasks.whole.task import EDITION
+from qrcd_eval.tasks.whole.splits import EDITION, Position, Text, WholeSplit
+from qrcd_eval.tasks.whole.task import WHOLE
 from qrcd_eval.wording import advice, command, counted, quote
 
 
@@ -45,6 +49,8 @@ MERGING: Mapping[str, Callable[[Evidence], float]] = {
 
 def _passages(run: RetrievalRun, question: str, top: int | None) -> dict[Reference, Hit]:
     """Its best passages. Only the Qur'an's verses can be read."""
+    if top is not None and top < 1:
+        raise QrcdError(f"The number of passages is {top}, but must be at least 1.")
     hits = [hit for hit in run.answers[question] if hit.passage != NO_ANSWER][:top]
     try:
         return {Reference.parse(hit.passage): hit for hit in hits}
@@ -56,10 +62,25 @@ def _pair_id(passage: Reference, question: str) -> str:
     return f"{passage.passage_id}_{question}"
 
 
-def pairs_of(run: RetrievalRun, split: RetrievalSplit | WholeSplit, top: int) -> list[Pair]:
-    """Each question with each of its best passages, spaced as in the 2023 edition."""
-    questions = {key: text for key, text in split.questions.items() if text}
-    if unknown := [key for key in run.answers if key not in questions and key not in split.unjudged]:
+def _read(source: RunSource, task: AnyTask) -> Any:
+    if (run := read_run(source)).task != task:
+        raise QrcdError(f"{run.name} is a {run.task.name} run, but a {task.name} run belongs here.")
+    refuse(run.name, run.findings)
+    return run
+
+
+def make_pairs(retrieval_run: RunSource, split: SplitChoice = None, *, top: int = 10) -> list[Pair]:
+    """Each question with its `top` passages, for any reader. A question with "no answer" gets no pair."""
+    run: RetrievalRun = _read(retrieval_run, RETRIEVAL)
+    selector = as_selector(split)
+    named = selector.split
+    asked = (
+        load_split(named, answers=False) if isinstance(named, str) else selector.split_for(run, answers=False)
+    )
+    if not isinstance(asked, RetrievalSplit | WholeSplit):
+        raise QrcdError(f"{asked.name} is for {asked.task.name}. Name a split of questions.")
+    questions = {key: text for key, text in asked.questions.items() if text}
+    if unknown := [key for key in run.answers if key not in questions and key not in asked.unjudged]:
         raise QrcdError(
             f"{run.name} has {counted(len(unknown), 'question')} whose text is not known, such as "
             f"{quote(unknown[0])}. Name the split, or the file of questions, that the run was made for."
@@ -73,7 +94,12 @@ def pairs_of(run: RetrievalRun, split: RetrievalSplit | WholeSplit, top: int) ->
     ]
 
 
-def join(retrieved: RetrievalRun, read: ReadingRun, rule: str, top: int | None) -> Fusion:
+def join(
+    retrieval_run: RunSource, reading_run: RunSource, *, rule: str = "scores", top: int | None = None
+) -> Fusion:
+    """A run of the whole task, from a retrieval run and a reader's answers to its pairs."""
+    retrieved: RetrievalRun = _read(retrieval_run, RETRIEVAL)
+    read: ReadingRun = _read(reading_run, READING)
     if rule not in MERGING:
         raise QrcdError(f"There is no merging rule {rule!r}. Choose {', '.join(MERGING)}.")
     if rule in ("reader", "scores") and (unscored := [f for f in read.findings if f.code == "bad-score"]):
@@ -149,13 +175,14 @@ def _distinct(ranked: Sequence[Answer], text: Text) -> Iterator[Answer]:
                 return
 
 
-def as_retrieval_run(run: WholeRun) -> RetrievalFusion:
+def to_retrieval(whole_run: RunSource) -> Fusion:
     """The collection's passages in which the answers stand, in the order of their first answers."""
+    run: WholeRun = _read(whole_run, WHOLE)
     text, rankings = Text(load_quran(), table()), {}
-    if refusals := [f for f in check_answers(run, text.segmenter, EDITION.cutoff, text) if f.blocks_scoring]:
-        raise RunError(run.name, refusals)
+    refuse(run.name, check_answers(run, text.segmenter, EDITION.cutoff, text))
     for question, answers in run.answers.items():
-        places = (answer.place for answer in answers)
+        places = [answer.place for answer in answers if answer.passage]
         verses = (own if len(passages_holding(own)) == 1 else text.span(own, at).verses for own, at in places)
-        rankings[question] = ranking_of(verses, EDITION.cutoff)
-    return RetrievalFusion(rankings, (), "whole")
+        if places or not answers:  # answers that are no quotes don't say "no answer"
+            rankings[question] = ranking_of(verses, EDITION.cutoff)
+    return Fusion(rankings, as_text=partial(as_text, tag="whole"))

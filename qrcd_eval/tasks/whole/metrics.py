@@ -9,7 +9,7 @@ from typing import NamedTuple
 from qrcd_eval.model import total
 from qrcd_eval.tasks.reading.pairs import f1
 from qrcd_eval.tasks.whole.runs import Answer
-from qrcd_eval.tasks.whole.splits import Question, Span, WholeSplit
+from qrcd_eval.tasks.whole.splits import Position, Question, Span, WholeSplit
 
 
 class Match(NamedTuple):
@@ -18,18 +18,25 @@ class Match(NamedTuple):
     f1: float
 
 
-def spans_of(answers: Sequence[Answer], split: WholeSplit) -> list[Span]:
-    """The answers that count. One without a position keeps its rank."""
-    return [split.text.span(*answer.place) for answer in answers[: split.cutoff]]
+def spans_of(answers: Sequence[Answer], split: WholeSplit) -> list[Span | None]:
+    """The answers that count, with `None` for one that is no quote. One without a position keeps its rank."""
+    return [split.text.span(*answer.place) if answer.passage else None for answer in answers[: split.cutoff]]
 
 
-def match(spans: Sequence[Span], golds: Sequence[Span]) -> list[Match]:
-    """Each answer takes the best gold answer that remains, and with it all others of the same key."""
+def match(spans: Sequence[Span | None], golds: Sequence[Span]) -> list[Match]:
+    """Each answer takes the best gold answer that remains, and with it all others of the same key.
+
+    A position that a higher answer holds is not shared again, so a repeat earns nothing.
+    """
     matches = []
+    held: set[Position] = set()
     for rank, span in enumerate(spans, 1):
-        held = set(span.positions)
+        if span is None:
+            continue
+        new = set(span.positions) - held
+        held |= new
         near = [gold for gold in golds if gold.verses.sura == span.verses.sura]
-        scores = [f1(len(held.intersection(gold.positions)), len(held), len(gold.positions)) for gold in near]
+        scores = [f1(len(new.intersection(g.positions)), len(span.positions), len(g.positions)) for g in near]
         if best := max(scores, default=0.0):
             matches.append(Match(rank, near[scores.index(best)], best))
             golds = [gold for gold in golds if gold.key != matches[-1].gold.key]
@@ -47,8 +54,9 @@ def gains(matches: Sequence[Match]) -> list[float]:
 
 
 def judge(answers: Sequence[Answer] | None, question: Question, split: WholeSplit) -> dict[str, float]:
-    """`None` stands for a question that the run lacks."""
+    """`None` stands for a question that the run lacks. Its `pF` is its credit, of which silence gets none."""
     if answers is None or not question.answers:
-        return dict.fromkeys(("pAP", "pRR"), float(answers is not None and not answers))
+        return {"pF": 0.0} | dict.fromkeys(("pAP", "pRR"), float(answers is not None and not answers))
     earned = gains(match(spans_of(answers, split), question.answers))
-    return {"pAP": total(earned) / wanted(question, split.cutoff), "pRR": earned[0] if earned else 0.0}
+    credit = total(earned) / wanted(question, split.cutoff)
+    return {"pF": credit, "pAP": credit, "pRR": earned[0] if earned else 0.0}

@@ -9,18 +9,16 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from qrcd_eval.arabic.segmenters import Segmenter
-from qrcd_eval.documents import Document, RunFile, read_document
+from qrcd_eval.documents import Document
 from qrcd_eval.findings import Finding, Rule, Rules, RunError, kept
-from qrcd_eval.model import AnyTask, Run, check_ids
+from qrcd_eval.model import AnyTask, Run
 from qrcd_eval.quran.text import NoSuchVersesError, Reference
-from qrcd_eval.replies.files import refuse_replies
 from qrcd_eval.tasks.reading import rules
-from qrcd_eval.tasks.reading.checks import with_commonest_cause
 from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan
 from qrcd_eval.tasks.reading.qa2023 import check_indices
 from qrcd_eval.tasks.reading.runs import Answer as ReadingAnswer
 from qrcd_eval.tasks.reading.runs import check_blank, check_text, parse_run, to_dict
-from qrcd_eval.tasks.whole.splits import Text, WholeSplit
+from qrcd_eval.tasks.whole.splits import Text
 from qrcd_eval.wording import quote
 
 SEARCHED = "searched"
@@ -32,7 +30,9 @@ _FORMAT = (
 RULES = Rules(
     {
         "bad-passage": Rule(
-            "refusal", 'Give each answer a range of verses in one sura, as "passage": "37:62-74".', ""
+            "refusal",
+            'Give each answer verses of one sura, as "passage": "37:62-74", or null if it is no quote.',
+            "",
         ),
         "other-shape": Rule("refusal", _FORMAT, ""),
         "not-a-run": Rule("refusal", _FORMAT),
@@ -46,10 +46,14 @@ class Answer(NamedTuple):
     score: float | None
     span: TokenSpan | None
     passage: Reference | None
+    """`None` for an answer that was offered as a quote and is none. It takes a rank, and earns nothing."""
+
+    def __str__(self) -> str:
+        return self.text
 
     @property
     def place(self) -> tuple[Reference, TokenSpan]:
-        assert self.passage and self.span  # a run without either is refused before it is scored
+        assert self.passage and self.span  # a passage without indices is refused before it is scored
         return self.passage, self.span
 
 
@@ -64,21 +68,10 @@ class WholeRun(Run):
     answers: Mapping[str, Answers]
 
 
-def read_run(file: RunFile, task: AnyTask) -> WholeRun:
-    refuse_replies(file)
-    return parse(read_by_question(file), task)
-
-
-def read_by_question(file: RunFile) -> Document:
-    """In a dict, a question's number may be an integer."""
-    document = read_document(file)
-    if file.text is None and isinstance(given := document.value, dict):
-        keyed = {str(key) if type(key) is int else key: answers for key, answers in given.items()}
-        return replace(document, value=keyed if len(keyed) == len(given) else given)
-    return document
-
-
 def parse(document: Document, task: AnyTask) -> WholeRun:
+    if document.text is None and isinstance(by_number := document.value, dict):  # a number may be an integer
+        keyed = {str(key) if type(key) is int else key: answers for key, answers in by_number.items()}
+        document = document.holding(keyed) if len(keyed) == len(by_number) else document
     try:
         parsed = parse_run(document, task)
     except RunError as error:
@@ -91,7 +84,7 @@ def parse(document: Document, task: AnyTask) -> WholeRun:
         for position, answer in enumerate(ranked, 1):
             entry, passage = given[question][position - 1], None
             try:
-                passage = _passage(entry.get("passage"))
+                passage = None if is_no_quote(entry) else _passage(entry.get("passage"))
             except NoSuchVersesError as error:
                 message = "The answer does not name its verses."
                 faults.append(
@@ -106,17 +99,14 @@ def parse(document: Document, task: AnyTask) -> WholeRun:
     return WholeRun(parsed.name, answers, kept(chain(parsed.findings, faults)), task=task)
 
 
+def is_no_quote(entry: Mapping[str, Any]) -> bool:
+    return "passage" in entry and entry["passage"] is None
+
+
 def _passage(given: object) -> Reference:
     if not isinstance(given, str):
         raise NoSuchVersesError(f"passage is {'missing' if given is None else 'not a string'}")
     return Reference.parse(given)
-
-
-def check(run: WholeRun, split: WholeSplit) -> Iterator[Finding]:
-    findings = check_answers(run, split.text.segmenter, split.cutoff, split.text)
-    total = sum(min(len(answers), split.cutoff) for answers in run.answers.values())
-    yield from with_commonest_cause(findings, total, split.cutoff)
-    yield from check_ids(run, split)
 
 
 def check_answers(run: WholeRun, segmenter: Segmenter, cutoff: int, quran: Text | None) -> Iterator[Finding]:
@@ -128,7 +118,9 @@ def check_answers(run: WholeRun, segmenter: Segmenter, cutoff: int, quran: Text 
         seen = set()
         for position, answer in enumerate(answers, 1):
             text, _, span, passage = answer
-            tokens = quran.tokens(passage) if quran and passage else None
+            if passage is None:
+                continue
+            tokens = quran.tokens(passage) if quran else None
             wrong = check_indices(question, position, text, span, tokens)
             blank = check_blank(question, position, text, segmenter, "it wastes a rank")
             yield from filter(None, (wrong, blank))
@@ -149,7 +141,10 @@ def check_answers(run: WholeRun, segmenter: Segmenter, cutoff: int, quran: Text 
 def as_entries(answers: Sequence[Answer], searched: Sequence[Reference] = ()) -> list[dict[str, Any]]:
     """One question's answers as a run stores them, ranked in the order given."""
     [entries] = to_dict({"": [ReadingAnswer(*answer[:3]) for answer in answers]}).values()
-    named = [{"passage": a.place[0].passage_id} | entry for a, entry in zip(answers, entries, strict=True)]
+    named = [
+        {"passage": a.passage and a.passage.passage_id} | entry
+        for a, entry in zip(answers, entries, strict=True)
+    ]
     if named and searched:
         named[0][SEARCHED] = [passage.passage_id for passage in searched]
     return named

@@ -14,14 +14,27 @@ from qrcd_eval.arabic.segmenters import Segmenter, Terms
 from qrcd_eval.documents import opens_as_json
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import TextFile
-from qrcd_eval.model import AnyTask, Settings, Split
+from qrcd_eval.model import AnyTask, Edition, Settings, Split
 from qrcd_eval.quran.text import SURA_LENGTHS, NoSuchVersesError, Quran, Reference, load_quran
 from qrcd_eval.tasks.reading.gold import read_gold
 from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan
-from qrcd_eval.tasks.retrieval.splits import as_retrieval
 from qrcd_eval.tasks.retrieval.task import RETRIEVAL
-from qrcd_eval.tasks.whole.task import EDITION
 from qrcd_eval.wording import quote
+
+EDITION = Edition(
+    name="2023-whole",
+    rules=2,
+    cutoff=10,
+    metrics={"pF": "pF", "pAP": "pAP@{}", "pRR": "pRR"},
+    # A question counts once for having an answer, and once for being given one.
+    weights={"pF": lambda question, answers: bool(question.answers) + bool(answers)},
+    compares_terms=True,
+    no_answer="To say that a question has no answer, give it [].",
+    subsets={
+        "pAP_answerable": ("with answers", lambda question: bool(question.answers)),
+        "pAP_none": ("none", lambda question: not question.answers),
+    },
+)
 
 Position = tuple[int, int]
 """A word's sura, and its token's number in that sura. Positions sort in the Qur'an's order."""
@@ -79,17 +92,13 @@ class Question:
     """The reading pairs that its answers come from."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class WholeSplit(Split):
-    pairs: Mapping[str, Question] = field(repr=False)
-    text: Text = field(kw_only=True, repr=False)
+    items: Mapping[str, Question] = field(repr=False)
+    text: Text = field(repr=False)
 
     def __iter__(self) -> Iterator[Question]:
-        return iter(self.pairs.values())
-
-    @property
-    def segmenter_name(self) -> str:
-        return self.text.segmenter.name
+        return iter(self.items.values())
 
     @property
     def questions(self) -> Mapping[str, str]:
@@ -108,18 +117,18 @@ def make_split(task: AnyTask, file: TextFile, settings: Settings) -> WholeSplit:
         questions = [_question(key, pairs, text, file) for key, pairs in grouped.items()]
         sha256 = gold.sha256
     else:
-        asked = as_retrieval(RETRIEVAL.load_gold(file, Settings()))
+        asked = RETRIEVAL.load_gold(file, Settings())
         if asked.has_answers:
             raise QrcdError(f"{file.path} judges passages, but the whole task's gold is a reading gold file.")
         questions, sha256 = [Question(*question) for question in asked.questions.items()], asked.sha256
     return WholeSplit(
         name=str(file.path),
-        pairs={question.question_id: question for question in questions},
+        items={question.question_id: question for question in questions},
         edition=EDITION,
         cutoff=settings.cutoff or EDITION.cutoff,
         path=Path(file.path),
         sha256=sha256,
-        unjudged=task.catalog.unjudged(sha256),
+        segmenter=settings.segmenter,
         text=text,
         task=task,
     )

@@ -1,41 +1,26 @@
-"""The whole task, as the rest of the package sees it. Its measure is this project's own."""
+"""The whole task: a question in, answers from anywhere in the Qur'an out."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qrcd_eval.data import Catalog, SplitFiles
-from qrcd_eval.documents import HEAD, RunFile, opens_as_json
+from qrcd_eval.documents import Document, opens_as_json
 from qrcd_eval.findings import Finding
-from qrcd_eval.io import TextFile
-from qrcd_eval.model import Edition, GoldReport, Likeness, Settings, Task
+from qrcd_eval.io import TextFile, numbered_lines
+from qrcd_eval.model import Likeness, Settings, Task
 from qrcd_eval.quran.text import COLLECTION
-from qrcd_eval.replies.files import answers_questions
-from qrcd_eval.tasks.reading.task import READING
+from qrcd_eval.tasks.reading.pairs import PAIR_ID
+from qrcd_eval.tasks.reading.task import READING, with_commonest_cause
+from qrcd_eval.tasks.retrieval.gold import holds_texts
 from qrcd_eval.tasks.retrieval.task import RETRIEVAL
-
-if TYPE_CHECKING:
-    from qrcd_eval.explaining import Explanation, ItemView
-    from qrcd_eval.mending import Repair
-    from qrcd_eval.model import Guide, Result
-    from qrcd_eval.selection import Selector
-    from qrcd_eval.tasks.whole.runs import WholeRun
-    from qrcd_eval.tasks.whole.splits import WholeSplit
-
-EDITION = Edition(
-    name="2023-whole",
-    rules=1,
-    cutoff=10,
-    metrics={"pAP": "pAP@{}", "pRR": "pRR"},
-    compares_terms=True,
-    subsets={
-        "pAP_answerable": ("with answers", lambda question: bool(question.answers)),
-        "pAP_none": ("none", lambda question: not question.answers),
-    },
-)
+from qrcd_eval.tasks.whole.metrics import judge
+from qrcd_eval.tasks.whole.runs import WholeRun, check_answers, is_no_quote, parse
+from qrcd_eval.tasks.whole.splits import EDITION, Question, WholeSplit, make_split
 
 
 def _files(part: str) -> SplitFiles:
@@ -45,113 +30,57 @@ def _files(part: str) -> SplitFiles:
     return SplitFiles(EDITION.name, gold, given, (COLLECTION,))
 
 
-_SPLITS = {f"{EDITION.name}/{part}": _files(part) for part in ("train", "dev", "test")}
-_EDITIONS = {EDITION.name: EDITION}
-CATALOG = Catalog({COLLECTION.name: COLLECTION}, _SPLITS, Path(__file__).parent / "index.json")
-
-_PAIR_ID = r"[0-9]:[0-9]+-[0-9]+_[0-9]"
-_RUN = rf'[^{{]*{{\s*"(?![^"]*{_PAIR_ID})[^"]*"\s*:\s*\[(?s:.*?)"passage"\s*:\s*"[0-9]'
-_ABSTENTIONS = r'\s*{(\s*"[0-9]+"\s*:\s*\[\s*\]\s*[,}]\s*)+\Z'
-
-
-class Whole(Task["WholeRun", "WholeSplit"]):
+class Whole(Task[WholeRun, WholeSplit]):
     name = "whole"
     suffix = ".json"
     item = "question"
     id_key = "question_id"
-    editions = _EDITIONS
-    catalog = CATALOG
+    editions: Mapping[str, Any] = {EDITION.name: EDITION}
+    catalog = Catalog(
+        {COLLECTION.name: COLLECTION},
+        {f"{EDITION.name}/{part}": _files(part) for part in ("train", "dev", "test")},
+        Path(__file__).parent / "index.json",
+    )
     run_format = 'a 2023 reading run by question, whose answers each name their "passage"'
     needs = (COLLECTION,)
 
-    def run_likeness(self, file: RunFile) -> Likeness:
-        head = file.head
-        is_run = re.match(_RUN, head) or re.match(_ABSTENTIONS, head)
-        return Likeness.CLEAR if is_run or answers_questions(file) else Likeness.NONE
-
-    def read_run(self, file: RunFile) -> WholeRun:
-        from qrcd_eval.tasks.whole.runs import read_run
-
-        return read_run(file, self)
-
-    def ranking(self, run: WholeRun) -> dict[str, list[str]]:
-        return {question: [answer.text for answer in answers] for question, answers in run.answers.items()}
-
-    def gold_likeness(self, text: str) -> Likeness:
+    def gold_likeness(self, file: TextFile) -> Likeness:
         """Its gold is reading's and its input is retrieval's, so only a run or an edition gives it a file."""
-        if opens_as_json(text):
-            return Likeness(bool(re.search(_PAIR_ID, text[:HEAD])))
-        from qrcd_eval.tasks.retrieval.gold import holds_texts
-
-        return Likeness(RETRIEVAL.gold_likeness(text) == Likeness.CLEAR and holds_texts(text))
+        if not opens_as_json(file.text):
+            return Likeness(bool(RETRIEVAL.gold_likeness(file)) and holds_texts(file))
+        with suppress(ValueError, RecursionError, KeyError, TypeError):  # reading says what is wrong with it
+            return Likeness(bool(PAIR_ID.match(json.loads(next(numbered_lines(file.text))[1])["pq_id"])))
+        return Likeness.NONE
 
     def load_gold(self, file: TextFile, settings: Settings) -> WholeSplit:
-        from qrcd_eval.tasks.whole.splits import make_split
-
         return make_split(self, file, settings)
 
     def gold_of(self, items: Sequence[Any]) -> str | None:
-        from qrcd_eval.tasks.whole.splits import Question
-
         known = all(isinstance(item, Question) for item in items)
         return READING.gold_of([pair for item in items for pair in item.pairs]) if known else None
 
-    def describe(self, split: WholeSplit) -> Mapping[str, int]:
-        return {
-            "questions": len(split),
-            "questions with no answer": sum(not question.answers for question in split),
-            "answers": sum(len(question.answers) for question in split),
-            "most for one question": max(len(question.answers) for question in split),
-        }
+    def run_likeness(self, document: Document) -> Likeness:
+        """Its ids are no pairs', and its answers name verses. Without any answer, its ids are numbers."""
+        value = document.json
+        if not (isinstance(value, Mapping) and value) or any(PAIR_ID.match(str(key)) for key in value):
+            return Likeness.NONE
+        answers = (a for given in value.values() if isinstance(given, list | tuple) for a in given)
+        placed = (
+            is_no_quote(a) or str(a.get("passage"))[:1].isdecimal() for a in answers if isinstance(a, Mapping)
+        )
+        silent = all(str(key).isdecimal() and given in ([], ()) for key, given in value.items())
+        return Likeness.CLEAR if silent or any(placed) else Likeness.NONE
 
-    def inspect_gold(self, file: TextFile, settings: Settings) -> GoldReport:
-        report = READING.inspect_gold(file, settings._replace(edition=READING.editions["2023"]))
-        return report._replace(edition=EDITION, items=self.input_of(file)[1])
+    def read_run(self, document: Document) -> WholeRun:
+        return parse(document, self)
 
-    def input_of(self, file: TextFile) -> tuple[str, int]:
-        from qrcd_eval.tasks.reading.gold import read_gold
-        from qrcd_eval.tasks.retrieval.gold import as_texts
-
-        questions = {pair.question_id: pair.question for pair in read_gold(file).pairs.values()}
-        return as_texts(questions), len(questions)
-
-    def check_format(self, run: WholeRun, edition: Edition, settings: Settings) -> Iterable[Finding]:
-        from qrcd_eval.tasks.whole.runs import check_answers
-
-        return check_answers(run, settings.segmenter, settings.cutoff or edition.cutoff, None)
-
-    def check(self, run: WholeRun, split: WholeSplit) -> Iterable[Finding]:
-        from qrcd_eval.tasks.whole.runs import check
-
-        return check(run, split)
+    def check(self, run: WholeRun, settings: Settings, split: WholeSplit | None) -> Iterator[Finding]:
+        cutoff = settings.cutoff or EDITION.cutoff
+        findings = check_answers(run, settings.segmenter, cutoff, split.text if split else None)
+        return with_commonest_cause(findings, sum(min(len(a), cutoff) for a in run.answers.values()), cutoff)
 
     def score(self, run: WholeRun, split: WholeSplit) -> Mapping[str, Mapping[str, float]]:
-        from qrcd_eval.tasks.whole.metrics import judge
-
-        return {
-            question.question_id: judge(run.answers.get(question.question_id), question, split)
-            for question in split
-        }
-
-    def fix(self, file: RunFile, selector: Selector, options: Mapping[str, Any]) -> Repair:
-        from qrcd_eval.tasks.whole.repair import fix
-
-        return fix(self, file, selector, options)
-
-    def explain(self, result: Result) -> Explanation:
-        from qrcd_eval.tasks.whole.explanation import explain
-
-        return explain(result)
-
-    def explain_item(self, result: Result, item_id: str) -> ItemView:
-        from qrcd_eval.tasks.whole.explanation import explain_question
-
-        return explain_question(result, item_id)
-
-    def guide(self, edition: Edition) -> Guide:
-        from qrcd_eval.tasks.whole.explanation import GUIDE
-
-        return GUIDE
+        return {key: judge(run.answers.get(key), question, split) for key, question in split.items.items()}
 
 
 WHOLE = Whole()

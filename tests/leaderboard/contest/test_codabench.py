@@ -112,7 +112,9 @@ def test_the_whole_task_is_entered_checked_and_bundled_like_any_other(tmp_path, 
     board, totals = 'split = "2023-whole/test"', score(run, gold).totals
     if own:
         write(tmp_path / "gold", gold.path.read_bytes())
-        write(tmp_path / "input", gold.task.input_of(TextFile.read(gold.path))[0])
+        write(
+            tmp_path / "input", gold.task.job("inspection").input_of(gold.task, TextFile.read(gold.path))[0]
+        )
         board, totals = SECRET.format("2023-whole"), {key: round(value, 3) for key, value in totals.items()}
     bundle, config = Bundle(tmp_path, board), ("--config", tmp_path / "leaderboard.toml")
     assert bundle.submit({"run.json": run})[0] == totals and totals["pAP"] > 0

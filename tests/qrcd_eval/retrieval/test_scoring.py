@@ -127,7 +127,7 @@ def test_the_published_qrels_are_known_however_they_are_saved(qrcd, saved):
         (QRELS + "4\t0\t-1\t0\n", "question 4 has no relevant passage"),
         ("qid\titer\tdocno\tlabel\n" + QRELS, "line 1: .* is not a judgment"),
         (lines(), "swapped"),
-        ("1\tما هو؟\n", "no judgments"),
+        ("1\tما هو؟\n", "holds no answers"),
         ('1\t"ما هو؟\n2\tمن هو؟\n', "quotation mark"),
     ],
 )

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qrcd_eval import QrcdError, RunError, fix, load_gold, score, validate
-from qrcd_eval.tasks.retrieval.explanation import GUIDE
+from qrcd_eval.tasks.retrieval.explaining import GUIDE
 from qrcd_eval.tasks.retrieval.rules import RULES
 from tests.qrcd_eval.retrieval.conftest import MAP, QRELS, ROWS, A, B, C, D, lines
 from tests.support import ROOT, cli, write

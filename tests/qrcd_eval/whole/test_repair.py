@@ -17,7 +17,7 @@ def from_reply(reply, split=DEV, **options):
 
 
 def places(repair):
-    return [(a["passage"], a["strt_token_indx"], a["end_token_indx"]) for a in repair.run["126"]]
+    return [(a["passage"], a.get("strt_token_indx"), a.get("end_token_indx")) for a in repair.run["126"]]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_an_answer_outside_its_passage_has_ways_out(qrcd):
     run = {"126": [{"passage": "2:1-2", "answer": TREE}, *[{"passage": "37:64", "answer": TREE}] * 2]}
     with pytest.raises(QrcdError, match="keep_ranks"):
         fix(run)
-    assert places(fix(run, keep_ranks=True)) == [("1:1-1", 4, 4), *[("37:64", 0, 5)] * 2]
+    assert places(fix(run, keep_ranks=True)) == [(None, None, None), *[("37:64", 0, 5)] * 2]
     assert places(fix(run, drop_outside=True, drop_wasted=True)) == [("37:64", 0, 5)]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from qrcd_eval.explaining import Explanation, Line, QuestionExplanation, groups_of
 from qrcd_eval.findings import DataUnavailableError
-from qrcd_eval.model import Guide, Result, mean
+from qrcd_eval.model import Edition, Guide, Result, mean
 from qrcd_eval.tasks.retrieval.catalog import MAP
 from qrcd_eval.tasks.retrieval.gold import NO_ANSWER, Question
 from qrcd_eval.tasks.retrieval.metrics import abstains, relevant_ranks
@@ -65,7 +65,7 @@ def _size(question: Question) -> str:
     return next((label for label, most in _SIZES.items() if len(question.answers) <= most), _LARGEST)
 
 
-def explain_question(result: Result, question_id: str) -> QuestionExplanation:
+def explain_item(result: Result, question_id: str) -> QuestionExplanation:
     split = as_retrieval(result.split)
     return _view(result, split.pairs[question_id], _Texts.of(split))
 
@@ -150,3 +150,7 @@ GUIDE = Guide(
         "To say that a question has no answer, give it one line with the passage `-1`.",
     ),
 )
+
+
+def guide(edition: Edition) -> Guide:
+    return GUIDE

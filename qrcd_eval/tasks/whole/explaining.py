@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from qrcd_eval.explaining import Explanation, Line, QuestionExplanation, groups_of
-from qrcd_eval.model import Guide, Result, mean, total
+from qrcd_eval.model import Edition, Guide, Result, mean, total
 from qrcd_eval.quran.text import Reference
 from qrcd_eval.tasks.whole.metrics import Match, gains, match, spans_of, wanted
 from qrcd_eval.tasks.whole.runs import Answers
@@ -57,7 +57,7 @@ GUIDE = Guide(
 
 def explain(result: Result) -> Explanation:
     split = as_whole(result.split)
-    views = tuple(explain_question(result, key) for key in split.items)
+    views = tuple(explain_item(result, key) for key in split.items)
     questions = groups_of(result, lambda q: f"{q.question_id}: {q.question}")
     sizes = sorted(groups_of(result, _size), key=lambda group: list(_SIZES).index(group.label))
     abstaining = mean(not question.answers for question in split)
@@ -78,14 +78,14 @@ def _size(question: Question) -> str:
     )
 
 
-def explain_question(result: Result, question_id: str) -> QuestionExplanation:
+def explain_item(result: Result, question_id: str) -> QuestionExplanation:
     split = as_whole(result.split)
     question, scores = split.pairs[question_id], result.per_item[question_id]
     given = result.answers.get(question_id)
     answers = given if isinstance(given, Answers) else Answers()
     spans = spans_of(answers, split)
     matches = match(spans, question.answers)
-    retrieved = [*answers.searched, *(answer.place[0] for answer in answers)]
+    retrieved = [*answers.searched, *(answer.passage for answer in answers if answer.passage)]
     found = {m.gold.key for m in matches}
     missed = {gold: _within(gold, retrieved) for gold in question.answers if gold.key not in found}
 
@@ -119,7 +119,9 @@ def _within(gold: Span, passages: Sequence[Reference]) -> bool:
     return any(map(gold.verses.overlaps, passages))
 
 
-def _line(rank: int, span: Span, matched: Match | None) -> Line:
+def _line(rank: int, span: Span | None, matched: Match | None) -> Line:
+    if span is None:
+        return Line(str(rank), "", remark="no quote of the Qur'an")
     if matched is None:
         return Line(str(rank), span.text, remark=f"{span.verses}, no match")
     exact = (
@@ -154,3 +156,7 @@ def _losses(matches: Sequence[Match], readable: int, count: int) -> dict[str, fl
         "order": reordered - total(gains(matches)),
     }
     return {kind: max(part, 0.0) / count for kind, part in parts.items()}
+
+
+def guide(edition: Edition) -> Guide:
+    return GUIDE

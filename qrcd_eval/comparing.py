@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from qrcd_eval.api.loading import RunSource, SplitChoice, as_selector, several
-from qrcd_eval.api.scoring import as_result, on_answered
+from qrcd_eval.api import RunSource, SplitChoice, as_result, as_selector, on_answered, several
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.model import Result
 from qrcd_eval.stats import RESAMPLES, Comparison, check_comparable, compare_results, mean_of

@@ -1,1 +1,0 @@
-"""Mending a run so that the organisers' checker accepts it."""
