@@ -22,7 +22,10 @@ def score(
     ] = None,
     style: options.Style = Format.table,
     per_pair: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write each pair's scores as TSV.")
+        Path | None,
+        typer.Option(
+            "--per-item", "--per-pair", metavar="FILE", help="Write each pair's or question's scores as TSV."
+        ),
     ] = None,
     ci: Annotated[bool, typer.Option("--ci", help="Add the 95% bootstrap interval.")] = False,
     unit: options.UnitOption = options.Unit.question,

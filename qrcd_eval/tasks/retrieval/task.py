@@ -59,8 +59,8 @@ class Retrieval(Task[RetrievalRun, RetrievalSplit]):
                 return Likeness.CLEAR
             is_table = document.file_name.lower().endswith((".tsv", ".csv"))
             ranked = any(len(row) > 2 and sum(map(bool, map(_NUMBER.fullmatch, row[1:]))) for row in rows)
-            texts = not document.columns and any(ARABIC.search(field) for row in rows for field in row[1:])
-            return Likeness(is_table and (ranked or texts))
+            texts = any(ARABIC.search(field) for row in rows for field in row[1:])
+            return Likeness(is_table and (not document.columns if texts else ranked))
         first = next(iter(document.value.values()), None) if isinstance(document.value, Mapping) else None
         keys = list(first) if isinstance(first, Mapping | list) else []
         if any(isinstance(key, str) and PASSAGE_ID.fullmatch(key) for key in keys):
