@@ -62,9 +62,9 @@ class Record(BaseModel):
     """Of the file's format, where this is the outermost table."""
 
     @classmethod
-    def read(cls, path: PathLike, context: Any = None) -> Self:
-        """From a JSON file if its name says so, and else from TOML. Validators get the `context`."""
-        is_json = Path(path).suffix == ".json"
+    def read(cls, path: PathLike, context: Any = None, *, is_json: bool = False) -> Self:
+        """From JSON if the caller or the file's name says so, else from TOML. Validators get `context`."""
+        is_json |= Path(path).suffix == ".json"
         content = read_json(path) if is_json else read_toml(path)
         version = content.pop("version", None) if isinstance(content, dict) else None
         if not is_json and type(version) is not int:  # people write these by hand

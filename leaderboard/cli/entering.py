@@ -1,8 +1,11 @@
+"""The commands that enter runs, and check and accept them."""
+
 from __future__ import annotations
 
 import os
 from datetime import datetime
 from enum import StrEnum
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +15,7 @@ from leaderboard.cli import common
 from leaderboard.contest.review import changed_folders, review
 from leaderboard.entries import intake, values
 from leaderboard.entries.config import Config, read_config
-from leaderboard.entries.register import Register, over_limit
+from leaderboard.entries.register import Register
 from leaderboard.entries.submissions import misnamed_folders, read_submissions
 from leaderboard.scores.pipeline import assess
 from qrcd_eval import QrcdError, terminal, validate
@@ -71,53 +74,61 @@ def add(
         raise typer.BadParameter("give one for each run.", param_hint="--command")
     if any("=" not in item for item in link or ()):
         raise typer.BadParameter("give NAME=URL, such as paper=https://example.org.", param_hint="--link")
-    settings = read_config(config)
-    entries: dict[str, dict[str, str]] = {}
-    files = {"record.json": read_bytes(record)} if record else {}
-    for at, run in enumerate(runs):
-        board = intake.board_for(run, settings, split)
-        if board.name in entries:
-            raise QrcdError(f"{run} is a second run for {board.name}. Add it as a system of its own.")
-        report = validate(run, board.input)
-        terminal.show_findings(run, (finding for finding in report.findings if finding.code != "file-name"))
-        if not report.passes():
-            raise QrcdError(f"{run} is not valid for {board.name}, so nothing was written.")
-        if board.opens and values.present() < board.opens:
-            terminal.warn(f"{board.name} takes no pull request before {values.shown_time(board.opens)}.")
-        if board.closes and board.is_closed(values.present()):
-            terminal.warn(
-                f"{board.name} closed at {values.shown_time(board.closes)}, so {run} will be a late entry."
-            )
-        if reported_as:
-            intake.check_claim(run, board, settings, reported_as)
-        entry, stored = intake.run_entry(run, board, url)
-        told = {
-            "reported_as": reported_as,
-            "command": command[at] if command and len(command) == len(runs) else None,
-        }
-        entries[board.name] = entry | {key: value for key, value in told.items() if value}
-        files |= stored
+    settings, commands = read_config(config), command or []
     metadata = {
         "team": team,
         "system": system,
         "kind": kind and kind.value,
         "date": date and date.date(),
         "description": description,
-        "command": command[0] if command and len(command) < len(runs) else None,
+        "command": commands.pop() if 0 < len(commands) < len(runs) else None,
         "extra_data": extra_data or None,
         "outside_text": outside_text or None,
         "after_task": after_task or None,
         "links": dict(item.split("=", 1) for item in link) if link else None,
     }
-    place = intake.folder_for(settings, team, system, folder)
     given = {key: value for key, value in metadata.items() if value is not None}
+    draft = intake.Draft(settings, given, {"record.json": read_bytes(record)} if record else {})
+    for run, made_by in zip_longest(runs, commands):
+        board, now = intake.board_for(run, settings, split), values.present()
+        report = validate(run, board.input)
+        terminal.show_findings(run, (finding for finding in report.findings if finding.code != "file-name"))
+        if not report.passes():
+            raise QrcdError(f"{run} is not valid for {board.name}, so nothing was written.")
+        if board.opens and now < board.opens:
+            terminal.warn(f"{board.name} takes no pull request before {values.shown_time(board.opens)}.")
+        if board.closes and board.is_closed(now):
+            terminal.warn(f"{board.name} closed at {values.shown_time(board.closes)}: this is a late entry.")
+        draft.add(run, board, url=url, reported_as=reported_as, command=made_by)
     with settings.lock():
-        intake.write_submission(place, settings, given, entries, files, replace)
-    if any(settings.boards[name].max_runs for name in entries):
-        present = read_submissions(settings.submissions, settings.boards)[0]
-        breaches = over_limit(present, Register.read(settings), values.present())
-        common.report([], warnings=(excess for excess, allowed in breaches.items() if not allowed))
-    terminal.say(f"Wrote {place} for {', '.join(entries)}. Commit it, and open a pull request.")
+        others = read_submissions(settings.submissions, settings.boards)[0]
+        entry = draft.write(folder, others, replace=replace)
+    if url and entry.runs[board.name].may_drift:
+        terminal.warn(f"{url} names no commit, so the file there can drift from its checksum.")
+    present = [*(other for other in others if other.slug != entry.slug), entry]
+    breaches = Register.read(settings).over_limit(present, now)
+    common.report([], warnings=(excess for excess, allowed in breaches.items() if not allowed))
+    terminal.say(f"Wrote {entry.folder} for {', '.join(draft.runs)}. Commit it, and open a pull request.")
+
+
+def import_(
+    table: Annotated[Path, typer.Argument(help="CSV with the columns file, team and entered.")],
+    split: Annotated[str | None, typer.Option(help="The board.", show_default="the first board")] = None,
+    config: common.ConfigOption = common.DEFAULT_CONFIG,
+) -> None:
+    """For organisers: enter runs that came in elsewhere, such as on Codabench, with their times."""
+    settings = read_config(config)
+    board = settings.board(split)
+    with settings.lock():
+        register = Register.read(settings)
+        count, problems = intake.import_runs(table, board, register)
+        common.report(problems)
+        register.write()
+    entries = [e for e in read_submissions(settings.submissions, settings.boards)[0] if board.name in e.runs]
+    late = [e for e in entries if (at := register.entered(e, board.name)) and board.is_closed(at)]
+    warnings = [f"{entry.folder} came after the deadline." for entry in late if entry.kind != "baseline"]
+    common.report([], warnings=[*warnings, *register.over_limit(entries, values.present())])
+    terminal.say(f"Entered {counted(count, 'run')} on {board.name}. Commit them with the register.")
 
 
 def check(
@@ -139,7 +150,7 @@ def check(
     now: common.NowOption = None,
     config: common.ConfigOption = common.DEFAULT_CONFIG,
 ) -> None:
-    """Validate and rescore every submission, for CI. It writes no score and runs nothing of a submitter's."""
+    """Check the gold, and validate and rescore every submission. It writes no score."""
     if not base and (author or github):
         raise typer.BadParameter("it goes with --base.", param_hint="--author" if author else "--github")
     if github and (author or now):
@@ -155,6 +166,10 @@ def check(
             common.report(review(accepted, config, author, now))
     settings = read_config(config)
     outcome = assess(settings, rescore=True, now=now)
+    for board in () if base else settings.listed:  # the gold is no team's to mend
+        faults = board.gold_faults()
+        quranic = board.segmenter == "table"  # other gold can't pass the checks against the Qur'an
+        common.report(faults if quranic else [], warnings=faults[:1])
     refused = [
         f"{excess} Remove a run, unless a maintainer allows it with `leaderboard accept`."
         for excess, allowed in outcome.over_limit.items()

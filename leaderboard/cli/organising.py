@@ -1,6 +1,7 @@
+"""The commands that start a leaderboard, and publish it."""
+
 from __future__ import annotations
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -18,13 +19,20 @@ from leaderboard.site.exports import as_table
 from leaderboard.site.output import write_site
 from leaderboard.site.render import Site
 from qrcd_eval import QrcdError, terminal
+from qrcd_eval.gold import check_gold
 from qrcd_eval.io import read_text, write_file
 from qrcd_eval.report.tables import Format
+from qrcd_eval.wording import counted
 
 
 def init(
     folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path(),
     title: Annotated[str, typer.Option(help="The contest's name.")] = "My shared task",
+    gold: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your gold, which stays secret.", show_default="an example"),
+    ] = None,
+    edition: Annotated[str | None, typer.Option(help="Its rules.", show_default="the file's own")] = None,
     maintainer: Annotated[
         list[str] | None,
         typer.Option(metavar="ACCOUNT", help="An account that may change anything. Repeatable."),
@@ -42,17 +50,24 @@ def init(
     ] = None,
     now: common.NowOption = None,
 ) -> None:
-    """For organisers: write a new contest's repository, with its workflows and an example."""
-    from leaderboard.contest.starter import repository_files, write_repository
+    """For organisers: write a new contest's repository, with its workflows."""
+    from leaderboard.contest.starter import write_repository
 
     if not title.strip():
         raise typer.BadParameter("it may not be empty.", param_hint="--title")
+    if edition and not gold:
+        raise typer.BadParameter("it goes with --gold.", param_hint="--edition")
+    if gold:
+        report = check_gold(gold, edition)
+        common.report([f"{gold}: {fault}" for fault in report.faults], warnings=report.warnings)
+        edition = report.edition.name
     address = repository and web_address(repository, "--repository")
-    files = repository_files(title, maintainer or (), address, install, now or values.present())
-    write_repository(folder, files)
-    terminal.say(f"Wrote a contest with example data in {folder.resolve()}. In that folder:")
-    terminal.say("  1. Run `leaderboard build`, and open site/index.html to see it.")
-    terminal.say("  2. Put your own data in place of the example's, and set the dates in leaderboard.toml.")
+    head = {"title": title, "repository": address, "maintainers": maintainer or []}
+    write_repository(folder, head, install, gold, edition, now or values.present())
+    data = f"your gold, under the rules of {edition}," if gold else "example data (--gold takes your own)"
+    terminal.say(f"Wrote a contest with {data} in {folder.resolve()}. In that folder:")
+    terminal.say("  1. Set the dates in leaderboard.toml.")
+    terminal.say("  2. Run `leaderboard build`, and open site/index.html to see it.")
     terminal.say("  3. Push it to GitHub as the branch main. Git ignores secret/, which must stay private.")
 
 
@@ -98,14 +113,9 @@ def build(
     terminal.note(f"Wrote {out / 'index.html'}.")
 
 
-class Markup(StrEnum):
-    markdown = "markdown"
-    latex = "latex"
-
-
 def table(
     board: common.BoardArgument = None,
-    markup: Annotated[Markup, typer.Option("--format", help="latex needs booktabs.")] = Markup.markdown,
+    style: Annotated[Format, typer.Option("--format", help="latex needs booktabs.")] = Format.markdown,
     best_of_team: Annotated[
         bool, typer.Option("--best-of-team", help="Only each team's best run, and the baselines.")
     ] = False,
@@ -122,7 +132,7 @@ def table(
         )
     outcome = assess(settings, rescore=False, now=now, only=chosen)
     common.report(outcome.problems, outcome.notes, outcome.over_limit)
-    terminal.show(overview(outcome.standings[0], best_of_team=best_of_team), Format(markup))
+    terminal.show(overview(outcome.standings[0], best_of_team=best_of_team), style)
 
 
 def bundle(
@@ -142,7 +152,7 @@ def bundle(
     config: common.ConfigOption = common.DEFAULT_CONFIG,
 ) -> None:
     """For organisers: write a board as a competition that you can upload to Codabench."""
-    from leaderboard.contest.codabench import bundled, reference_data
+    from leaderboard.contest.codabench import bundled, reference_data, timely_runs
 
     out, now = out or Path("reference_data.zip" if reference else "bundle.zip"), now or values.present()
     if out.suffix != ".zip":
@@ -151,14 +161,19 @@ def bundle(
     if out.resolve().is_relative_to(settings.submissions.resolve()):
         raise typer.BadParameter("it may not lie among the submissions.", param_hint="--out")
     chosen = settings.board(board)
-    content = reference_data(chosen, now) if reference else bundled(settings, chosen, now)
+    timely = timely_runs(settings, chosen) if reference else []
+    content = reference_data(chosen, now, timely) if reference else bundled(settings, chosen, now)
     write_file(out, content, inputs=[chosen.gold_file, chosen.input_file])
     step = (
-        "On Codabench, make it the task's reference data, and rerun the submissions."
+        "On Codabench, make it the task's reference data, and rerun the selected submissions."
         if reference
         else "Upload it to Codabench as a new benchmark."
     )
     terminal.say(f"Wrote {out} for {chosen.name}. {step}")
+    if reference and chosen.closes:
+        terminal.note(
+            f"It vouches for the times of {counted(len(timely), 'run')}; `leaderboard import` adds more."
+        )
     if chosen.is_sealed(now):
         terminal.note(
             "It holds no gold, so every valid run will show 0. After the reveal, run this command with "

@@ -17,11 +17,16 @@ from pathlib import Path
 import yaml
 
 from leaderboard.entries.config import Board, Config, given_away
+from leaderboard.entries.register import Register
+from leaderboard.entries.submissions import read_submissions
 from leaderboard.entries.values import shown_time
+from leaderboard.scores import scorer
+from leaderboard.scores.pipeline import examine
 from qrcd_eval import QrcdError
 from qrcd_eval.data import Source, fetch
 from qrcd_eval.findings import NotSupportedError
-from qrcd_eval.io import TextFile, read_bytes
+from qrcd_eval.gold import input_of
+from qrcd_eval.io import read_bytes
 from qrcd_eval.registry import SPLITS
 from qrcd_eval.wording import counted
 
@@ -42,7 +47,7 @@ def bundled(config: Config, board: Board, now: datetime) -> bytes:
     wheel, content = own_wheel()
     program = {
         "metadata.yaml": _yaml({"command": _COMMAND}),
-        "score.py": (_HERE / "scorer.py").read_bytes(),
+        "score.py": Path(scorer.__file__).read_bytes(),
         **installed("qrcd-eval", "qrcd_eval"),
         **installed("jsonlines", "jsonlines"),
         **installed("attrs", "attr"),
@@ -60,14 +65,25 @@ def bundled(config: Config, board: Board, now: datetime) -> bytes:
     )
 
 
-def reference_data(board: Board, now: datetime) -> bytes:
+def reference_data(board: Board, now: datetime, timely: Sequence[str] = ()) -> bytes:
     """The zip file that brings the gold to a competition that began sealed."""
     if board.reveal and board.is_sealed(now):
         raise QrcdError(
             f"{board.name} is sealed until {shown_time(board.reveal)}, and with its gold Codabench would "
             "show every team its scores. For a trial on a private copy, give a later time with --now."
         )
-    return zipped(_reference(board, _public(board), sealed=False))
+    return zipped(_reference(board, _public(board), sealed=False, timely=timely))
+
+
+def timely_runs(config: Config, board: Board) -> list[str]:
+    """The fingerprints of the runs that the register has from before the deadline."""
+    register, (entries, problems) = Register.read(config), read_submissions(config.submissions, config.boards)
+    times = ((entry, register.entered(entry, board.name)) for entry in entries)
+    timely = [entry for entry, time in times if time and not board.is_closed(time)]
+    fingerprints = examine(board, timely, scorer.fingerprint, problems)
+    if problems:
+        raise QrcdError(problems[0])
+    return sorted(set(fingerprints.values()))
 
 
 def _competition(config: Config, board: Board, now: datetime) -> dict[str, object]:
@@ -75,6 +91,10 @@ def _competition(config: Config, board: Board, now: datetime) -> dict[str, objec
         {"index": at, "key": key, "title": title, "sorting": "desc", "precision": board.decimals}
         for at, (key, title) in enumerate(board.edition.headings().items())
     ]
+    if board.closes:
+        columns += [
+            {"index": len(columns), "key": "in_time", "title": "In time", "sorting": "desc", "precision": 0}
+        ]
     limits = dict.fromkeys(("max_submissions", "max_submissions_per_day"), board.max_runs or _NO_LIMIT)
     return {
         "version": 2,
@@ -131,7 +151,9 @@ def _utc(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
 
 
-def _reference(board: Board, public: Mapping[str, bytes], *, sealed: bool) -> dict[str, bytes]:
+def _reference(
+    board: Board, public: Mapping[str, bytes], *, sealed: bool, timely: Sequence[str] = ()
+) -> dict[str, bytes]:
     """The gold of one of QRCD's splits lies here as in the data folder, and the settings name no file."""
     settings = {
         "split": board.name,
@@ -140,6 +162,9 @@ def _reference(board: Board, public: Mapping[str, bytes], *, sealed: bool) -> di
         "suffix": board.task.suffix,
         "decimals": board.decimals if board.secret else None,
         "sealed": sealed,
+        "opens": board.opens and shown_time(board.opens),
+        "closes": board.closes and shown_time(board.closes),
+        "timely": timely,
         "gold": board.gold_file and "gold",
         "input": next(iter(public)),
     }
@@ -158,9 +183,14 @@ def _public(board: Board) -> dict[str, bytes]:
     given = board.input_file or board.gold_file or fetch(SPLITS[board.name].input)
     suffix, content = given.suffix, read_bytes(given)
     if given_away(board.load(given)):
-        content = board.task.job("inspection").input_of(board.task, TextFile.read(given))[0].encode()
-        suffix = ".jsonl" if content.startswith(b"{") else ".tsv"
+        suffix, content = input_file(given, board.edition.name)
     return {f"input{suffix}": content} | _fetched(*(named.others if named else ()), *board.task.needs)
+
+
+def input_file(gold: Path, edition: str | None) -> tuple[str, bytes]:
+    """The suffix and the content of the gold without its answers."""
+    text = input_of(gold, edition)[0]
+    return ".jsonl" if text.startswith("{") else ".tsv", text.encode()
 
 
 def _fetched(*sources: Source) -> dict[str, bytes]:
@@ -190,6 +220,7 @@ def _overview(config: Config, board: Board, files: Sequence[str], wheel: str, no
         board.max_runs and f"An account may submit {counted(board.max_runs, 'run')} in each phase.",
         f"Runs are ranked by {board.edition.headings()[board.edition.main_metric]}, "
         f"and scored by qrcd-eval as `{board.gold.signature}`.",
+        board.closes and "Only a run that shows 1 under In time is official.",
         board.reveal
         and board.is_sealed(now)
         and f"Scores are revealed after {_utc(board.reveal)} UTC. Until then, every valid run shows 0.",

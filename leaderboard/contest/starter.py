@@ -1,8 +1,10 @@
-"""The repository of a new contest: its settings, its workflows, and an example that works as it is."""
+"""The repository of a new contest: its settings, its workflows, and the gold or a working example."""
 
 from __future__ import annotations
 
+import glob
 import json
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
@@ -11,7 +13,7 @@ from pathlib import Path
 
 import tomli_w
 
-from leaderboard.contest.codabench import own_wheel
+from leaderboard.contest.codabench import input_file, own_wheel
 from leaderboard.entries import submissions, values
 from leaderboard.scores.record import format_record
 from qrcd_eval import Pair, QrcdError, load_split
@@ -23,9 +25,14 @@ _EXAMPLE = "submissions/organisers-whole-passage"
 _WEEKS_OPEN = 4
 
 
-def repository_files(
-    title: str, maintainers: Sequence[str], address: str | None, requirement: str | None, now: datetime
-) -> dict[str, str | bytes]:
+def write_repository(
+    folder: Path,
+    head: Mapping[str, object],
+    requirement: str | None,
+    gold: Path | None,
+    edition: str | None,
+    now: datetime,
+) -> None:
     """Without `requirement`, the repository carries this program, so its rules can't change by surprise."""
     files: dict[str, str | bytes] = {}
     if requirement is None:
@@ -33,34 +40,43 @@ def repository_files(
         requirement = f".github/{name}"
         files[requirement] = wheel
     install = shlex.quote(requirement)
-    for name in ("proposal.yml", "submissions.yml", "pages.yml"):
-        files[f".github/workflows/{name}"] = workflow(name, install)
-    head = {"version": 1, "title": title, "repository": address, "install": install}
-    head = {key: value for key, value in head.items() if value} | {"maintainers": list(maintainers)}
-    closes = now + timedelta(weeks=_WEEKS_OPEN)
-    times = {"opens": now, "closes": closes, "reveal": closes + timedelta(days=2)}
-    boards = _template("boards.toml").format_map(
-        {key: values.shown_time(time) for key, time in times.items()}
-    )
-    return files | {
-        ".gitignore": _template("gitignore"),
-        ".gitattributes": _template("gitattributes"),
-        "README.md": _template("README.md").format(title=title, install=install, example=_EXAMPLE),
-        **_example(now),
-        "scores.json": format_record({}),
-        "register.toml": tomli_w.dumps({"version": 1, "teams": {_TEAM: []}}),
-        "leaderboard.toml": tomli_w.dumps(head) + boards,
-    }
-
-
-def workflow(name: str, install: str) -> str:
     command = f"pip install {install}"
     plain = not any(mark in command for mark in (": ", " #"))  # which YAML would read as syntax
-    return _template(name).replace("pip install REQUIREMENT", command if plain else json.dumps(command))
+    for name in ("proposal.yml", "submissions.yml", "pages.yml"):
+        step = command if plain else json.dumps(command)
+        files[f".github/workflows/{name}"] = _template(name).replace("pip install REQUIREMENT", step)
+    ignored = _template("gitignore")
+    if gold:
+        suffix, posed = input_file(gold, edition)
+        secret, given = f"secret/final{re.sub(r'[^.a-zA-Z0-9]', '', gold.suffix)}", f"data/final{suffix}"
+        files |= {secret: read_bytes(gold), given: posed}
+        if gold.resolve().is_relative_to(folder.resolve()):  # or the original would be committed
+            original = gold.resolve().relative_to(folder.resolve()).as_posix()
+            ignored += f"\n# The gold's original.\n/{glob.escape(original)}\n"
+    else:
+        secret, given = "secret/final.jsonl", "data/final.jsonl"
+        files |= _example(now)
+    closes = now + timedelta(weeks=_WEEKS_OPEN)
+    times = {"opens": now, "closes": closes, "reveal": closes + timedelta(days=2)}
+    facts = {key: values.shown_time(time) for key, time in times.items()}
+    facts |= {"edition": edition or load_split("sample").edition.name, "gold": secret, "input": given}
+    settings = {"version": 1, "install": install} | {
+        key: value for key, value in head.items() if value is not None
+    }
 
+    def filled(name: str) -> str:
+        """The rest of such a template is about the example."""
+        common, _, example = _template(name).partition("EXAMPLE\n")
+        return (common if gold else common + example).format_map(settings | facts).rstrip() + "\n"
 
-def write_repository(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """The settings come last, so that an interrupted command can be run again."""
+    files |= {
+        ".gitignore": ignored,
+        ".gitattributes": _template("gitattributes"),
+        "README.md": filled("README.md"),
+        "scores.json": format_record({}),
+        "register.toml": tomli_w.dumps({"version": 1, "teams": {_TEAM: []}}),
+        "leaderboard.toml": tomli_w.dumps(settings) + filled("boards.toml"),  # last, so that a rerun finishes
+    }
     encoded = {folder / name: c.encode() if isinstance(c, str) else c for name, c in files.items()}
     for path, data in reversed(encoded.items()):
         if path.exists() and read_bytes(path) != data:

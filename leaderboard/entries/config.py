@@ -115,9 +115,13 @@ class Board(Record):
         return self.gold_file.exists() if self.gold_file else at_hand(SPLITS[self.name].gold)
 
     @property
+    def outdated(self) -> bool:
+        return self.edition.rules != EDITIONS[self.edition.name].rules
+
+    @property
     def explorable(self) -> bool:
         """Whether a site may quote its gold, and can explain its scores."""
-        return not self.secret and self.gold_at_hand and self.edition is EDITIONS[self.edition.name]
+        return self.gold_at_hand and not (self.secret or self.outdated)
 
     @cached_property
     def gold(self) -> Split:
@@ -195,10 +199,11 @@ class Board(Record):
     def load(self, path: Path) -> Split:
         return load_gold(path, edition=self.edition.name, segmenter=self.segmenter)
 
-    def gold_checksum(self) -> str | None:
-        """`None` where the gold is neither known nor at hand."""
+    def signature(self, stored_gold_sha256: str) -> str:
+        """Of its scores. The stored checksum serves where the gold is neither known nor at hand."""
         known = None if self.gold_file else SPLITS[self.name].gold.sha256
-        return known or (self.gold.sha256 if self.gold_at_hand else None)
+        checksum = known or (self.gold.sha256 if self.gold_at_hand else stored_gold_sha256)
+        return self.edition.signature(checksum, self.segmenter)
 
 
 def given_away(split: Split) -> str | None:

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import datetime
 import hashlib
 import shutil
-import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from leaderboard.entries.config import Board, Config
+from leaderboard.entries.register import Register
 from leaderboard.entries.reported import read_reported
 from leaderboard.entries.submissions import METADATA, Submission, read_submission, read_submissions
-from leaderboard.entries.values import SAFE_NAME, slug
-from qrcd_eval import QrcdError, score
+from leaderboard.entries.values import SAFE_NAME, named_rows, parse_time, shown_time, slug
+from qrcd_eval import QrcdError, RunError, score, validate
 from qrcd_eval.api import read_run
 from qrcd_eval.detect import Selector
-from qrcd_eval.io import read_bytes, read_text, write_file
+from qrcd_eval.io import read_bytes, write_file
+from qrcd_eval.records import read_toml
 
 
 def board_for(run: str, config: Config, name: str | None) -> Board:
@@ -40,7 +41,7 @@ def board_for(run: str, config: Config, name: str | None) -> Board:
     return config.board(name)
 
 
-def folder_for(config: Config, team: str, system: str, name: str | None) -> Path:
+def _folder(config: Config, team: str, system: str, name: str | None) -> Path:
     if name is None and not (slug(team) and slug(system)):  # names in Arabic letters leave nothing
         digest = hashlib.sha256(f"{team}/{system}".encode("utf-8", "replace")).hexdigest()
         name = slug(f"{team}-{system}-{digest[:8]}")
@@ -50,82 +51,106 @@ def folder_for(config: Config, team: str, system: str, name: str | None) -> Path
     return config.submissions / name
 
 
-def write_submission(
-    folder: Path,
-    config: Config,
-    metadata: Mapping[str, Any],
-    runs: Mapping[str, Mapping[str, str]],
-    files: Mapping[str, bytes],
-    replace: bool,
-) -> None:
-    """Write a new folder, or add runs to the same system's. Nothing is written unless the result is valid."""
-    content: dict[str, Any] = {"version": Submission.VERSION, "date": datetime.date.today()}
-    if (folder / METADATA).exists():
-        earlier = read_submission(folder, config.boards)
-        if (earlier.team, earlier.system) != (metadata["team"].strip(), metadata["system"].strip()):
-            raise QrcdError(f"{folder} is {earlier.system} of {earlier.team}. Choose another with --folder.")
-        replaced = sorted(earlier.runs.keys() & runs.keys())
-        _require_consent(folder, replaced, replace)
-        renewed = {"date": content["date"]} if replaced else {}
-        content = tomllib.loads(read_text(folder / METADATA)) | renewed
-    overwritten = [n for n, data in files.items() if (folder / n).exists() and read_bytes(folder / n) != data]
-    _require_consent(folder, overwritten, replace)
-    for key, value in {**metadata, "runs": dict(runs)}.items():  # links, data and runs add to earlier ones
-        if isinstance(value, dict):
-            value = content.get(key, {}) | value
-        elif isinstance(value, list):
-            value = list(dict.fromkeys([*content.get(key, []), *value]))
-        content[key] = value
-    written = {**files, METADATA: tomli_w.dumps(content).encode("utf-8", "replace")}
-    with _trial_copy(folder) as trial:
-        for name, data in written.items():
-            (trial / name).unlink(missing_ok=True)
-            write_file(trial / name, data)
+@dataclass
+class Draft:
+    """What is to be added to one system's folder."""
+
+    config: Config
+    metadata: Mapping[str, Any]
+    files: dict[str, bytes] = field(default_factory=dict)
+    runs: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def add(self, run: str, board: Board, **told: str | None) -> None:
+        """`told` holds the other keys of the run's table. With a `url`, no copy is kept."""
+        if board.name in self.runs:
+            raise QrcdError(f"{run} is a second run for {board.name}. Add it as a system of its own.")
+        if claim := told.get("reported_as"):  # refuse now what `leaderboard check` would refuse later
+            twin = next((r for r in read_reported(self.config.reported, board) if r.key == claim), None)
+            if twin is None or (board.gold_at_hand and not twin.agrees_with(score(run, board.gold).totals)):
+                raise QrcdError(f"{claim} is no published TEAM/RUN of {board.name} with the scores of {run}.")
+        data = read_bytes(run)
+        if told.get("url"):
+            place = {"sha256": hashlib.sha256(data).hexdigest()}
+        else:
+            place = {"file": board.slug + (".zip" if data.startswith(b"PK") else board.task.suffix)}
+            self.files[place["file"]] = data
+        self.runs[board.name] = place | {key: value for key, value in told.items() if value}
+
+    def write(self, name: str | None, others: Iterable[Submission], *, replace: bool) -> Submission:
+        """Nothing is written unless the result is valid. The caller holds the lock."""
+        folder = _folder(self.config, self.metadata["team"], self.metadata["system"], name)
+        written = self.files | {
+            METADATA: tomli_w.dumps(self._merged(folder, replace)).encode("utf-8", "replace")
+        }
+        trial = folder.with_name(".entry.partial") / folder.name
+        shutil.rmtree(trial.parent, ignore_errors=True)  # left by a command that was killed
         try:
-            entry = read_submission(trial, config.boards)
+            if folder.exists():
+                shutil.copytree(folder, trial, symlinks=True)
+            for file, data in written.items():
+                (trial / file).unlink(missing_ok=True)
+                write_file(trial / file, data)
+            identity = read_submission(trial, self.config.boards).identity
+            if twin := next((o for o in others if o.identity == identity and o.folder != folder), None):
+                raise QrcdError(f"{twin.folder} has the same team and system. Give it another name.")
+            if folder.exists():
+                for file in written:  # the metadata last
+                    (trial / file).replace(folder / file)
+            else:
+                trial.rename(folder)  # in one step, so that a killed command leaves no half of an entry
         except QrcdError as error:
             raise QrcdError(error.worded("settings").replace(str(trial), str(folder))) from None
-        for other in read_submissions(config.submissions, config.boards)[0]:
-            if other.identity == entry.identity and other.folder != folder:
-                raise QrcdError(f"{other.folder} has the same team and system. Give it another name.")
-        if not folder.exists():
-            trial.rename(folder)  # in one step, so that a killed command leaves no half of an entry
-            return
-    for name, data in written.items():  # the metadata last
-        write_file(folder / name, data)
+        finally:
+            shutil.rmtree(trial.parent, ignore_errors=True)
+        return read_submission(folder, self.config.boards)
+
+    def _merged(self, folder: Path, replace: bool) -> dict[str, Any]:
+        """Links, data and runs add to those that the folder has."""
+        content: dict[str, Any] = {"version": Submission.VERSION, "date": date.today()}
+        taken = [
+            n for n, data in self.files.items() if (folder / n).exists() and read_bytes(folder / n) != data
+        ]
+        if (folder / METADATA).exists():
+            old = read_submission(folder, self.config.boards)
+            if (old.team, old.system) != (self.metadata["team"].strip(), self.metadata["system"].strip()):
+                raise QrcdError(f"{folder} is {old.system} of {old.team}. Choose another with --folder.")
+            replaced = sorted(old.runs.keys() & self.runs.keys())
+            content = read_toml(folder / METADATA) | ({"date": date.today()} if replaced else {})
+            taken = replaced + taken
+        if taken and not replace:
+            raise QrcdError(f"{folder} already has {taken[0]}. Give --replace to replace it.")
+        for key, value in {**self.metadata, "runs": self.runs}.items():
+            if isinstance(value, dict):
+                value = content.get(key, {}) | value
+            elif isinstance(value, list):
+                value = list(dict.fromkeys([*content.get(key, []), *value]))
+            content[key] = value
+        return content
 
 
-def _require_consent(folder: Path, taken: list[str], replace: bool) -> None:
-    if taken and not replace:
-        raise QrcdError(f"{folder} already has {taken[0]}. Give --replace to replace it.")
-
-
-@contextmanager
-def _trial_copy(folder: Path) -> Iterator[Path]:
-    """The folder's copy, under its own name, in a hidden place beside it. The caller holds the lock."""
-    scratch = folder.with_name(".entry.partial")
-    shutil.rmtree(scratch, ignore_errors=True)  # left by a command that was killed
-    try:
-        if folder.exists():
-            shutil.copytree(folder, scratch / folder.name, symlinks=True)
-        yield scratch / folder.name
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def check_claim(run: str, board: Board, config: Config, reported_as: str) -> None:
-    """Refuse now what `leaderboard check` would refuse later."""
-    twin = next(
-        (result for result in read_reported(config.reported, board) if result.key == reported_as), None
-    )
-    if twin is None or (board.gold_at_hand and not twin.agrees_with(score(run, board.gold).totals)):
-        raise QrcdError(f"{reported_as} is no published TEAM/RUN of {board.name} with the scores of {run}.")
-
-
-def run_entry(run: str, board: Board, url: str | None) -> tuple[dict[str, str], dict[str, bytes]]:
-    """The run's table in `submission.toml`, and the file to store, if any."""
-    data = read_bytes(run)
-    if url:
-        return {"url": url, "sha256": hashlib.sha256(data).hexdigest()}, {}
-    name = board.slug + (".zip" if data.startswith(b"PK") else board.task.suffix)
-    return {"file": name}, {name: data}
+def import_runs(table: Path, board: Board, register: Register) -> tuple[int, list[str]]:
+    """Enter the runs that a table lists, each at its own time. Gives their number, and the rows' problems."""
+    config, rows, problems = register.config, [], []
+    for where, row in named_rows(table, ("file", "team", "entered")):
+        run = str(table.parent / row["file"])
+        try:
+            entered = parse_time(row["entered"])
+            if board.opens and entered < board.opens:
+                raise ValueError(f"lies before {shown_time(board.opens)}, when {board.name} opened")
+            if not row["team"]:
+                raise QrcdError("team is empty.")
+            if errors := validate(run, board.input).errors:
+                raise RunError(run, errors)
+            rows.append((entered, row["team"], run))
+        except ValueError as error:
+            problems.append(f"{where}: entered {error}.")
+        except QrcdError as error:
+            problems.append(f"{where}: {error.worded('settings')}")
+    others = read_submissions(config.submissions, config.boards)[0]
+    for entered, team, run in [] if problems else sorted(rows):
+        system = f"run {hashlib.sha256(read_bytes(run)).hexdigest()[:8]}"  # so a second import adds nothing
+        draft = Draft(config, {"team": team, "system": system, "date": entered.date()})
+        draft.add(run, board)
+        entry = draft.write(None, others, replace=True)
+        register.accept({entry.slug: entry}, None, entered)
+    return len(rows), problems

@@ -121,6 +121,55 @@ class Register:
         copy.accept({**self.removed(), **{entry.slug: entry for entry in entries}}, None, time)
         return copy
 
+    def dated(self, entry: Submission) -> Submission:
+        times = [time for board in entry.runs if (time := self.entered(entry, board))]
+        return entry.model_copy(update={"date": max(times).date()}) if times else entry
+
+    def late(self, board: Board, entries: Iterable[Submission], now: datetime) -> set[str]:
+        """The folders of the late entries. A run that is not in the register counts as entered now."""
+        return {entry.slug for entry in entries if board.is_closed(self.entered(entry, board.name) or now)}
+
+    def waiting(self, board: Board, entries: Iterable[Submission]) -> Iterator[str]:
+        waiting = [e for e in entries if e.kind != "baseline" and not self.entered(e, board.name)]
+        if board.closes and waiting:
+            yield (
+                f"{board.name}: {counted(len(waiting), 'run')} not in the register ({waiting[0].folder}). "
+                "Such a run counts as entered now, until a maintainer runs `leaderboard accept`."
+            )
+
+    def copies(
+        self, board: Board, entries: Iterable[Submission], fingerprints: Mapping[str, str | None]
+    ) -> dict[str, Submission]:
+        """By folder, another team's entry that has the same answers and came no later."""
+
+        def order(entry: Submission) -> tuple[bool, datetime, bool]:
+            entered, claimed = self.entered(entry, board.name), datetime.combine(entry.date, time(), UTC)
+            return entered is None, entered or claimed, entry.kind != "baseline"
+
+        alike: dict[str, list[Submission]] = {}
+        for entry in sorted(entries, key=order):
+            sha256 = entry.runs[board.name].sha256
+            alike.setdefault(fingerprints.get(sha256) or sha256, []).append(entry)
+        found = {}
+        for group in alike.values():
+            for entry in group:
+                other = next((other for other in group if other.team != entry.team), None)
+                if other and order(other) <= order(entry):
+                    found[entry.slug] = other
+        return found
+
+    def over_limit(self, entries: Sequence[Submission], now: datetime) -> dict[str, bool]:
+        """Each breach of `max_runs`, and whether a maintainer has accepted all of its runs."""
+        counting = self.caught_up(entries, now)
+        baselines = {entry.slug for entry in entries if entry.kind == "baseline"}
+        found: dict[str, bool] = {}
+        for board in (board for board in self.config.listed if board.max_runs):
+            for entry in (e for e in entries if board.name in e.runs and e.slug not in baselines):
+                teams = {entry.team}.union(*map(counting.teams_of, counting.teams[entry.team]))
+                if excess := counting.excess(teams, board, baselines):
+                    found[excess] = found.get(excess, True) and bool(self.entered(entry, board.name))
+        return found
+
     def _add(self, stamp: Stamp) -> None:
         self.stamps.setdefault(stamp.folder, []).append(stamp)
 
@@ -128,52 +177,3 @@ class Register:
 def _stands(stamp: Stamp, entry: Submission) -> bool:
     run = entry.runs.get(stamp.board)
     return run is not None and run.sha256 == stamp.sha256 and not stamp.withdrawn
-
-
-def late_entries(board: Board, entries: Sequence[Submission], register: Register, now: datetime) -> set[str]:
-    """The folders of the late entries. A run that is not in the register counts as entered now."""
-    return {entry.slug for entry in entries if board.is_closed(register.entered(entry, board.name) or now)}
-
-
-def copies(
-    board: Board, entries: Sequence[Submission], register: Register, fingerprints: Mapping[str, str | None]
-) -> dict[str, Submission]:
-    """By folder, another team's entry that has the same answers and came no later."""
-
-    def order(entry: Submission) -> tuple[bool, datetime, bool]:
-        entered = register.entered(entry, board.name)
-        return entered is None, entered or datetime.combine(entry.date, time(), UTC), entry.kind != "baseline"
-
-    alike: dict[str, list[Submission]] = {}
-    for entry in sorted(entries, key=order):
-        sha256 = entry.runs[board.name].sha256
-        alike.setdefault(fingerprints.get(sha256) or sha256, []).append(entry)
-    found = {}
-    for group in alike.values():
-        for entry in group:
-            other = next((other for other in group if other.team != entry.team), None)
-            if other and order(other) <= order(entry):
-                found[entry.slug] = other
-    return found
-
-
-def unregistered(board: Board, entries: Sequence[Submission], register: Register) -> Iterator[str]:
-    waiting = [e for e in entries if e.kind != "baseline" and not register.entered(e, board.name)]
-    if board.closes and waiting:
-        yield (
-            f"{board.name}: {counted(len(waiting), 'run')} not in the register ({waiting[0].folder}). "
-            "Such a run counts as entered now, until a maintainer runs `leaderboard accept`."
-        )
-
-
-def over_limit(entries: Sequence[Submission], register: Register, now: datetime) -> dict[str, bool]:
-    """Each breach of `max_runs`, and whether a maintainer has accepted all of its runs."""
-    counting = register.caught_up(entries, now)
-    baselines = {entry.slug for entry in entries if entry.kind == "baseline"}
-    found: dict[str, bool] = {}
-    for board in (board for board in register.config.boards.values() if board.max_runs):
-        for entry in (e for e in entries if board.name in e.runs and e.slug not in baselines):
-            teams = {entry.team}.union(*map(counting.teams_of, counting.teams[entry.team]))
-            if excess := counting.excess(teams, board, baselines):
-                found[excess] = found.get(excess, True) and bool(register.entered(entry, board.name))
-    return found

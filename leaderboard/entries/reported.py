@@ -31,25 +31,6 @@ class Reported:
     def key(self) -> str:
         return f"{self.team}/{self.run}"
 
-    @property
-    def official(self) -> bool:
-        """Whether it took part in the task: its status starts with that word."""
-        return self.status.casefold().startswith("official")
-
-    @property
-    def later(self) -> bool:
-        status = self.status.casefold()
-        return status.startswith("later") or "after the task" in status
-
-    @property
-    def participant(self) -> bool:
-        """Whether it is a result of a team in the task, but no run that the organisers ranked."""
-        return self.status.casefold().startswith("participant")
-
-    @property
-    def baseline(self) -> bool:
-        return self.team.casefold() == "baseline" or self.status.casefold().startswith("baseline")
-
     def agrees_with(self, totals: Mapping[str, float]) -> bool:
         return all(
             abs(float(figure) - totals[metric]) <= 0.5001 * 10 ** -len(figure.partition(".")[2]) + self.slack

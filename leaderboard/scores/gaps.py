@@ -6,8 +6,7 @@ A late run may have learned from the test, so it is never the best, and changes 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from leaderboard.entries.config import Board
@@ -46,8 +45,7 @@ def late_runs(board: Board, entries: Sequence[Submission], after_deadline: Colle
 
 def of_record(board: Board, record: BoardRecord, late: Collection[str]) -> dict[str, Gap]:
     if record.questions:
-        sums = {run: score.question_sums or () for run, score in record.runs.items()}
-        return against_best(sums, list(record.questions.values()), late)
+        return _against_best(record, late)
     # A secret board keeps only the outcome of its tests, which holds if it was measured from the same run.
     totals = {run: score.totals[board.edition.main_metric] for run, score in record.runs.items()}
     measured_from = {run for run, score in record.runs.items() if score.gap_interval == (0, 0)} or {
@@ -63,56 +61,47 @@ def of_record(board: Board, record: BoardRecord, late: Collection[str]) -> dict[
     return gaps | {best: OF_THE_BEST}
 
 
-def against_best(
-    sums: Mapping[str, Sequence[float]], sizes: Sequence[int], late: Collection[str] = ()
-) -> dict[str, Gap]:
-    """From each run's sums of scores by question, and the questions' numbers of items."""
-    timely = sorted(sums.keys() - set(late), key=lambda run: (-total(sums[run]), run))
+def _against_best(record: BoardRecord, late: Collection[str]) -> dict[str, Gap]:
+    rows = {run: record.by_question(run) for run in record.runs}
+    scores = {run: total(sums) / (total(sizes) or 1) for run, (sums, sizes) in rows.items()}
+    timely = sorted(rows.keys() - set(late), key=lambda run: (-scores[run], run))
+    gaps: dict[str, Gap] = {}
     if not timely:
-        return {}
-    best = timely[0]
-    behind = {run: [a - b for a, b in zip(sums[run], sums[best], strict=True)] for run in sums if run != best}
-    gaps = _tested(behind, sizes) if len(timely) < len(sums) else {}
-    return gaps | _tested({run: behind[run] for run in timely[1:]}, sizes) | {best: OF_THE_BEST}
-
-
-def _tested(differences: Mapping[str, Sequence[float]], sizes: Sequence[int]) -> dict[str, Gap]:
-    if not differences:
-        return {}
-    table = list(differences.values())
-    resamples = max(stats.RESAMPLES, 100 * len(table))  # or the correction outgrows the least p
-    corrected = stats.holm(stats.p_values(table, resamples))
-    return {
-        run: Gap(round(total(differences[run]) / sum(sizes), 12), interval, p, p >= stats.ALPHA)
-        for run, interval, p in zip(differences, stats.intervals(table, sizes), corrected, strict=True)
-    }
+        return gaps
+    everyone = [*timely, *sorted(rows.keys() & late)]
+    for best, *others in [everyone, timely] if late else [timely]:
+        sums, sizes = zip(*(rows[run] for run in (best, *others)), strict=True)
+        resamples = max(stats.RESAMPLES, 100 * len(others))  # or the correction outgrows the least p
+        tests = stats.differences(sums, sizes, [(at + 1, 0) for at in range(len(others))], resamples)
+        for run, test in zip(others, tests, strict=True):
+            gaps[run] = Gap(round(test.difference, 12), test.interval, test.p_value, not test.significant)
+    return gaps | {best: OF_THE_BEST}
 
 
 def conceal(record: BoardRecord, decimals: int, late: Collection[str]) -> BoardRecord:
-    """Without anything by question, and with every figure rounded. `late` holds the checksums of runs."""
-    if record.questions:
-        runs = {key: replace(score, question_sums=None) for key, score in record.runs.items()}
-        sums = {key: score.question_sums or () for key, score in record.runs.items()}
-        for key, gap in against_best(sums, list(record.questions.values()), late).items():
-            runs[key] = replace(runs[key], like_best=gap.like_best, gap_interval=gap.interval)
-        field = field_of(runs) + (f" late:{field_of(late)}" if late else "")
-        record = replace(record, questions=None, field=field, runs=runs)
-    rounded = {key: _rounded(score, decimals) for key, score in record.runs.items()}
-    return replace(record, runs=rounded, decimals=decimals)
+    """What a secret board may keep: nothing by question, and every figure rounded.
+
+    Every further digit tells something about the gold. `late` holds the checksums of runs.
+    """
+
+    def rounded(ends: tuple[float, float]) -> tuple[float, float]:
+        return round(ends[0], decimals) + 0.0, round(ends[1], decimals) + 0.0  # never -0.0
+
+    runs, gaps = {}, _against_best(record, late) if record.questions else {}
+    for key, score in record.runs.items():
+        gap = gaps.get(key, Gap(0, score.gap_interval, None, score.like_best))
+        runs[key] = Score(
+            totals={metric: round(value, decimals) for metric, value in score.totals.items()},
+            interval=rounded(score.interval),
+            question_mean=round(score.question_mean, decimals),
+            missing=score.missing,
+            like_best=gap.like_best,
+            gap_interval=gap.interval and rounded(gap.interval),
+            fingerprint=score.fingerprint,
+        )
+    field = field_of(runs) + (f" late:{field_of(late)}" if late else "") if record.questions else record.field
+    return record.model_copy(update={"questions": None, "field": field, "decimals": decimals, "runs": runs})
 
 
 def field_of(checksums: Iterable[str]) -> str:
     return hashlib.sha256(" ".join(sorted(checksums)).encode()).hexdigest()
-
-
-def _rounded(score: Score, decimals: int) -> Score:
-    def ends(interval: tuple[float, float]) -> tuple[float, float]:
-        return round(interval[0], decimals) + 0.0, round(interval[1], decimals) + 0.0  # never -0.0
-
-    return replace(
-        score,
-        totals={metric: round(value, decimals) for metric, value in score.totals.items()},
-        interval=ends(score.interval),
-        question_mean=round(score.question_mean, decimals),
-        gap_interval=score.gap_interval and ends(score.gap_interval),
-    )

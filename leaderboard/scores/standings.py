@@ -15,6 +15,8 @@ from leaderboard.scores.record import BoardRecord, Score
 from qrcd_eval.report.tables import Figure, Table
 from qrcd_eval.wording import counted
 
+_Copies = Mapping[str, Submission]
+
 
 class Entrant(StrEnum):
     """Who entered a row. How we know its score is another matter: `Row.evidence`."""
@@ -92,15 +94,9 @@ class Standings:
         return not self.unlisted or row.official_rank == 1
 
 
-def sealed(
-    board: Board,
-    entries: Sequence[Submission],
-    *,
-    late: Collection[str] = (),
-    copies: Mapping[str, Submission] | None = None,
-) -> Standings:
+def sealed(board: Board, entries: Sequence[Submission], late: Collection[str], copies: _Copies) -> Standings:
     """A board before its reveal. `late` and `copies` go by the entries' slugs."""
-    rows = [_entered(board, entry, late, copies or {}, contested=False) for entry in entries]
+    rows = [_entered(board, entry, late, copies, contested=False) for entry in entries]
     return Standings(board, None, (), sorted(rows, key=lambda row: (row.team.casefold(), row.system)))
 
 
@@ -109,13 +105,12 @@ def rank(
     entries: Sequence[Submission],
     record: BoardRecord,
     reported: Sequence[Reported],
-    *,
-    late: Collection[str] = (),
-    copies: Mapping[str, Submission] | None = None,
+    late: Collection[str],
+    copies: _Copies,
 ) -> tuple[Standings, list[str]]:
     """The standings, and the entries that claim a published result wrongly."""
     unclaimed = {result.key: result for result in reported}
-    contested = bool(board.official_runs) or any(result.official for result in reported)
+    contested = bool(board.official_runs) or any(r.status.casefold().startswith("official") for r in reported)
     measured = gaps.of_record(board, record, gaps.late_runs(board, entries, late))
     rows, problems = [], []
     for entry in entries:
@@ -128,7 +123,7 @@ def rank(
             problems.append(
                 f"{entry.folder}, {board.name}: reported_as {run.reported_as} {fault}. Remove it."
             )
-        row = _entered(board, entry, late, copies or {}, contested=contested)
+        row = _entered(board, entry, late, copies, contested=contested)
         if twin and row.entrant != Entrant.baseline:
             row = replace(row, entrant=_published_entrant(twin, contested))
         figures = {metric: f"{score.totals[metric]:.{board.decimals}f}" for metric in board.edition.metrics}
@@ -138,9 +133,7 @@ def rank(
     return Standings(board, record, _ranked(board, rows)), problems
 
 
-def _entered(
-    board: Board, entry: Submission, late: Collection[str], copies: Mapping[str, Submission], contested: bool
-) -> Row:
+def _entered(board: Board, entry: Submission, late: Collection[str], copies: _Copies, contested: bool) -> Row:
     is_late = gaps.is_late(board, entry, late)
     if entry.kind == "baseline":
         entrant = Entrant.baseline
@@ -164,13 +157,12 @@ def _published(board: Board, result: Reported, contested: bool) -> Row:
 
 
 def _published_entrant(result: Reported, contested: bool) -> Entrant:
-    if result.baseline:
-        return Entrant.baseline
-    if result.official:
-        return Entrant.official
-    if result.later:
+    """By the word with which its status starts."""
+    status = "baseline" if result.team.casefold() == "baseline" else result.status.casefold()
+    if "after the task" in status and not status.startswith(("baseline", "official")):
         return Entrant.later
-    return Entrant.unknown if contested and not result.participant else Entrant.participant
+    named = (entrant for entrant in Entrant if status.startswith(entrant) and entrant != Entrant.unknown)
+    return next(named, Entrant.unknown if contested else Entrant.participant)
 
 
 def _ranked(board: Board, rows: Iterable[Row]) -> list[Row]:

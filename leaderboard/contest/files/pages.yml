@@ -87,9 +87,19 @@ jobs:
               "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/pages/deployments" && served 30 && exit 0
           echo '::error::Pages still serves the old standings. Push any commit to main to deploy the new ones.'
           exit 1
-      # This comes last and may fail, because a protected main refuses it. The next run computes both again.
+      # This follows the deployment and may fail, because a protected main refuses it. The next run computes both again.
       - name: Commit the scores and the register
         run: |
           git diff --quiet && exit 0
           git commit --quiet --all --message 'Record new entries and scores'
           git push || echo '::notice::The site is up to date, but main did not take the scores and the register.'
+      # GitHub disables a public repository's schedule after 60 idle days, and a reveal would then not happen.
+      - name: Keep the schedule alive until the reveal
+        run: |
+          [ "$GITHUB_EVENT_NAME" = schedule ] || exit 0
+          jq --exit-status 'all(.boards[]; .revealed)' "$RUNNER_TEMP/site/standings.json" && exit 0
+          [ -n "$(git log -1 --since='45 days ago' origin/main)" ] && exit 0
+          git commit --quiet --allow-empty --message 'Keep the schedule alive until the reveal'
+          git push && exit 0
+          echo '::error::GitHub will soon disable the schedule that reveals the scores. Push any commit to main.'
+          exit 1

@@ -17,6 +17,7 @@ from tests.support import (
     EXAMPLE,
     QADR,
     ROOT,
+    SAMPLE,
     cli,
     example,
     gold_record,
@@ -330,3 +331,23 @@ def test_the_manuals_settings_and_entry_can_be_read(tmp_path):
     write(tmp_path / "mine/2022-dev.json", "{}")
     read = read_submission(tmp_path / "mine", read_config(ROOT / "leaderboard.toml").boards)
     assert (list(read.runs), read.after_task) == (["2022/dev", "2022/test"], True)
+
+
+def test_each_run_keeps_its_own_command(repo):
+    write(repo.config, CONFIG + '[[boards]]\nsplit = "own"\nedition = "2022"\ngold = "own.jsonl"')
+    write_gold(repo.root / "own.jsonl", gold_record("97:1-5_1", SAMPLE.items[QADR].passage, "ليلة القدر"))
+    other = write(repo.root / "other.json", {"97:1-5_1": ranked("ليلة")})
+
+    def commands(*given):
+        assert repo.call("add", *given, "--team", "T", "--system", "S", "--replace").code == 0
+        entry = read_submission(repo.submissions / "t-s", read_config(repo.config).boards)
+        return [entry.command, *(run.command for run in entry.runs.values())]
+
+    assert commands(EXAMPLE, other, "--command", "a", "--command", "b") == ["", "a", "b"]
+    assert commands(other, "--split", repo.root / "own.jsonl") == ["", "a", ""]
+    assert commands(EXAMPLE, other, "--command", "both") == ["both", "", ""]
+
+
+def test_an_address_without_a_commit_is_said_to_drift(repo):
+    assert "can drift" in repo.add(example(), "A", "a", "--url", "https://example.org/raw/main/r.json").err
+    assert not repo.add(example(), "B", "b", "--url", f"https://example.org/raw/{'a' * 40}/r.json").err

@@ -203,8 +203,8 @@ class Hub:
         self.log = done.out
         return json.loads(self.served("standings.json"))["boards"][0]
 
-    def workflow(self, name, event=None):
-        """Runs main's steps. The result is the first one that failed, or else the last."""
+    def workflow(self, name, event=None, cause="push"):
+        """Runs main's steps. The result is that of the first to fail, or else the last, with all output."""
         workspace, self.temp = self.clone(), self.fresh("temp")
         self.temp.mkdir()
         context = {"github": {"token": "t", "event": event}, "runner": {"temp": self.temp}, "job": {}}
@@ -219,6 +219,7 @@ class Hub:
         env = {"GITHUB_WORKSPACE": str(workspace), "RUNNER_TEMP": str(self.temp), "GITHUB_RUN_ID": "1"}
         env |= {"ACTIONS_ID_TOKEN_REQUEST_URL": f"{self.url}/token", "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "r"}
         env |= {"GITHUB_SERVER_URL": "https://example.org", "PATH": f"{self.root}/bin:{os.environ['PATH']}"}
+        env["GITHUB_EVENT_NAME"] = cause
         done = Outcome(0, "", "")
         for step in job["steps"]:
             context["job"]["status"] = "failure" if done.code else "success"
@@ -235,7 +236,7 @@ class Hub:
                     chdir(filled(step.get("working-directory", str(workspace)))),
                 ):
                     outcome = command(step["run"])
-                done = done if done.code else outcome
+                done = done if done.code else outcome._replace(out=done.out + outcome.out)
         return done
 
 

@@ -25,6 +25,7 @@ from tests.support import (
     example,
     gold_record,
     leaderboard,
+    ranked,
     spans,
     write,
     write_gold,
@@ -123,7 +124,7 @@ def test_the_whole_task_is_entered_checked_and_bundled_like_any_other(tmp_path, 
     path = bundle.app / "input/res/run.json"
     assert leaderboard("add", path, "--team", "T", "--system", "S", *config).code == 0
     assert "no fault" in leaderboard("check", *config).out
-    assert f"| 1 | T | S | **{totals['pAP']:.3f}** |" in leaderboard("table", *config).out
+    assert f"| 1 | T | S | **{totals['pF']:.3f}** |" in leaderboard("table", *config).out
 
 
 def test_it_scores_one_of_qrcds_splits_exactly_and_hands_out_only_its_input(tmp_path, qrcd):
@@ -182,7 +183,7 @@ def test_the_competition_has_the_boards_phases_in_utc(tmp_path):
         ("2024-06-03 00:00:00", None, 3, 3),
     ]
     (table,) = competition["leaderboards"]
-    assert table["hidden"] and [column["key"] for column in table["columns"]] == ["pRR", "exact_match", "f1"]
+    assert table["hidden"] and [c["key"] for c in table["columns"]] == ["pRR", "exact_match", "f1", "in_time"]
     assert table["submission_rule"] == "Force_Latest_Multiple" and competition["registration_auto_approve"]
     named = [competition["image"], competition["terms"], competition["pages"][0]["file"]]
     assert all((bundle.folder / name).stat().st_size for name in named)
@@ -248,3 +249,48 @@ def test_a_board_that_cannot_be_bundled_is_refused(tmp_path, board, words):
     config = write(tmp_path / "leaderboard.toml", HEAD + board)
     assert words in leaderboard("bundle", "-o", tmp_path / "b.zip", "--config", config).err
     assert not (tmp_path / "b.zip").exists()
+
+
+def test_while_sealed_the_scorers_clock_says_whether_a_run_is_in_time(tmp_path):
+    phases = {"opens = 2998-01-01T00:00:00Z\ncloses = 2998-02-01T00:00:00Z": 0}
+    phases |= {"closes = 2998-01-01T00:00:00Z": 1, "closes = 2024-01-01T00:00:00Z": 0}
+    for at, (phase, in_time) in enumerate(phases.items()):
+        bundle = Bundle(tmp_path / str(at), f'split = "sample"\nreveal = 2999-01-01T00:00:00Z\n{phase}')
+        assert bundle.submit({"run.json": example()})[0]["in_time"] == in_time
+
+
+def test_a_reveal_of_many_runs_keeps_and_checks_their_times(tmp_path):
+    rules = "opens = 2024-05-01T00:00:00Z\ncloses = 2024-05-31T00:00:00Z\nreveal = 2024-06-01T00:00:00Z"
+    bundle = secret_bundle(tmp_path, SAMPLE.path, "2022", rules, "--now", "2024-04-01T00:00:00Z")
+    config, words = ("--config", tmp_path / "leaderboard.toml"), SAMPLE.items[QADR].passage.split()
+    runs = [example() | {QADR: ranked(" ".join(words[n % 8 : 9 + n // 8]))} for n in range(32)]
+    rows = ["File;Team;Entered"]
+    for n, run in enumerate(runs):
+        with zipfile.ZipFile(tmp_path / f"{n}.zip", "w") as archive:
+            archive.writestr("run.json", json.dumps(run, indent=2))
+        rows.append(f"{n}.zip;فريق {n // 2};2024-05-{max(n, 1):02} 12:00+03:00")
+    table = tmp_path / "entries.csv"
+
+    write(
+        table,
+        "\n".join(
+            [*rows, "0.zip;A;2024-04-01T00:00Z", "0.zip;A;2024-05-02 12:00", "no.zip;A;2024-05-02T00:00Z"]
+        ),
+    )
+    done = leaderboard("import", table, *config)
+    assert re.findall(r"line (\d+): (\w+ \w+)", done.err)[:2] == [
+        ("34", "entered lies"),
+        ("35", "entered needs"),
+    ]
+    assert "line 36" in done.err and done.code == 1 and not (tmp_path / "submissions").exists()
+
+    write(table, "\n".join(rows))
+    for _ in range(2):
+        done = leaderboard("import", table, *config)
+        assert "Entered 32 runs" in done.out and done.err.count("after the deadline") == 1
+    assert leaderboard("table", *config).out.count("† |") == 1
+    assert "31 runs" in leaderboard("bundle", "--reference-data", "-o", tmp_path / "r.zip", *config).err
+    zipfile.ZipFile(tmp_path / "r.zip").extractall(bundle.app / "input/ref")
+    timely, late = (bundle.submit({"run.json": run})[0] for run in runs[30:])
+    assert (timely["in_time"], late["in_time"]) == (1, 0)
+    assert timely["pRR"] == round(score(runs[30], SAMPLE)["pRR"], 3)

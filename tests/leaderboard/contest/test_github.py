@@ -5,6 +5,7 @@ import os
 import shutil
 import threading
 from contextlib import chdir
+from datetime import UTC, datetime, timedelta
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
@@ -175,3 +176,22 @@ def test_the_register_stays_as_it_is_when_github_does_not_answer(hub):
         done = leaderboard("accept", "--github")
     assert done.code == 1 and "GitHub did not answer" in done.err
     assert git(hub.office, "status", "--porcelain") == ""
+
+
+def test_an_idle_repository_keeps_its_schedule_until_the_reveal_or_fails_aloud(hub):
+    def hourly(committed):
+        with hub.acting("github-actions", time=committed):
+            done = hub.workflow("pages.yml", cause="schedule")
+        return done, git(hub.origin, "log", "--format=%s").count("Keep the schedule alive")
+
+    today = datetime.now(UTC)  # git goes by the real clock
+    assert hourly(today - timedelta(days=46))[1] == 1
+    hook = write(hub.origin / "hooks/update", '#!/bin/sh\n[ "$1" != refs/heads/main ]\n')
+    hook.chmod(0o755)
+    done, _ = hourly(today)
+    assert done.code == 1 and "will soon disable the schedule" in done.out
+    hub.on_day(31)
+    assert hourly(today)[0].code == 0
+    hub.on_day(1)
+    hook.unlink()
+    assert [hourly(today)[1] for _ in range(2)] == [2, 2]

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from leaderboard.contest import scorer as program
 from leaderboard.contest.codabench import reference_data
 from leaderboard.entries.config import read_config
+from leaderboard.scores import scorer as program
 from leaderboard.scores.pipeline import assess
 from qrcd_eval import QrcdError
 from qrcd_eval.registry import EDITIONS

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from qrcd_eval import score
+from leaderboard.entries.config import read_config
+from qrcd_eval import load_gold, score
 from tests.support import (
     EXAMPLE,
     QADR,
@@ -186,3 +187,65 @@ def test_settings_that_name_the_old_paths_find_the_moved_files(tmp_path):
     (root / "leaderboard").rename(root / "board")
     done = leaderboard("build", "-o", root / "site", "--config", root / "leaderboard.toml")
     assert done.code == 0 and "low" in done.out and not (root / "leaderboard").exists()
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_secret"),
+    [
+        ('gold = "secret/gold.jsonl"\ninput = "input.jsonl"', True),
+        ('gold = "gold.jsonl"\ninput = "input.jsonl"', True),
+        ('gold = "secret/gold.jsonl"\nsecret = false', False),
+        ('gold = "gold.jsonl"\ninput = "input.jsonl"\nsecret = false', False),
+        ('gold = "gold.jsonl"', False),
+    ],
+)
+def test_a_board_with_an_input_is_secret_unless_it_says_otherwise(secret, lines, is_secret):
+    write(secret.root / "gold.jsonl", secret.gold.read_bytes())
+    secret.edit("leaderboard.toml", SECRET, f'edition = "2022"\n{lines}')
+    assert secret.build().code == 0 and (secret.site / "explorer").exists() != is_secret
+    assert ("question_sums" in (secret.root / "scores.json").read_text()) != is_secret
+    assert read_config(secret.config).board(None).max_runs == (10 if is_secret else None)
+
+
+@pytest.mark.parametrize("gold", ["secret/gold.jsonl", "./data/Secret/gold.jsonl", "link.jsonl"])
+def test_gold_under_secret_is_not_published_for_want_of_an_input(secret, gold):
+    (secret.root / "link.jsonl").symlink_to(secret.gold)
+    secret.edit("leaderboard.toml", SECRET, f'edition = "2022"\ngold = "{gold}"')
+    assert "needs an input file" in secret.build().err and not secret.site.exists()
+
+
+def test_a_second_board_cannot_show_the_same_gold(secret):
+    secret.gold.rename(secret.root / "gold.jsonl")
+    secret.edit("leaderboard.toml", "secret/gold", "gold")
+    amend(secret, '[[boards]]\nsplit = "again"\nedition = "2022"\ngold = "./gold.jsonl"')
+    assert "but again shows one" in secret.build().err and not secret.site.exists()
+
+
+def test_check_checks_the_gold_and_quotes_only_public_gold(secret):
+    secret.edit("secret/gold.jsonl", QADR, "97:1-4_9001")
+    secret.edit("input.jsonl", QADR, "97:1-4_9001")
+    done = secret.call("check")
+    assert done.code == 1 and "data check" in done.err and "97:1-4" not in done.err
+    secret.edit("leaderboard.toml", "secret = true", "secret = false")
+    assert "97:1-4_9001: its passage is" in secret.call("check").err
+
+
+def test_scores_of_earlier_rules_are_shown_until_they_can_be_made_again(tmp_path, qrcd):
+    root = shutil.copytree(ROOT / "tests/leaderboard/scores/rules1", tmp_path / "old")
+    stored, hidden = (root / "scores.json").read_bytes(), (root / "secret").rename(tmp_path / "secret")
+
+    def build():
+        done = leaderboard("build", "-o", root / "site", "--config", root / "leaderboard.toml")
+        assert done.code == 0, done.err
+        return json.loads((root / "site/standings.json").read_bytes())["boards"]
+
+    final, linked = build()
+    assert [row["pAP"] for row in final["rows"]] == [0.093, 0] and round(linked["rows"][0]["pAP"], 3) == 0.135
+    assert final["signature"].endswith("rules:1") and linked["signature"].endswith("rules:1")
+    assert json.loads((root / "scores.json").read_bytes()) == json.loads(stored)
+    assert "earlier rules 1" in (root / "site/index.html").read_text("utf-8")
+    hidden.rename(root / "secret")
+    final, linked = build()
+    gold = load_gold(root / "secret/gold.jsonl", edition="2023-whole")
+    assert final["rows"][0]["pF"] == round(score(root / "submissions/t-two/final.json", gold)["pF"], 3) > 0
+    assert final["signature"].endswith("rules:2") and linked["signature"].endswith("rules:1")

@@ -229,8 +229,12 @@ def test_a_late_run_is_measured_from_the_best_timely_one_and_changes_no_gap(repo
 def test_a_secret_board_keeps_no_test_that_was_measured_from_a_late_run(repo):
     board = read_config(repo.config).boards["sample"]
     stored = {"a": (0.9, True, (0, 0)), "b": (0.6, False, (-0.4, -0.2)), "c": (0.5, False, (-0.5, -0.3))}
-    runs = {run: Score({"pRR": pRR}, (0, 1), pRR, 0, None, *test) for run, (pRR, *test) in stored.items()}
-    record = BoardRecord("", "", 12, None, "", runs)
+    same = {"interval": (0, 1), "question_mean": 0, "missing": 0}
+    runs = {
+        run: Score(totals={"pRR": pRR}, like_best=like, gap_interval=gap, **same)
+        for run, (pRR, like, gap) in stored.items()
+    }
+    record = BoardRecord(signature="", gold_sha256="", pairs=12, questions=None, field="", runs=runs)
     assert of_record(board, record, ())["c"] == (-0.4, (-0.5, -0.3), None, False)
     assert of_record(board, record, {"a"}) == {"a": Gap(0.3), "b": (0, (0, 0), None, True), "c": Gap(-0.1)}
 

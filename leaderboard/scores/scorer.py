@@ -6,10 +6,12 @@ from the gold is passed on.
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import sys
 from collections import Counter
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -31,17 +33,32 @@ def main(given: Path, output: Path) -> None:
     _show(report)
     if not report.passes():
         raise QrcdError("The run has errors, so it was not scored. Mend them, and submit it again.")
+    run = read_run(path, public)
     if board["sealed"]:
         scores = dict.fromkeys(public.edition.metrics, 0.0)
         verdict = "It will be scored after the reveal; until then, every valid run shows 0."
     else:
-        result = _result(read_run(path, public), reference, board)
+        result = _result(run, reference, board)
         scores, verdict = result.totals, f"It was scored as {result.signature}."
     if board["decimals"]:
         scores = {metric: round(total, board["decimals"]) for metric, total in scores.items()}
+    if board["closes"]:
+        scores["in_time"] = float(_is_open(board) or fingerprint(run) in board["timely"])
     output.mkdir(parents=True, exist_ok=True)
     (output / "scores.json").write_text(json.dumps(scores), "utf-8")
     print(f"The run is valid. {verdict}")
+
+
+def fingerprint(run: Run) -> str:
+    """A checksum of the ranked answers, which a copy shares however it is laid out."""
+    return hashlib.sha256(json.dumps(run.ranking(), sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _is_open(board: dict[str, Any]) -> bool:
+    """Codabench checks a phase's dates only in the browser."""
+    now = datetime.now(UTC)
+    opens = datetime.fromisoformat(board["opens"]) if board["opens"] else now
+    return opens <= now <= datetime.fromisoformat(board["closes"])
 
 
 def _result(run: Run, reference: Path, board: dict[str, Any]) -> Result:
