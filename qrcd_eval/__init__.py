@@ -67,7 +67,7 @@ if TYPE_CHECKING:
     from qrcd_eval.quran.finding import Quote, find_quotes
     from qrcd_eval.quran.search import Location, locate
     from qrcd_eval.stats import Comparison
-    from qrcd_eval.tasks.reading.explanation.view import PairExplanation
+    from qrcd_eval.tasks.reading.explaining import PairExplanation
     from qrcd_eval.tasks.whole.halves import join, make_pairs, to_retrieval
 else:
     # Imported on first use, so that they don't slow the start of `score`.
@@ -78,7 +78,7 @@ else:
         "quran.finding": ("Quote", "find_quotes"),
         "quran.search": ("Location", "locate"),
         "stats": ("Comparison",),
-        "tasks.reading.explanation.view": ("PairExplanation",),
+        "tasks.reading.explaining": ("PairExplanation",),
         "tasks.whole.halves": ("join", "make_pairs", "to_retrieval"),
     }
 

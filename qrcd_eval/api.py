@@ -150,14 +150,17 @@ def explain(
     run: RunSource | Result, split: SplitChoice = None, *, only_answered: bool = False
 ) -> Explanation:
     """Where the points went; the worst questions; and the score by kind of item."""
+    from qrcd_eval.explaining import explainer
+
     result = as_result(run, split)
     result = on_answered([result])[0] if only_answered else result
-    explanation: Explanation = result.split.task.job("explaining").explain(result)
-    return explanation
+    return explainer(result).run()
 
 
 def explain_pair(run: RunSource | Result, pq_id: str, split: SplitChoice = None) -> Any:
     """One item's answers and the arithmetic of its score. For the reading task, a `PairExplanation`."""
+    from qrcd_eval.explaining import explainer
+
     result = as_result(run, split)
     gold, item = result.split, result.split.task.item
     if pq_id not in gold.items:
@@ -165,7 +168,7 @@ def explain_pair(run: RunSource | Result, pq_id: str, split: SplitChoice = None)
         if gold.whole and pq_id in gold.whole.items:
             reason = "is not answered by the run"
         raise QrcdError(f"{pq_id} {reason}. Name a {item} such as {next(iter(gold.items))}.")
-    return gold.task.job("explaining").explain_item(result, pq_id)
+    return explainer(result).item(pq_id)
 
 
 @dataclass(frozen=True)

@@ -76,19 +76,6 @@ class Edition:
         return f"qrcd:{self.name}|gold:{gold_sha256[:8]}|seg:{used}|rules:{self.rules}{changed}"
 
 
-class Guide(NamedTuple):
-    """Plain text, in which `backticks` mark code."""
-
-    metric: Sequence[str]
-    """Paragraphs on how a score comes about."""
-    glossary: Mapping[str, str]
-    """The words that an explanation uses, each with the rest of a sentence that it starts."""
-    example: str
-    """A short run."""
-    run: Sequence[str]
-    """Paragraphs on how to write one."""
-
-
 class GoldReport(NamedTuple):
     edition: Edition
     items: int

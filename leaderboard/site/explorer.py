@@ -12,9 +12,9 @@ from typing import NamedTuple
 from leaderboard.entries.submissions import Submission
 from leaderboard.entries.values import slug
 from leaderboard.scores.standings import Entrant, Row, Standings
-from qrcd_eval import QrcdError, explain_pair
+from qrcd_eval import QrcdError
 from qrcd_eval.api import read_run
-from qrcd_eval.explaining import ItemView
+from qrcd_eval.explaining import ItemView, explainer
 from qrcd_eval.findings import NotSupportedError
 
 ALL_SHOWN_UP_TO = 20
@@ -51,7 +51,11 @@ class Question(NamedTuple):
 
     @property
     def means(self) -> list[float]:
-        return [fmean(scores) for scores in zip(*(page.scores for page in self.pages), strict=True)]
+        return _means(self.pages)
+
+
+def _means(pages: list[Page]) -> list[float]:
+    return [fmean(scores) for scores in zip(*(page.scores for page in pages), strict=True)]
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,10 @@ class Explorer:
         return {question.id: question.pages[0].item.question for question in self.questions}
 
     @cached_property
+    def totals(self) -> list[float]:
+        return _means([page for question in self.questions for page in question.pages])
+
+    @cached_property
     def slugs(self) -> set[str]:
         return {row.submission.slug for row in self.rows if row.submission}
 
@@ -74,7 +82,7 @@ class Explorer:
         """What explorer.js sorts and searches. It is a script, since a page on file:// can read no JSON."""
         board = {
             "systems": [row.submission.slug for row in self.rows if row.submission],
-            "totals": [row.value for row in self.rows],
+            "totals": [self.totals, [row.value for row in self.rows]],
             "questions": [
                 {
                     "id": question.id,
@@ -93,7 +101,7 @@ def _listed(page: Page) -> dict[str, object]:
         "number": page.number,
         "page": page.name,
         "id": page.item.id,
-        "text": " ".join(sorted({text for view in page.views for text in view.gold_texts()})),
+        "text": page.item.passage or " ".join(f"{gold.place} {gold.text}" for gold in page.item.golds),
         "scores": scores,
     }
 
@@ -142,11 +150,11 @@ def _questions(standings: Standings, entries: list[Submission]) -> list[Question
     grouped: dict[str, list[str]] = {}
     for item_id, item in board.gold.items.items():
         grouped.setdefault(item.question_id, []).append(item_id)
-    numbers = count(1)
+    numbers, explainers = count(1), list(map(explainer, results))
 
     def page(item_id: str) -> Page:
-        views = [explain_pair(result, item_id) for result in results]
-        scores = [view.scores[board.edition.main_metric] for view in views]
+        views = [one.item(item_id) for one in explainers]
+        scores = [view.scores[board.edition.item_metric] for view in views]
         return Page(next(numbers), views, scores)
 
     return [Question(question, list(map(page, ids))) for question, ids in grouped.items()]

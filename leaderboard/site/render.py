@@ -19,6 +19,7 @@ from leaderboard.scores.standings import Entrant, Row, Standings
 from leaderboard.site import exports
 from leaderboard.site.explorer import Explorer, explore
 from leaderboard.site.places import RECORD, places, record_address, run_address, system_address
+from qrcd_eval.explaining import guide_of
 from qrcd_eval.io import read_bytes
 from qrcd_eval.registry import SPLITS
 from qrcd_eval.report import pages
@@ -77,11 +78,10 @@ class Site:
             board.name: places(board, first=at == 0, explored=bool(explorers[board.name].rows))
             for at, board in enumerate(table.board for table in tables)
         }
-        self._guides = {t.board.name: pages.guide_of(t.board.task, t.board.edition) for t in tables}
-        self._tasks = {t.board.name: t.board.task.name.capitalize() for t in tables}
+        self._guides = {t.board.name: guide_of(t.board.task, t.board.edition) for t in tables}
         by_task: dict[str, list[Standings]] = {}
         for table in tables:
-            by_task.setdefault(self._tasks[table.board.name], []).append(table)
+            by_task.setdefault(self._task(table.board), []).append(table)
         self._page_on = partial(system_address, boards=self._places)
         self._templates = pages.environment(_HERE / "templates")
         self._templates.filters.update(_FILTERS, in_repository=self._in_repository, page_on=self._page_on)
@@ -103,6 +103,9 @@ class Site:
                 if row.submission:
                     self._system(table, row, row.submission, explorer)
 
+    def _task(self, board: Board) -> str:
+        return guide.task if (guide := self._guides[board.name]) else board.task.name.capitalize()
+
     def _in_repository(self, path: Path) -> str:
         return Path(os.path.relpath(path, self._config.path.parent)).as_posix()
 
@@ -110,7 +113,7 @@ class Site:
         board = here.board
         values |= {"root": "../" * name.count("/"), "section": template, "here": here, "board": board}
         values |= {"to": self._places[board.name], "guide": self._guides[board.name], "noun": board.task.item}
-        values["task"] = self._tasks[board.name]
+        values["task"] = self._task(board)
         html = self._templates.get_template(f"{template}.html").render(values)
         self.files[name] = html.encode("utf-8", "backslashreplace")
 
@@ -130,7 +133,7 @@ class Site:
         highest = max((max(_points(row)) for row in table.rows), default=1)
         chart = f"chart-{board.slug}.svg"
         if table.rows:
-            self._download(chart, _chart(table, self._tasks[board.name]).encode())
+            self._download(chart, _chart(table, self._task(board)).encode())
         self._page(
             to.standings,
             "standings",

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from base64 import b64encode
 from collections.abc import Sequence
+from heapq import nlargest
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
 from jinja2.filters import do_forceescape, do_mark_safe
 
-from qrcd_eval.explaining import WORST_SHOWN, Explanation, ItemView, groups_of
-from qrcd_eval.findings import NotSupportedError
-from qrcd_eval.model import AnyTask, Edition, Guide, Split
+from qrcd_eval.explaining import WORST_SHOWN, Explanation, ItemView, guide_of, shares
+from qrcd_eval.model import Split
 from qrcd_eval.report.lineup import Lineup, Panel
 from qrcd_eval.wording import printable
 
@@ -56,15 +56,6 @@ def _prose(text: str) -> str:
     return do_mark_safe(_ARABIC.sub(r'<span class="arabic" lang="ar" dir="rtl">\g<0></span>', html))
 
 
-def guide_of(task: AnyTask, edition: Edition) -> Guide | None:
-    """A page does without the guide of a task that has none."""
-    try:
-        guide: Guide = task.job("explaining").guide(edition)
-        return guide
-    except NotSupportedError:
-        return None
-
-
 def explanation_page(run: str, split: Split, content: Explanation | ItemView) -> str:
     """One self-contained page, of a whole run or of one item."""
     values = _contents(content) if isinstance(content, Explanation) else {"whole": None, "view": content}
@@ -80,23 +71,15 @@ def explanation_page(run: str, split: Split, content: Explanation | ItemView) ->
 
 
 def _contents(whole: Explanation) -> dict[str, object]:
+    """The items of each question, and for each cause those that lose most by it."""
     views: dict[str, list[ItemView]] = {}
-    for view in whole.pairs:
+    for view in whole.items:
         views.setdefault(whole.result.split.items[view.id].question_id, []).append(view)
-    examples = {kind: _losing_most(whole.pairs, kind) for kind in whole.losses}
-    questions = sorted(groups_of(whole.result, lambda item: item.question_id), key=lambda group: -group.lost)
-    return {
-        "whole": whole,
-        "views": views,
-        "examples": examples,
-        "questions": questions,
-        "worst": WORST_SHOWN,
-    }
-
-
-def _losing_most(views: Sequence[ItemView], kind: str) -> list[ItemView]:
-    losing = [view for view in views if view.losses.get(kind, 0) > 1e-12]
-    return sorted(losing, key=lambda view: -view.losses[kind])[:_EXAMPLES]
+    share, examples = shares(whole.result), {}
+    for cause in whole.losses:
+        lost = {view.id: share[view.id] * view.losses.get(cause, 0) for view in whole.items}
+        examples[cause] = [key for key in nlargest(_EXAMPLES, lost, lost.__getitem__) if lost[key] > 1e-12]
+    return {"whole": whole, "views": views, "examples": examples, "worst": WORST_SHOWN}
 
 
 def _embedded_style() -> str:

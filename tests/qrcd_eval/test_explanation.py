@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from qrcd_eval import Pair, QrcdError, explain, explain_pair, load_split, score
-from qrcd_eval.tasks.reading.explanation.interrogatives import question_word
+from qrcd_eval import QrcdError, explain, explain_pair, load_split, score
+from qrcd_eval.tasks.reading.explaining import question_word
 from tests.support import (
     CAVE,
     EXAMPLE,
@@ -37,7 +37,7 @@ def test_kinds_of_loss(answers, losses):
 
 def test_an_answer_without_the_passages_stop_words_is_marked_where_it_stands():
     view = explain_pair({QADR: ranked("خير ألف شهر")}, QADR)
-    assert [stretch.text for stretch in view.stretches() if stretch.predicted] == ["خير من ألف شهر"]
+    assert [stretch.text for stretch in view.stretches() if stretch.answers] == ["خير من ألف شهر"]
 
 
 def test_an_answer_outside_the_gold_is_in_the_wrong_place_and_not_too_long():
@@ -83,13 +83,15 @@ def test_2023_says_why_a_good_answer_earns_nothing(gold_2023):
 def test_who_questions(qrcd):
     whole = explain(ROOT / "submissions/baseline-distilmbert-2023/2023-test.json")
     (who,) = (group for group in whole.groups["question word"] if group.label == "who")
-    assert (who.pairs, round(who.score, 3)) == (32, 0.433)
+    assert (who.size, round(who.score, 3)) == (32, 0.433)
     assert all(line.earns or line.reason for view in whole.pairs for line in view.answers if line.f1)
 
 
-def test_a_piece_is_defined_before_it_is_used(gold_2023):
-    view = explain_pair({QADR: spans(spaced(QADR), (3, 4))}, QADR, gold_2023)
-    assert [step.split()[:2] for step in view.arithmetic[:2]] == [["A", "piece"], ["Piece", "1"]]
+def test_the_terminal_defines_the_words_that_it_uses(gold_2023, tmp_path):
+    run = write(tmp_path / "run.json", {QADR: spans(spaced(QADR), (3, 4))})
+    shown = cli("explain", run, QADR, "--gold", gold_2023.path).out
+    assert all(f"\n{word} is " in shown for word in ("A piece", "A term", "A position", "F1", "pAP"))
+    assert "A stop word" not in shown
 
 
 @pytest.mark.parametrize("name", ["sample", "2023/dev"])
@@ -131,7 +133,7 @@ def test_the_parts_of_a_real_run_add_up(qrcd, name):
 
 def test_dev_passages_that_occur_in_train(qrcd):
     seen, unseen = explain({"9:60-61_316": ranked("للفقراء")}, "2022/dev").groups["passage"]
-    assert (seen.pairs, unseen.pairs) == (78, 31)
+    assert (seen.size, unseen.size) == (78, 31)
 
 
 def test_without_the_train_split_it_says_what_is_left_out(no_data):
@@ -154,7 +156,7 @@ def test_without_the_train_split_it_says_what_is_left_out(no_data):
     ],
 )
 def test_question_words(question, label):
-    assert question_word(Pair("a_1", "", question)) == label
+    assert question_word(question) == label
 
 
 def test_an_unknown_pair():

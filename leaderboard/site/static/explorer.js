@@ -162,7 +162,8 @@ function showList(table, field, tally) {
   });
 
   sortingHeaders(table);
-  showColumns(table, new Map([...everyItem.map((item) => [rowOf(item), item.scores]), [table.tFoot.rows[0], BOARD.totals]]));
+  const totals = [...table.tFoot.rows].map((row, at) => [row, BOARD.totals[at]]);
+  showColumns(table, new Map([...everyItem.map((item) => [rowOf(item), item.scores]), ...totals]));
   view.watch(() => {
     const [{ groups, items, flat }, open, shut] = [listing(), view.list("open"), view.list("shut")];
     const [rows, shown] = [flat ? items.map(rowOf) : [], new Set(flat ? items.map(rowOf) : [])];

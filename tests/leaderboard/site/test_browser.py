@@ -610,7 +610,8 @@ def test_a_link_in_an_explanation_lands_on_the_pair_with_its_question(visit):
     page = visit("explained-2023.html")
     page.get_by_role("link", name="2_17").click()
     assert in_sight(page, ":target .question") and "17" in page.locator(":target .question").inner_text()
-    assert "A piece is" in page.locator(":target").inner_text()
+    page.locator(":target").get_by_role("link", name="What the words mean").click()
+    assert "A piece is" in page.locator("#words ~ dl").inner_text()
 
 
 @chromium_only

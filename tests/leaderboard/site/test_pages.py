@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from html import unescape
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -17,8 +18,7 @@ from leaderboard.scores.pipeline import assess
 from leaderboard.scores.record import BoardRecord, Score
 from leaderboard.site import explorer
 from qrcd_eval import load_split, score, validate
-from qrcd_eval.model import Task
-from qrcd_eval.registry import EDITIONS, task_of
+from qrcd_eval.registry import EDITIONS
 from tests.leaderboard.conftest import CONFIG, PUBLISHED, Repository, run_all
 from tests.support import (
     EXAMPLE,
@@ -339,8 +339,7 @@ def test_the_submit_page_of_a_secret_board_names_only_its_input(repo):
 
 
 def test_a_board_of_a_task_that_only_scores(repo, monkeypatch):
-    for job in ("explain", "explain_item", "guide"):
-        monkeypatch.setattr(type(task_of(SAMPLE.edition)), job, getattr(Task, job))
+    monkeypatch.setitem(sys.modules, "qrcd_eval.tasks.reading.explaining", None)
     assert repo.build().code == 0 and not (repo.site / "explorer").exists()
     assert "is ranked by pRR" in text(repo, "metrics.html") and "leaderboard add" in text(repo, "submit.html")
     assert "Explore" not in text(repo, "index.html") + text(repo, "systems/alpha-gold.html")
@@ -408,13 +407,13 @@ def test_a_retrieval_board_has_one_column_for_each_measure(retrieval):
 def test_the_retrieval_explorer_leads_with_what_was_returned_and_searches_the_passages(retrieval):
     assert len(list(retrieval.site.glob("explorer/*/[0-9]*.html"))) == 25
     page = text(retrieval, next(retrieval.site.glob("explorer/*/*-126.html")))
-    assert page.index(", not relevant") < page.index("Gold that the run missed")
-    assert "The run abstains, but the question has 3 relevant passages." in page
+    assert page.index(", not relevant") < page.index("The gold (3)")
+    assert "The run says “no answer”, but the question has one." in page
     script = next(retrieval.site.glob("explorer/*/items.js")).read_text("utf-8")
     questions = json.loads(script.removeprefix("const BOARD = ").removesuffix(";\n"))["questions"]
     split = load_split("2023-retrieval/dev")
     for question in questions:
-        relevant = sorted(f"{key} {split.passages[key]}" for key in split.items[question["id"]].answers)
+        relevant = (f"{key} {split.passages[key]}" for key in split.items[question["id"]].answers)
         assert question["items"][0]["text"] == " ".join(relevant)
 
 
@@ -426,8 +425,12 @@ def test_the_whole_task_has_a_board_and_an_explorer(qrcd, tmp_path):
     assert repo.add(run, "Team", "reader").code == repo.build().code == 0
     totals = score(run, load_split("2023-whole/dev")).totals
     assert totals.items() <= repo.rows()[0].items() and totals["pAP"] > 1 / 25
-    assert f"23 questions missing {totals['pAP']:.3f}" in text(repo, "index.html")
+    assert f"23 questions missing {totals['pF']:.3f}" in text(repo, "index.html")
     page = text(repo, next(repo.site.glob("explorer/*/*-126.html")))
-    assert page.index(answer["answer"]) < page.index("Gold that the run missed, wholly or in part (3)")
-    assert "37:64-66, overlapped at rank 1" in page
+    assert "37:64-66 , given in part at rank 1" in page and "56:51-53 , not retrieved" in page
+    assert all(word in page for word in ("Not retrieved is", "Not read is", "A position is", "pF ranks"))
     assert "56:51-53" in next(repo.site.glob("explorer/*/items.js")).read_text("utf-8")
+    foot = f"All questions {totals['pAP']:.3f} pF {totals['pF']:.3f}"
+    assert foot in text(repo, next(repo.site.glob("explorer/*/index.html")))
+    assert "The ranking changed because the measure did." in text(repo, "metrics.html")
+    assert "searched is optional" in text(repo, "submit.html")

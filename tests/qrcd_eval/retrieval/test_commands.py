@@ -36,7 +36,7 @@ def test_losses_add_up_and_the_two_kinds_of_question_stand_apart(qrcd):
     whole = explain(reference_file("runs/retrieval/awkward_train.tsv"))
     assert all(loss > 0 for loss in whole.losses.values())
     assert sum(whole.losses.values()) == pytest.approx(1 - whole.result["MAP_all_questions"])
-    kinds = {group.label: (group.pairs, group.score) for group in whole.groups["kind of question"]}
+    kinds = {group.label: (group.size, group.score) for group in whole.groups["kind of question"]}
     subsets = whole.result.subsets()
     assert kinds == {
         "with answers": (148, subsets["MAP_answerable"]),
@@ -51,8 +51,9 @@ def test_explain_says_when_always_abstaining_is_better(qrcd):
 
 def test_a_question_shows_what_was_returned_and_missed(no_data, gold, saved):
     view = explain_pair(saved(lines(ROWS[1:])), "1", gold)
-    assert [line.remark for line in view.golds + view.answers] == [
+    assert [f"{line.place}, {line.remark}" for line in view.golds + view.answers] == [
         f"{A}, missed",
+        f"{B}, returned at rank 2",
         f"{C}, not relevant",
         f"{B}, relevant",
     ]

@@ -10,8 +10,6 @@ from qrcd_eval import (
     QrcdError,
     RunError,
     compare,
-    explain,
-    explain_pair,
     fix,
     load_gold,
     load_split,
@@ -19,7 +17,8 @@ from qrcd_eval import (
     to_retrieval,
     validate,
 )
-from qrcd_eval.tasks.whole.explaining import GUIDE
+from qrcd_eval.tasks.whole.explaining import guide
+from qrcd_eval.tasks.whole.splits import EDITION
 from tests.qrcd_eval.whole.conftest import answers, text_of
 from tests.support import cli, gold_record, reference_file, write, write_gold
 
@@ -174,27 +173,6 @@ def test_gold_must_be_the_qurans_text(tmp_path):
             load_gold(write_gold(tmp_path / "gold.jsonl", record), edition="2023-whole")
 
 
-def test_the_loss_is_parted_by_its_cause(gold):
-    run = {"1": answers(WRONG, ("97:3", 4, 5)), "2": answers(ONE)}
-    parts = {"not_retrieved": 1 / 3, "not_read": 1 / 3, "inexact": 0.2 / 3, "order": 0.4 / 3}
-    assert explain_pair(run, "1", gold).losses == pytest.approx(parts)
-    assert (
-        explain(run, gold).losses["not_abstained"]
-        == explain({"1": [], "2": []}, gold).losses["abstained"]
-        == 0.5
-    )
-    run["1"][0]["searched"] = ["112:1-4"]
-    assert explain_pair(run, "1", gold).losses == pytest.approx(
-        parts | {"not_retrieved": 0, "not_read": 2 / 3}
-    )
-
-
-def test_a_worse_match_above_a_better_one_is_a_loss_of_order(gold):
-    shown = explain_pair({"1": answers(("97:3", 4, 5), NIGHT)}, "1", gold)
-    assert shown.losses["order"] == pytest.approx(0.2 / 3)
-    assert shown.golds[0].remark == "97:3, overlapped at rank 1"
-
-
 def test_every_command_takes_such_a_run(gold, tmp_path):
     run = write(tmp_path / "Team_run1.json", {"1": answers(NIGHT), "2": []})
     [record] = cli("score", run, "--gold", gold.path, "--format", "json").json
@@ -209,4 +187,6 @@ def test_every_command_takes_such_a_run(gold, tmp_path):
 
 
 def test_the_guides_example_is_valid():
-    assert {finding.code for finding in validate(json.loads(GUIDE.example)).findings} == {"missing-pair"}
+    assert {finding.code for finding in validate(json.loads(guide(EDITION).example)).findings} == {
+        "missing-pair"
+    }
