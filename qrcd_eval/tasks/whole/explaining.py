@@ -174,8 +174,8 @@ def guide(edition: Edition) -> Guide:
         glossary={
             "A gold answer": "is one that the dataset's judges marked. If it stands in several "
             "places, it is counted once. It is given in full if one answer holds all its positions.",
-            "A position": "is a word of the Qur'an, known by its sura, its verse and its number in the verse. "
-            "Stop words and full stops have none. One that a higher answer holds earns nothing again.",
+            "A position": "is a word of the Qur'an, known by its sura, its verse and its number there. "
+            "Stop words and full stops have none. One that a higher answer holds counts no more.",
             "F1": F1,
             "A match": "pairs an answer with the remaining gold answer that has the highest F1 with it. "
             "Answers choose in the order of their ranks, and each counts for one gold answer at most.",
