@@ -23,9 +23,11 @@ from qrcd_eval.explaining import guide_of
 from qrcd_eval.io import read_bytes
 from qrcd_eval.registry import SPLITS
 from qrcd_eval.report import pages
+from qrcd_eval.report.pages import Point
 from qrcd_eval.wording import counted
 
 _HERE = Path(__file__).parent
+_SOURCES = ("rescored", "reported")
 
 
 def _points(row: Row) -> tuple[float, ...]:
@@ -40,15 +42,13 @@ def _span(row: Row, board: Board) -> str:
 
 def _sources(row: Row) -> list[str]:
     """How a row's score is known. A rescored run may have been reported too."""
-    return [source for source, known in (("rescored", row.score), ("reported", row.reported)) if known]
+    return [source for source, known in zip(_SOURCES, (row.score, row.reported), strict=True) if known]
 
 
 def _chart(table: Standings, task: str) -> str:
     key, metric = next(iter(table.headings.items()))
     points = [
-        pages.Point(
-            f"{row.system} ({row.team})", row.value, row.score and row.score.interval, row.figures[key]
-        )
+        Point(f"{row.system} ({row.team})", row.value, row.score and row.score.interval, row.figures[key])
         for row in table.rows
     ]
     return pages.chart(points, f"{task}, {table.board.title}: {metric} with 95% interval")
@@ -127,6 +127,7 @@ class Site:
     def _board(self, table: Standings) -> None:
         board, reference, to = table.board, self._config.reference, self._places[table.board.name]
         entrants = Counter(row.entrant for row in table.rows)
+        evidence = Counter(source for row in table.rows for source in _sources(row))
         teams: dict[str, list[Row]] = {}
         for row in table.rows:
             teams.setdefault(row.team, []).append(row)
@@ -140,9 +141,7 @@ class Site:
             table,
             reference=teams.get(reference.team, []) if reference else [],
             entrants={entrant: entrants[entrant] for entrant in Entrant if entrants[entrant]},
-            evidence=dict(
-                sorted(Counter(s for row in table.rows for s in _sources(row)).items(), reverse=True)
-            ),
+            evidence={source: evidence[source] for source in _SOURCES if evidence[source]},
             chart=chart,
             forms={key: form for key, form in published_forms(board.edition).items() if key != form},
             teams=teams,

@@ -187,12 +187,8 @@ def _place(text: str, pair: Pair) -> CharSpan | None:
 
 
 def _find(needle: str, haystack: str, offsets: Sequence[int]) -> list[CharSpan]:
-    places = []
-    at = haystack.find(needle) if needle else -1
-    while at >= 0:
-        places.append((offsets[at], offsets[at + len(needle) - 1] + 1))
-        at = haystack.find(needle, at + 1)
-    return places
+    starts = (found.start() for found in re.finditer(f"(?={re.escape(needle)})", haystack) if needle)
+    return [(offsets[at], offsets[at + len(needle) - 1] + 1) for at in starts]
 
 
 def _clean_offsets(passage: str) -> list[int]:

@@ -433,4 +433,6 @@ def test_the_whole_task_has_a_board_and_an_explorer(qrcd, tmp_path):
     foot = f"All questions {totals['pAP']:.3f} pF {totals['pF']:.3f}"
     assert foot in text(repo, next(repo.site.glob("explorer/*/index.html")))
     assert "The ranking changed because the measure did." in text(repo, "metrics.html")
+    credit = score(run, load_split("2023-whole/dev")).per_item["126"]["pF"]
+    assert f"الزقوم ؟ {credit:.3f}" in text(repo, "systems/team-reader.html") and credit > 0
     assert "searched is optional" in text(repo, "submit.html")

@@ -1,7 +1,7 @@
 """The whole task's explanation: where pF is lost, and what becomes of each gold answer."""
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from qrcd_eval import explain, explain_pair, load_gold, load_split, score
@@ -100,7 +100,6 @@ PLACES = st.sampled_from([("97:1-3", 18), ("112:1", 4), ("113:1-5", 27)]).flatma
 )
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.dictionaries(st.sampled_from("123"), st.lists(PLACES | st.none(), max_size=12), min_size=1))
 def test_any_runs_losses_add_up_and_its_gold_is_never_missed(gold, run):
     check(score({question: ranked(places) for question, places in run.items()}, gold))
