@@ -63,8 +63,8 @@ __all__ = [
 if TYPE_CHECKING:
     from qrcd_eval.comparing import compare
     from qrcd_eval.explaining import Explanation
+    from qrcd_eval.quotes.finding import Quote, find_quotes
     from qrcd_eval.quran.alignment import Alignment, align
-    from qrcd_eval.quran.finding import Quote, find_quotes
     from qrcd_eval.quran.search import Location, locate
     from qrcd_eval.stats import Comparison
     from qrcd_eval.tasks.reading.explaining import PairExplanation
@@ -75,7 +75,7 @@ else:
         "comparing": ("compare",),
         "explaining": ("Explanation",),
         "quran.alignment": ("Alignment", "align"),
-        "quran.finding": ("Quote", "find_quotes"),
+        "quotes.finding": ("Quote", "find_quotes"),
         "quran.search": ("Location", "locate"),
         "stats": ("Comparison",),
         "tasks.reading.explaining": ("PairExplanation",),

@@ -22,6 +22,12 @@ SPECIAL_TOKEN = re.compile(
 
 _MARKS = re.compile(f"[{MARKS}]")
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
+_UNSEEN = re.compile(
+    rf"</?[a-z]\w{{0,15}}(?: [^<>\n]{{0,200}})?/?>|&(?:nbsp|rlm|lrm);"
+    rf"|[{INVISIBLE}](?:(?<![\w{MARKS}].)|(?![\w{MARKS}{INVISIBLE}]))"
+)
+_PRESENTATION_FORM = re.compile("[\ufe80-\ufef4]")
+_VERSE_GLYPH = re.compile("[\ufc00-\ufd1d](?!\\w)")
 _FOLDED = str.maketrans("أإآٱىیئؤةکھہ", "اااايييوهكهه")
 _NOT_LETTERS = re.compile(r"[\W_]")
 _FORMS = str.maketrans("ٲٳےکڪھہەۃۤ", "أإيككهههة\u0653")
@@ -39,6 +45,7 @@ _LETTER_MARKS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         ("أ([\u064b-\u0652]*+)\u0653", r"آ\1"),
+        ("و([\u064b-\u0652]*+\u0655)", "ؤ"),
         ("[ىیٮ]([\u064b-\u0652]*+[\u0654\u0655])", "ئ"),
         (f"(?<=[\u064e\u0651])ا{DAGGER_ALEF}{_END}", "أى"),
         (f"[اآ]{DAGGER_ALEF}", "آ"),
@@ -67,9 +74,23 @@ def without_marks(text: str) -> str:
     return _MARKS.sub("", text)
 
 
+def vowels_aside(pattern: str) -> str:
+    """The pattern, for a text in which each of its Arabic letters may have vowels."""
+    return re.sub(r"\[[^]]*[ء-ي]\]|[ء-ي]", lambda letter: f"(?:{letter[0]}[\u064b-\u0652]*+)", pattern)
+
+
 def plain_spaces(text: str) -> str:
     """With a plain space for each no-break or narrow one. The length stays the same."""
     return _SPACES.sub(" ", text)
+
+
+def plain_text(text: str) -> str:
+    """With spaces for HTML's tags, marks of direction, and what a Qur'an font shows as verse numbers.
+
+    The length stays the same. Text from a PDF has the last as ligatures, among other presentation forms.
+    """
+    text = _UNSEEN.sub(lambda unseen: " " * len(unseen[0]), plain_spaces(text))
+    return text if _PRESENTATION_FORM.search(text) else _VERSE_GLYPH.sub(" ", text)
 
 
 def fold_letters(text: str) -> str:
@@ -90,6 +111,7 @@ def skeleton(text: str) -> str:
 @lru_cache(maxsize=2**16)
 def letters_of(word: str) -> str:
     """The word without its vowels, and with the marks that stand for a letter written as that letter."""
+    word = re.sub("[اٱ](?=ﷲ)", "", word) if "ﷲ" in word else word  # many fonts draw it without its alef
     word = unicodedata.normalize("NFKC", word.translate(_FORMS)).translate(_FORMS)
     if _HAS_LETTER_MARK.search(word):
         for pattern, replacement in _LETTER_MARKS:

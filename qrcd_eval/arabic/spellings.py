@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import gzip
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from difflib import SequenceMatcher
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
-from qrcd_eval.arabic.letters import fold, letters_of
+from qrcd_eval.arabic.letters import MARKS, WORD, fold, letters_of
 from qrcd_eval.arabic.segmenters import table
 
 UTHMANI_TABLE = Path(__file__).parent / "resources" / "uthmani.tsv.gz"
@@ -24,6 +26,8 @@ _ALSO_WRITTEN = {
     "ويلتا": "ويلتى",
     "ياويلتى": "ياويلتا",
     "ياحسرتى": "ياحسرتا",
+    "الوادي": "الواد",
+    "بالوادي": "بالواد",
     "لدا": "لدى",
     "قواريرا": "قوارير",
     "بن": "ابن",
@@ -51,12 +55,16 @@ _WEAK = re.compile("[ءاأإآؤئوىيةهت]+")
 _ANY_HAMZA = re.compile("[ءأإآؤئ]|وا$")
 _SLIPS = [
     (re.compile(written), meant)
-    for written, meant in (("ى$", "ا"), ("ا$", "ى"), ("ؤ(?!و)", "ؤو"), ("ئ$", "يء"), ("[ىي]ء$", "ئ"))
+    for written, meant in (("ى$", "ا"), ("ا$", "ى"), ("ئ$", "يء"), ("[ىي]ء$", "ئ"))
 ]
-"""As in الزنى, الأقصا, جاؤا, شئ and امرىء."""
+"""As in الزنى, الأقصا, شئ and امرىء."""
 _PRONOUN = re.compile("(?:ه|[هكت]م)$")
 _LESS_MARKED = {"اأ", "اإ", "اآ", "أآ", "وؤ", "يئ", "ىئ", "هة"}
 """A letter as it is typed in haste, and the letter that is meant."""
+_VOWEL = re.compile("[\u064b-\u0650\u0652\u06e1]")
+_SHORT = dict(zip("\u064e\u064b\u08f0\u064f\u064c\u08f1\u0650\u064d\u08f2", "aaauuuiii", strict=True))
+_SOUNDED = re.compile(f"([ء-غف-يٱیکھہ]|ـ(?=[{MARKS}]*\u0654))((?:(?!ـ[{MARKS}]*\u0654)[{MARKS}])*)")
+_SOUNDS = str.maketrans("أإآؤئـةىیکھہ", "ءءءءءءتييكهه")
 
 
 class Spelling(NamedTuple):
@@ -86,17 +94,25 @@ def spelling_of(word: str) -> Spelling:
     letters = letters_of(word)
     folded = fold(letters)
     variants = regular_variants(letters)
-    uthmani = frozenset(_uthmani().get(folded, ()))
+    if "ﷲ" in word:  # old fonts draw it without its alef
+        variants |= regular_variants(letters.replace("الله", "لله"))
+    uthmani = frozenset(other for other in _uthmani().get(folded, ()) if _may_lack_alefs(word, other))
     signs = "ٱ" in word or "ءا" in letters[:-1]
     if _as_carefully_written(letters):
         alike = frozenset(_words_by(fold).get(folded, ())) - variants
         hasty = {other for other in alike if _is_less_marked(letters, other)}
         return Spelling(letters, folded, variants, alike - hasty, frozenset(hasty), uthmani - variants, signs)
+    if not (variants or uthmani):  # some prints seat the hamzas of Uthmani spelling: فسئلوا, برآؤا
+        forms = letters.replace("ئ", "ء"), letters.replace("آ", "ءا"), re.sub("أ$", "ءا", letters)
+        uthmani = frozenset(
+            other for form in forms if form != letters for other in _uthmani().get(fold(form), ())
+        )
     if not (variants or uthmani):  # the Qur'an may have the word only after one of these
         variants = frozenset(
             found[1:]
             for prefix in "وفب"
             for found in regular_variants(prefix + letters).union(_uthmani().get(prefix + folded, ()))
+            if _may_lack_alefs(word, found)
         )
     return Spelling(letters, folded, variants | uthmani, only_uthmani=signs or bool(uthmani))
 
@@ -115,6 +131,9 @@ def regular_variants(letters: str) -> frozenset[str]:
     if letters not in _ALSO_WRITTEN and _strong_letters(letters) not in _words_by(_strong_letters):
         return frozenset()  # as for most words of prose
     found = set(_as_carefully_written(letters)) or _with_other_seats(letters)
+    if "ؤ" in letters and not is_quranic(letters):  # one waw may stand for two: جاؤك, يؤده
+        doubled = re.sub("ؤ(?!و)", "ؤو", letters)
+        found |= _with_other_seats(doubled)
     if not found:
         for form in {with_final_alef(letters), *(written.sub(meant, letters) for written, meant in _SLIPS)}:
             found |= _with_other_seats(form)
@@ -128,6 +147,48 @@ def regular_variants(letters: str) -> frozenset[str]:
 def with_final_alef(letters: str) -> str:
     """With the alef that may be missing. After `فيه` or `عليهم`, one would make another pronoun."""
     return letters if _PRONOUN.search(letters) else f"{letters}ا"
+
+
+def is_vowelled(word: str) -> bool:
+    return bool(_VOWEL.search(word))
+
+
+def other_vowels(words: Sequence[str], text: str) -> list[tuple[str, str]]:
+    """Each word with its like in a vowelled text, where both give a letter a short vowel, and differ."""
+    if not any(map(is_vowelled, words)):
+        return []
+    ours, theirs = (
+        [(*sound, word) for word in side for sound in _sounds(word)] for side in (words, WORD.findall(text))
+    )
+    letters = [[sound[0] for sound in side] for side in (ours, theirs)]
+    same = letters[0] == letters[1]
+    blocks = [(0, 0, len(ours))] if same else SequenceMatcher(None, *letters, False).get_matching_blocks()
+    differing = (
+        (word, own)
+        for at, to, size in blocks
+        for (_, vowels, word), (_, right, own) in zip(ours[at : at + size], theirs[to:], strict=False)
+        if vowels and right and right not in vowels
+    )
+    return list(dict.fromkeys(differing))
+
+
+@lru_cache(maxsize=2**14)
+def _sounds(word: str) -> tuple[tuple[str, str], ...]:
+    """Its letters but alef, each with its short vowels, and then a space."""
+    sounds = []
+    for letter, marks in _SOUNDED.findall(normalize("NFKC", word)):
+        vowels = "".join(_SHORT.get(mark, "") for mark in marks)
+        sound = "ء" if "\u0654" in marks or "\u0655" in marks else letter.translate(_SOUNDS)
+        if sound not in "اٱآ":
+            sounds.append((sound, vowels))
+    return (*sounds, (" ", ""))
+
+
+def _may_lack_alefs(word: str, meant: str) -> bool:
+    """A long a can't have been left out after a letter with another vowel: `الكُتُب` is not `الكتاب`."""
+    unwritten = (letter for letter in re.findall("([^اوي])ا.", meant) if f"{letter}ا" not in letters_of(word))
+    vowels = ([own for sound, own in _sounds(word) if sound == letter] for letter in unwritten)
+    return not any(own and all(vowel in ("u", "i") for vowel in own) for own in vowels)
 
 
 def _with_other_seats(letters: str) -> set[str]:

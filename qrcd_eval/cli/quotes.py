@@ -9,7 +9,7 @@ import typer
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
 from qrcd_eval.documents import open_document
-from qrcd_eval.quran.finding import Quote, find_quotes
+from qrcd_eval.quotes.finding import Quote, find_quotes
 from qrcd_eval.quran.search import VersePlace
 from qrcd_eval.replies.files import Reply, read_replies
 from qrcd_eval.replies.recall import RecallCounts

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
-from qrcd_eval.arabic.letters import fold
+from qrcd_eval.arabic.letters import fold, skeleton
 from qrcd_eval.quran.passage import Passage, Sought, Stretch
 from qrcd_eval.quran.words import sought as sought_in
 
@@ -64,10 +65,8 @@ def nearest(words: Sequence[str], passage: Passage) -> Near | None:
         return None
     # Unmatched words at either end stand for their neighbours in the same verse.
     start, end = chain[0].start, chain[-1].end
-    for _ in range(chain[0].word):
-        start -= not passage.starts_verse(start)
-    for _ in range(chain[-1].word + 1, len(words)):
-        end += not passage.starts_verse(end)
+    start -= _neighbours(words[: chain[0].word], passage, start, -1)
+    end += _neighbours(words[chain[-1].word + 1 :], passage, end, 1)
 
     differences, same, word, at = [], [True] * len(words), 0, start
     for match in [*(match for match in chain if match.same), _Match(len(words), end, end, 0, True)]:
@@ -84,6 +83,24 @@ def nearest(words: Sequence[str], passage: Passage) -> Near | None:
     is_slip = same.count(False) <= max(1, len(words) // 4) and (inside or wrong_end)
     stretch = Stretch(passage.bounds[start], passage.bounds[end])
     return Near(stretch, tuple(differences), share, tuple(same), is_slip)
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of their letters that two texts have in common."""
+    return SequenceMatcher(None, skeleton(one), skeleton(other)).ratio()
+
+
+def _neighbours(words: Sequence[str], passage: Passage, at: int, step: int) -> int:
+    """As many as these words, unless fewer or more are like them: `في أنفسهم` stands for `بأنفسهم` alone."""
+    room = 0
+    while words and room <= len(words) and not passage.starts_verse(at + step * room):
+        room += 1
+    if 0 < len(words) <= 4 and room > 1:
+        spans = [sorted((at, at + step * size)) for size in range(1, room + 1)]
+        alike = [likeness("".join(words), "".join(passage.words[start:end])) for start, end in spans]
+        if max(alike) >= 0.6:
+            return alike.index(max(alike)) + 1
+    return min(room, len(words))
 
 
 def _spells(words: Sequence[Sought], gap: Stretch, passage: Passage) -> bool:

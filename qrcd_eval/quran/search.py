@@ -7,22 +7,24 @@ a passage, so `locate` and `align` agree on what counts as the same word.
 from __future__ import annotations
 
 import math
+import re
+from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from qrcd_eval.arabic.letters import letters_of
+from qrcd_eval.arabic.letters import MARKS, fold, letters_of
 from qrcd_eval.arabic.spellings import likeliest
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.quran.alignment import Alignment, how_placed, stretches_of
 from qrcd_eval.quran.nearest import Near, consonants, nearest
-from qrcd_eval.quran.passage import Passage, Stretch, prepared
-from qrcd_eval.quran.text import Quran, Reference, shipped
-from qrcd_eval.quran.words import parts_of, without_formulas, words_of
+from qrcd_eval.quran.passage import Passage, Sought, Stretch, prepared
+from qrcd_eval.quran.text import Quran, Reference, shipped, vowelled
+from qrcd_eval.quran.words import parts_of, sought, without_formulas, words_of
 
 MAX_MISQUOTE = 500
 """In words. A longer quote is placed if it is true, but not searched for its nearest verses."""
@@ -36,6 +38,9 @@ _COMMON = 400
 _BAND = 8
 """In words: how far a misquote may drift from its verse, and still vote for it."""
 _TRIED = 3
+_MEANT = 0.3
+"""How much less of a misquote its cited verse may match than another, and still be the one that was meant."""
+_OWN_PREFIX = re.compile(f"[وفبلك][{MARKS}]*+(?=..)")
 
 
 class VersePlace(NamedTuple):
@@ -51,6 +56,11 @@ class VersePlace(NamedTuple):
         """Such as `37:64` or `37:64-65`."""
         return str(self.verses)
 
+    @property
+    def vowelled(self) -> str:
+        """Its words in Tanzil's vowelled text."""
+        return vowelled(self.verses, self.tokens)
+
 
 @dataclass(frozen=True)
 class Location(Alignment):
@@ -58,6 +68,13 @@ class Location(Alignment):
 
     places: tuple[VersePlace, ...] = ()  # type: ignore[assignment]
     nearest: VersePlace | None = None  # type: ignore[assignment]
+    words: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """Those of a quote that is not in the Qur'an."""
+
+    @cached_property
+    def resembles(self) -> VersePlace | None:
+        """For a quote that is not in the Qur'an, a guess at the verse that was meant."""
+        return load_index().resembled(self.words) if self.words else None
 
     @property
     def reference(self) -> str | None:
@@ -111,43 +128,102 @@ class Index:
         self.whole = Passage("".join(lines))
         self._characters = list(accumulate(map(len, lines), initial=0))
         self._positions = list(accumulate((line.count(" ") - line.count(".") for line in lines), initial=0))
-        self._likeliest = lru_cache(maxsize=256)(self._voted_for)  # a quote's reference has it sought again
+        self._placed = lru_cache(maxsize=256)(self._place_it)
+        self._misquoted = lru_cache(maxsize=256)(self._come_near)
 
     def find(self, quote: str, cited: Reference | None = None, *, misquotes: bool = True) -> Found:
         """The verses that were `cited` for the quote come first, wherever they fit it."""
+        found = self._placed(quote, cited)
+        return self._misquoted(quote, cited) if misquotes and not found.location else found
+
+    def _place_it(self, quote: str, cited: Reference | None) -> Found:
         given = words_of(quote, self.whole)
-        if not given:
-            return Found(Location("not_in_quran"))
         words = without_formulas(given)
-        places = self._as_written(given) or (self._as_written(words) if words != given else [])
+        places = self._as_written(given) if given else []
+        places = places or (self._as_written(words) if words != given else [])
         places = places or self._in(self._holding(quote), quote)
-        windows = []
-        if not places and misquotes and len(words) <= MAX_MISQUOTE:
-            windows = [*self._likeliest(tuple(words))]
-            places = self._in(windows, quote)  # a few spellings change the outline
-        if cited and not any(place.verses.overlaps(cited) for place in places):
-            windows.insert(0, self._around(self._position(cited), 2 * len(words) + _BAND, len(words)))
-            places = [p for p in self._in(windows[:1], quote) if p.verses.overlaps(cited)] + places
-        if places:
-            if cited:
-                places.sort(key=lambda place: not place.verses.overlaps(cited))
-            return Found(Location(how_placed(given, places[0].text), tuple(places)))
-        tried = windows if misquotes and len(words) <= MAX_MISQUOTE else []
-        nears = [(near, window) for window in tried if (near := nearest(words, self._passage(window)))]
-        if nears := [(near, window) for near, window in nears if sum(near.same) > 1]:
-            near, window = max(nears, key=lambda found: (found[0].share, -len(found[0].differences)))
-            place = self._place(self._passage(window), near.stretch, window.start)
-            return Found(Location("misquoted", nearest=place, differences=near.differences), near)
-        return Found(Location("not_in_quran"))
+        if given and cited and not any(place.verses.overlaps(cited) for place in places):
+            own = self._window(cited)
+            windows = [one for one in self._holding(quote) if one.start < own.stop and own.start < one.stop]
+            there = self._in(windows or [self._near(cited, words)], quote)
+            places = [place for place in there if place.verses.overlaps(cited)] + places
+        places.sort(key=lambda place: bool(cited and not place.verses.overlaps(cited)))
+        return Found(Location(how_placed(given, places[0].text) if places else "not_in_quran", tuple(places)))
+
+    def _come_near(self, quote: str, cited: Reference | None) -> Found:
+        words = without_formulas(words_of(quote, self.whole))
+        if not 0 < len(words) <= MAX_MISQUOTE:
+            return Found(Location("not_in_quran"))
+        windows = self._voted_for(words)
+        if places := self._in(windows, quote):  # a few spellings change the outline
+            return Found(Location(how_placed(words, places[0].text), tuple(places)))
+        found = []
+        for window in dict.fromkeys([*([self._near(cited, words)] if cited else []), *windows]):
+            if near := nearest(words, self._passage(window)):
+                place = self._place(self._passage(window), near.stretch, window.start)
+                meant = bool(cited and place.verses.overlaps(cited))
+                if sum(near.same) > 1 - meant:
+                    found.append((near.share + _MEANT * meant, -len(near.differences), near, place))
+        if not found:
+            return Found(Location("not_in_quran", words=tuple(words)))
+        *_, near, place = max(found, key=lambda one: one[:2])
+        return Found(Location("misquoted", nearest=place, differences=near.differences), near)
+
+    def resembled(self, words: Sequence[str]) -> VersePlace | None:
+        """The verse that shares the most rare runs of four to six letters with the words."""
+        text, bounds, offsets = self._fours
+        own = f" {fold(' '.join(map(likeliest, words)))} "
+        scores: dict[int, float] = defaultdict(float)
+        for six in dict.fromkeys(own[at : at + 6] for at in range(len(own) - 3)):
+            places: Sequence[int] = offsets.get(six[:4], ())
+            for size in range(4, len(six) + 1):
+                places = [at for at in places if text.startswith(six[:size], at)] if size > 4 else places
+                if 0 < len(places) <= _COMMON:
+                    verses = {bisect_right(bounds, at) - 1 for at in places}
+                    weight = math.log(len(bounds) / len(verses))
+                    for verse in verses:
+                        scores[verse] += weight
+        if not scores:
+            return None
+        # A long verse shares more by chance.
+        best = max(scores, key=lambda at: scores[at] / (len(own) + bounds[at + 1] - bounds[at]) ** 0.5)
+        sura, number = self._verses[best]
+        return self.cited(Reference(sura, number, number)).places[0]
 
     def cited(self, verses: Reference) -> Location:
-        first = self._numbers[verses.sura, verses.first]
-        text = "".join(self._texts[first : first + len(verses.verses)]).removesuffix(" . ")
+        text = "".join(self._texts[at] for at in self._window(verses)).removesuffix(" . ")
         return Location("cited", (VersePlace(text, (0, len(text)), (0, text.count(" ")), verses),))
 
-    def starts(self, outlines: Sequence[str]) -> Sequence[int]:
-        """The offsets into `whole.letters` at which three words with these outlines stand."""
-        return self._triples.get(" ".join(outlines), ())
+    def runs(self, words: Sequence[str]) -> Iterator[tuple[int, int, int]]:
+        """From left to right, the longest stretches of three words or more that the Qur'an has.
+
+        Each is its first word, its end, and the characters of that word which are a prefix of the writer's.
+        """
+        keys = [(at, key) for at, word in enumerate(words) if (key := outline(word))]
+        wanted, free, previous = None, 0, -1
+        for (seed, first), (_, second), (_, third) in zip(keys, keys[1:], keys[2:], strict=False):
+            starts = self._triples.get(f"{first} {second} {third}", ())
+            for at in range(max(previous + 1, seed - 2, free), seed + 1) if starts else ():
+                wanted = wanted or sought(words, self.whole)
+                size = self.whole.longest_run(map(wanted.__getitem__, range(at, len(words))), starts)
+                if size > 2:
+                    skipped = (
+                        self._lead_in(words[at - 1], wanted[at : at + size], starts) if at > free else None
+                    )
+                    yield at - (skipped is not None), (free := at + size), skipped or 0
+                    break
+            previous = seed
+
+    def _lead_in(self, word: str, run: Sequence[Sought], starts: Iterable[int]) -> int | None:
+        """The length of the prefix, or 0, without which the verse has this word before the run."""
+        whole, prefix = self.whole, _OWN_PREFIX.match(word)
+        for skipped in (0, prefix.end()) if prefix else (0,):
+            letters = likeliest(word[skipped:])
+            for at in (at for at in starts if whole.letters.endswith(letters, 0, at)):
+                both = Stretch(at - len(letters), whole.bounds[whole.word_at(at) + 1])
+                if whole.cut(both) in (0, 1) and whole.longest_run(run, [at]) == len(run):
+                    return skipped
+        return None
 
     def surprise(self, words: Iterable[str]) -> float:
         """In bits: how unlikely these words are to be drawn from the Qur'an's by chance."""
@@ -234,8 +310,15 @@ class Index:
                 windows += [early, late] if early.stop <= late.start else [self._around(middle, reach, reach)]
         return windows[: _TRIED + 1]
 
-    def _position(self, verses: Reference) -> int:
-        return self._positions[self._numbers[verses.sura, verses.first]]
+    def _window(self, verses: Reference) -> range:
+        first = self._numbers[verses.sura, verses.first]
+        return range(first, first + len(verses.verses))
+
+    def _near(self, cited: Reference, words: Sequence[str]) -> range:
+        """Where a quote that cites these verses could lie. Of many verses, only the first are taken."""
+        own = self._window(cited)
+        start, end = self._positions[own.start], self._positions[own.stop]
+        return self._around(start, min(end - start, _ELLIPSIS_REACH) + len(words), len(words))
 
     def _around(self, position: int, after: int, before: int) -> range:
         """The verses that hold the words around a position, within its sura."""
@@ -265,6 +348,15 @@ class Index:
             positions[key].append(position)
             positions[f"{key} {following}"].append(position)
         return _frozen(positions)
+
+    @cached_property
+    def _fours(self) -> tuple[str, list[int], dict[str, array[int]]]:
+        """The folded verses as one text, where each starts in it, and where each four characters stand."""
+        verses = [f" {fold(text[:-2])}" for text in self._texts]
+        text, offsets = "".join(verses), defaultdict(lambda: array("I"))
+        for at in range(len(text) - 3):
+            offsets[text[at : at + 4]].append(at)
+        return text, list(accumulate(map(len, verses), initial=0)), offsets
 
     @cached_property
     def _triples(self) -> dict[str, tuple[int, ...]]:

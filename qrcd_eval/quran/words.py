@@ -5,7 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from qrcd_eval.arabic.letters import MARKS, SPECIAL_TOKEN, WORD, letters_of, skeleton, without_marks
+from qrcd_eval.arabic.letters import (
+    MARKS,
+    SPECIAL_TOKEN,
+    WORD,
+    letters_of,
+    plain_text,
+    skeleton,
+    without_marks,
+)
 from qrcd_eval.arabic.spellings import spelling_of
 from qrcd_eval.quran.passage import Passage, Sought
 
@@ -44,7 +52,7 @@ _MERGING = {"أن": ("لا", "لن", "لو"), "إن": ("لا", "لم", "ما"), 
 
 def words_of(quote: str, passage: Passage) -> list[str]:
     """Numbers are verse numbers, unless the passage itself has some."""
-    quote = SPECIAL_TOKEN.sub(" ", quote)
+    quote = plain_text(SPECIAL_TOKEN.sub(" ", quote))
     if passage.has_numbers:
         return [word for word in WORD.findall(quote) if letters_of(word)]
     words = WORD.findall(quote)

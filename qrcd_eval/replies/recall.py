@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.mending import Change
-from qrcd_eval.quran.finding import Quote, find_quotes
+from qrcd_eval.quotes.finding import Quote, find_quotes
 from qrcd_eval.quran.search import VersePlace, load_index
 from qrcd_eval.replies.abstention import abstains
 from qrcd_eval.replies.files import REPLIES, Replies, Reply
