@@ -125,9 +125,8 @@ def import_(
         common.report(problems)
         register.write()
     entries = [e for e in read_submissions(settings.submissions, settings.boards)[0] if board.name in e.runs]
-    late = [e for e in entries if (at := register.entered(e, board.name)) and board.is_closed(at)]
-    warnings = [f"{entry.folder} came after the deadline." for entry in late if entry.kind != "baseline"]
-    common.report([], warnings=[*warnings, *register.over_limit(entries, values.present())])
+    late = (f"{name} is late." for name in sorted(register.late(board, entries, values.present())))
+    common.report([], warnings=[*late, *register.over_limit(entries, values.present())])
     terminal.say(f"Entered {counted(count, 'run')} on {board.name}. Commit them with the register.")
 
 

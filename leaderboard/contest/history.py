@@ -29,6 +29,7 @@ from qrcd_eval.io import check_version
 
 NOTE_VERSION = 1
 _NOTES = "refs/notes/leaderboard"
+_LOG = "%H%n%cI%n%P%n%ae%n%ce%n%N"
 _PATIENCE = timedelta(hours=1)
 """How long after a merge GitHub may take to name its pull request."""
 
@@ -120,13 +121,7 @@ class History:
         return _runs(self._entries(commit, folders)) == _runs(folders)
 
     def _commits(self, since: str | None) -> Iterator[_Commit]:
-        options = (
-            "-z",
-            "--reverse",
-            "--first-parent",
-            f"--notes={_NOTES}",
-            "--format=%H%n%cI%n%P%n%ae%n%ce%n%N",
-        )
+        options = ("-z", "--reverse", "--first-parent", f"--notes={_NOTES}", f"--format={_LOG}")
         span = f"{since}..HEAD" if since else "HEAD"
         log = _git(self.top, "log", "--no-notes", *options, "--end-of-options", span, "--", self.submissions)
         for lines in filter(None, log.split("\0")):

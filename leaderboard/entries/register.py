@@ -126,8 +126,12 @@ class Register:
         return entry.model_copy(update={"date": max(times).date()}) if times else entry
 
     def late(self, board: Board, entries: Iterable[Submission], now: datetime) -> set[str]:
-        """The folders of the late entries. A run that is not in the register counts as entered now."""
-        return {entry.slug for entry in entries if board.is_closed(self.entered(entry, board.name) or now)}
+        """The folders of the late entries. A run that is not in the register counts as entered now.
+
+        When a baseline or a published run was copied here says nothing of when it was made.
+        """
+        made = (e for e in entries if e.kind != "baseline" and not e.runs[board.name].reported_as)
+        return {entry.slug for entry in made if board.is_closed(self.entered(entry, board.name) or now)}
 
     def waiting(self, board: Board, entries: Iterable[Submission]) -> Iterator[str]:
         waiting = [e for e in entries if e.kind != "baseline" and not self.entered(e, board.name)]

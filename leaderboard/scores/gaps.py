@@ -30,16 +30,9 @@ class Gap(NamedTuple):
 OF_THE_BEST = Gap(0.0, (0.0, 0.0), None, like_best=True)
 
 
-def is_late(board: Board, entry: Submission, after_deadline: Collection[str]) -> bool:
-    """When a baseline or a published run was copied here says nothing of when it was made."""
-    return (
-        entry.slug in after_deadline and entry.kind != "baseline" and not entry.runs[board.name].reported_as
-    )
-
-
-def late_runs(board: Board, entries: Sequence[Submission], after_deadline: Collection[str]) -> set[str]:
-    """The checksums of the runs that nobody entered in time. `after_deadline` goes by the entries' slugs."""
-    timely = {entry.runs[board.name].sha256 for entry in entries if not is_late(board, entry, after_deadline)}
+def late_runs(board: Board, entries: Sequence[Submission], late: Collection[str]) -> set[str]:
+    """The checksums of the runs that nobody entered in time. `late` holds the entries' folders."""
+    timely = {entry.runs[board.name].sha256 for entry in entries if entry.slug not in late}
     return {entry.runs[board.name].sha256 for entry in entries} - timely
 
 

@@ -134,7 +134,7 @@ def rank(
 
 
 def _entered(board: Board, entry: Submission, late: Collection[str], copies: _Copies, contested: bool) -> Row:
-    is_late = gaps.is_late(board, entry, late)
+    is_late = entry.slug in late
     if entry.kind == "baseline":
         entrant = Entrant.baseline
     elif is_late or entry.after_task:

@@ -287,7 +287,7 @@ def test_a_reveal_of_many_runs_keeps_and_checks_their_times(tmp_path):
     write(table, "\n".join(rows))
     for _ in range(2):
         done = leaderboard("import", table, *config)
-        assert "Entered 32 runs" in done.out and done.err.count("after the deadline") == 1
+        assert "Entered 32 runs" in done.out and done.err.count("is late") == 1
     assert leaderboard("table", *config).out.count("† |") == 1
     assert "31 runs" in leaderboard("bundle", "--reference-data", "-o", tmp_path / "r.zip", *config).err
     zipfile.ZipFile(tmp_path / "r.zip").extractall(bundle.app / "input/ref")
