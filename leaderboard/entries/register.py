@@ -107,9 +107,10 @@ class Register:
                     same = (s for s in left if (s.board, s.team, s.sha256) == (name, entry.team, run.sha256))
                     if moved := next(same, None):
                         left.remove(moved)
-                    entered = moved.entered if moved else time
-                    facts = {"board": name, "team": entry.team, "sha256": run.sha256}
-                    self._add(Stamp(folder=entry.slug, entered=entered, **facts))
+                    at, sha256 = moved.entered if moved else time, run.sha256
+                    self._add(
+                        Stamp(folder=entry.slug, board=name, team=entry.team, sha256=sha256, entered=at)
+                    )
         for stamp in left:
             if not ((board := self.config.boards.get(stamp.board)) and board.is_sealed(time)):
                 self._add(stamp.model_copy(update={"withdrawn": True}))

@@ -108,7 +108,8 @@ class Submission(Record):
     @field_validator("runs")
     @classmethod
     def _of_boards(cls, runs: dict[str, RunFile], info: ValidationInfo) -> dict[str, RunFile]:
-        folder, boards = info.context or ()
+        assert info.context
+        folder, boards = info.context
         if not runs:
             raise ValueError(f'must hold a run; add a table such as [runs."{next(iter(boards))}"]')
         if unknown := runs.keys() - boards.keys():

@@ -185,7 +185,8 @@ def _updated(
         questions=dict(questions),
         runs=known | fresh,
     )
-    intervals = stats.intervals(*zip(*map(record.by_question, fresh), strict=True)) if fresh else []
+    rows = [record.by_question(key) for key in fresh]
+    intervals = stats.intervals([row[0] for row in rows], [row[1] for row in rows]) if rows else []
     for key, interval in zip(fresh, intervals, strict=True):
         record.runs[key] = fresh[key].model_copy(update={"interval": interval})
     return conceal(record, board.decimals, late) if board.secret else record
