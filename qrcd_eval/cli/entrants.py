@@ -1,136 +1,254 @@
-"""Whom `compare` sets side by side: the user's runs, and a leaderboard's systems."""
+"""Whom `compare` sets side by side: the user's runs, and the systems in a leaderboard's standings.json."""
 
 from __future__ import annotations
 
-import glob
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from itertools import chain, groupby
 from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import typer
+from pydantic import ConfigDict, Field
 
 from qrcd_eval import terminal
-from qrcd_eval.api import load_gold, read_run, score
-from qrcd_eval.cli.results import short_names
-from qrcd_eval.detect import Selector
+from qrcd_eval.api.comparing import compare
+from qrcd_eval.api.loading import load_gold, read_run
+from qrcd_eval.api.scoring import score
+from qrcd_eval.cli.results import score_all, short_names
+from qrcd_eval.data import fetch
 from qrcd_eval.findings import QrcdError
-from qrcd_eval.model import Result, Split
-from qrcd_eval.report.lineup import Published
-from qrcd_eval.report.standings import Listing, OwnGold
+from qrcd_eval.io import read_bytes
+from qrcd_eval.model import Result
+from qrcd_eval.records import Many, Record
+from qrcd_eval.registry import edition_named, run_source, task_of
+from qrcd_eval.report.reports import Lineup, Panel, Published, letter
+from qrcd_eval.selection import Selector
 
 
-def files_of(run: str) -> list[str]:
-    """A pattern stands for its files, so that one --name serves all seeds."""
-    return [run] if Path(run).exists() else sorted(glob.glob(run)) or [run]  # noqa: PTH207
+class Row(Record):
+    """Its figures stand under their metrics' keys. A published result has no run."""
+
+    model_config = ConfigDict(extra="allow")
+    team: str
+    system: str
+    source: str | None = None
+    run: str | None = None
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.team}/{self.system}"
 
 
-class Data:
-    """What each run is scored on: the user's choice, or else the gold of a contest's own board."""
+class Board(Record):
+    model_config = ConfigDict(extra="ignore")
+    split: str
+    signature: str | None
+    rows: Many[Row]
+    gold: str | None = None
+    """An organiser's own file, from the root of the leaderboard's repository."""
 
-    def __init__(self, choice: Selector, boards: Mapping[str, OwnGold], named: str | None) -> None:
-        self.choice, self.named = choice, named
-        self._boards = boards if choice.detects else {}
+    @property
+    def settings(self) -> dict[str, str]:
+        """The parts of its signature, such as `seg`. Its edition stands under `qrcd`."""
+        return defaultdict(str, (part.partition(":")[::2] for part in str(self.signature).split("|")))
+
+
+class Listing(NamedTuple):
+    board: Board
+    row: Row
+
+
+class Standings(Record):
+    model_config = ConfigDict(extra="ignore")
+    boards: Many[Board]
+
+    def system(self, name: str) -> list[Listing]:
+        """By `TEAM/SYSTEM`, or by its name alone if no other team has it."""
+        listings, wanted = [Listing(b, row) for b in self.boards for row in b.rows], name.strip().casefold()
+        found = [own for own in listings if own.row.key.casefold() == wanted]
+        found = found or [own for own in listings if own.row.system.casefold() == wanted]
+        if len(keys := dict.fromkeys(row.key for _, row in found or listings)) > 1 and found:
+            raise QrcdError(f"Several systems are named {name}. Choose one of {', '.join(keys)}.")
+        if not found:
+            near = [key for key in keys if wanted in key.casefold()][:5] or get_close_matches(
+                name, keys, 3, 0
+            )
+            hint = f"The nearest are {', '.join(near)}." if near else "It shows no scores yet."
+            raise QrcdError(f"The leaderboard has no system {name}. {hint}")
+        return found
+
+
+class Site:
+    """The systems that the user chose from a built leaderboard, with their runs and their boards' gold."""
+
+    def __init__(self, path: Path, systems: Sequence[str], split: str | None) -> None:
+        self.file = path / "standings.json" if path.is_dir() else path
+        try:
+            standings = Standings.read(self.file) if systems else Standings(boards=())
+        except QrcdError as error:
+            raise QrcdError(
+                f"{error.message} Give --board the folder that `leaderboard build` writes."
+            ) from None
+        self.systems = [standings.system(name) for name in systems]
+        wanted = {split, *(board.split for board, _ in chain(*self.systems))}
+        self.own = {board.split: board for board in standings.boards if board.gold and board.split in wanted}
+        """The boards that have gold of their own."""
+        self.named = self.own.get(split or "")
         self._loaded: dict[str, Selector] = {}
 
-    def of_board(self, name: str) -> Selector:
-        if name not in self._boards:
-            return self.choice
-        if name not in self._loaded:
-            (path, edition, segmenter), choice = self._boards[name], self.choice
-            if not path.exists():
-                raise QrcdError(f"{self._absent(name)} Ask its organisers, or choose another with --split.")
-            chosen = segmenter if choice.segmenter.name == "table" else choice.segmenter
-            gold = load_gold(path, edition=choice.edition or edition, segmenter=chosen, cutoff=choice.cutoff)
-            self._loaded[name] = Selector(replace(gold, name=name))
-            terminal.note(f"The board {name} is scored against {path}.")
-        return self._loaded[name]
+    def files(self) -> list[Path]:
+        runs = (self.file.parent / row.run for _, row in chain(*self.systems) if row.run)
+        return [self.file, *runs, *map(self._gold, self.own.values())]
 
-    def of_run(self, run: str) -> Selector:
+    def _gold(self, board: Board) -> Path:
+        """Beside the site, or else in the current folder."""
+        beside = self.file.resolve().parent.parent / str(board.gold)
+        return beside if beside.exists() else Path(str(board.gold))
+
+    def data_of(self, board: Board, choice: Selector) -> Selector:
+        """The board's own gold, unless the user named other data."""
+        if not (board.gold and choice.detects):
+            return choice
+        if board.split not in self._loaded:
+            if not (path := self._gold(board)).exists():
+                raise QrcdError(
+                    f"The gold of the board {board.split}, {path}, is not here. Ask its organisers."
+                )
+            plain = choice.segmenter.name == "table" and board.settings["seg"] == "none"
+            segmenter, edition = (
+                "none" if plain else choice.segmenter,
+                choice.edition or board.settings["qrcd"],
+            )
+            gold = load_gold(path, edition=edition, segmenter=segmenter, cutoff=choice.cutoff)
+            self._loaded[board.split] = Selector(replace(gold, name=board.split))
+            terminal.note(f"The board {board.split} is scored against {path}.")
+        return self._loaded[board.split]
+
+    def data_for(self, run: str, choice: Selector) -> Selector:
         """The board that has most of the run's ids, if it has at least half of them or they half of its."""
-        if self.named or not (self._boards and Path(run).is_file()):
-            return self.of_board(self.named or "")
-        ids = read_run(run).answers.keys()
-        fits = {}
-        for name in (name for name, gold in self._boards.items() if gold.path.exists()):
-            gold = self.of_board(name).split
-            assert isinstance(gold, Split)
+        if self.named or not (self.own and choice.detects and Path(run).is_file()):
+            return self.data_of(self.named, choice) if self.named else choice
+        ids, fits = read_run(run).answers.keys(), defaultdict(list)
+        absent = [board for board in self.own.values() if not self._gold(board).exists()]
+        for board in (board for board in self.own.values() if board not in absent):
+            gold = self.data_of(board, choice).split
             if (shared := len(ids & gold.items.keys())) and 2 * shared >= min(len(ids), len(gold)):
-                fits[name] = shared, -len(gold)
-        best = [name for name, fit in fits.items() if fit == max(fits.values())]
-        if len(best) > 1:
-            raise QrcdError(f"{run} fits the boards {' and '.join(best)} alike. Choose one with --split.")
-        for name in (name for name, gold in self._boards.items() if not (best or gold.path.exists())):
-            terminal.warn(self._absent(name))
-        return self.of_board(best[0]) if best else self.choice
+                fits[shared, -len(gold)].append(board)
+        if len(best := fits[max(fits)] if fits else absent[:1]) > 1:
+            names = " and ".join(board.split for board in best)
+            raise QrcdError(f"{run} fits the boards {names} alike. Choose one with --split.")
+        return self.data_of(best[0], choice) if best else choice
 
-    def _absent(self, name: str) -> str:
-        return f"The gold of the board {name}, {self._boards[name].path}, is not here."
-
-
-@dataclass
-class Field:
-    """What the rows have on one split."""
-
-    results: dict[int, list[Result]] = field(default_factory=dict)
-    """Several are the seeds of one system."""
-    published: dict[int, Published] = field(default_factory=dict)
+    def run_of(self, board: Board, row: Row) -> Path:
+        if (run := str(row.run)).startswith(("https://", "http://")):
+            return fetch(
+                run_source(run, str(row.sha256), task_of(edition_named(board.settings["qrcd"])).suffix)
+            )
+        if (
+            not (path := self.file.parent / run).is_file()
+            or hashlib.sha256(read_bytes(path)).hexdigest() != row.sha256
+        ):
+            raise QrcdError(
+                f"The run of {row.key} is not at {path}, or has changed. Give --board the whole site "
+                "that `leaderboard build` writes, or download the run from the system's page and name it."
+            )
+        return path
 
 
 class Entrants:
-    def __init__(
-        self, runs: Sequence[str], results: Sequence[Sequence[Result]], names: Sequence[str]
-    ) -> None:
-        """Each of `runs` has the results of its files. Runs that are given one name share a row."""
+    """The rows' names, and by signature and row what they have: a result for each seed, or figures."""
+
+    def __init__(self, site: Site, choice: Selector, only_answered: bool) -> None:
+        self.site, self.choice, self.only_answered = site, choice, only_answered
+        self.names: list[str] = []
+        self.results: dict[str, dict[int, list[Result]]] = defaultdict(dict)
+        self.published: dict[str, dict[int, Published]] = defaultdict(dict)
+
+    def add_runs(self, runs: Sequence[str], files: Sequence[Sequence[str]], names: Sequence[str]) -> None:
+        """Each of `runs` stands for some files. Runs that are given one name share a row."""
+        scored: list[Result] = []
+        for data, alike in groupby(chain(*files), lambda file: self.site.data_for(file, self.choice)):
+            scored += score_all(list(alike), data, brief=True, only_answered=self.only_answered)
+        if len(scored) < sum(map(len, files)):
+            raise typer.Exit(1)
+        results = [[scored.pop(0) for _ in own] for own in files]
         short = short_names([own[0] for own in results])
         unnamed = [run if own[1:] else name for run, own, name in zip(runs, results, short, strict=True)]
         self.names = list(dict.fromkeys(names)) or unnamed
-        self.fields: dict[str, Field] = {}
-        """By signature."""
         for at, own in enumerate(results):
             row = self.names.index(names[at]) if names else at
             for result in own:
-                seeds = self.fields.setdefault(result.signature, Field()).results.setdefault(row, [])
+                seeds = self.results[result.signature].setdefault(row, [])
                 if any(Path(result.run).resolve() == Path(other.run).resolve() for other in seeds):
                     raise QrcdError(
                         f"{result.run} is given twice as a seed of {self.names[row]}. Name it once."
                     )
                 seeds.append(result)
-        if len(self.fields) > 1 and not names:
-            first, other = [next(iter(field.results.values()))[0] for field in self.fields.values()][:2]
+        if len(self.results) > 1 and not names:
+            first, other, *_ = map(self._first, self.results)
             raise QrcdError(
                 f"{first.run} was scored on {first.split.name} and {other.run} on {other.split.name}. "
                 "Compare runs of one split, or give each run a --name: runs with one name share a row."
             )
 
-    def add(self, systems: Sequence[Sequence[Listing]], names: Sequence[str], data: Data) -> None:
-        """On the splits of the user's runs; without any, on those where one of these systems has a run."""
-        signatures = list(self.fields) or [
-            listing.signature
-            for listings in systems
-            for listing in listings
-            if listing.run and (data.named or data.choice.split) in (None, listing.split)
-        ]
-        if not signatures:
-            raise QrcdError("None of these systems has a run to score there. Name one that has, or your own.")
-        for at, listings in enumerate(systems):
-            if not (found := [listing for listing in listings if listing.signature in signatures]):
-                has = ", ".join(f"{listing.split} ({listing.signature})" for listing in listings)
-                raise QrcdError(
-                    f"{listings[0].key} has results only for {has}, but the other runs were scored as "
-                    f"{', '.join(dict.fromkeys(signatures))}. Only scores with one signature can be compared."
-                )
-            self.names.append(names[at] if names else listings[0].name)
-            for listing in found:
-                self._enter(len(self.names) - 1, listing, data)
+    def _first(self, signature: str) -> Result:
+        return next(iter(self.results[signature].values()))[0]
 
-    def _enter(self, row: int, listing: Listing, data: Data) -> None:
-        entered = self.fields.setdefault(listing.signature, Field())
-        if listing.run is None:
-            entered.published[row] = Published(listing.figures, listing.source)
+    def add_systems(self, names: Sequence[str]) -> None:
+        """On the splits of the user's runs; without any, on those where one of these systems has a run."""
+        split = self.site.named.split if self.site.named else self.choice.split
+        rescored = (b for b, row in chain(*self.site.systems) if row.run and split in (None, b.split))
+        if not (signatures := list(self.results) or list(dict.fromkeys(str(b.signature) for b in rescored))):
+            raise QrcdError("None of these systems has a run to score there. Name one that has, or your own.")
+        for at, listings in enumerate(self.site.systems):
+            row = listings[0].row
+            if not (found := [own for own in listings if own.board.signature in signatures]):
+                has = ", ".join(f"{board.split} ({board.signature})" for board, _ in listings)
+                raise QrcdError(
+                    f"{row.key} has results only for {has}, but the other runs were scored as "
+                    f"{', '.join(signatures)}. Only scores with one signature can be compared."
+                )
+            told = row.system.casefold().startswith(row.team.casefold())
+            self.names.append(names[at] if names else row.system if told else f"{row.team} {row.system}")
+            for listing in found:
+                self._enter(len(self.names) - 1, *listing)
+
+    def _enter(self, at: int, board: Board, row: Row) -> None:
+        signature, metrics = str(board.signature), edition_named(board.settings["qrcd"]).metrics
+        if not row.run:
+            figures = {k: float(v) for k, v in row if k in metrics and isinstance(v, int | float)}
+            self.published[signature][at] = Published(figures, row.source)
             return
-        split = next((seeds[0].split for seeds in entered.results.values()), None)
-        result = score(listing.fetch(), data.of_board(listing.split) if split is None else split)
-        entered.results[row] = [result]
-        if result.signature != listing.signature:
+        data = (
+            self._first(signature).split
+            if signature in self.results
+            else self.site.data_of(board, self.choice)
+        )
+        if (result := score(self.site.run_of(board, row), data)).signature != signature:
             raise QrcdError(
-                f"The board {listing.split} is scored as {listing.signature}, but {listing.key} was scored "
-                f"here as {result.signature}. Name the board's data with --split or --gold."
+                f"The board {board.split} is scored as {signature}, but {row.key} was scored "
+                f"here as {result.signature}. Name the board's data with --split."
             )
+        self.results[signature][at] = [result]
+
+    def compared(self, metrics: Sequence[str], **settings: Any) -> Lineup:
+        # Rows may have equal names, and must still not be taken for one system's seeds.
+        labels = [f"{n} ({letter(row)})" if n in self.names[:row] else n for row, n in enumerate(self.names)]
+        panels = []
+        for signature, rows in self.results.items():
+            comparison = compare(
+                list(chain(*rows.values())),
+                names=[labels[row] for row, seeds in rows.items() for _ in seeds],
+                metric=metrics[0] if metrics else None,
+                only_answered=self.only_answered,
+                **settings,
+            )
+            if self.published[signature] and comparison.results[0].signature != signature:
+                raise QrcdError("A published figure is of the whole split. Leave out --only-answered.")
+            panels.append(Panel(comparison, list(rows), self.published[signature], metrics))
+        return Lineup(self.names, panels)

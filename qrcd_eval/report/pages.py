@@ -14,7 +14,6 @@ from jinja2.filters import do_forceescape, do_mark_safe
 
 from qrcd_eval.explaining import WORST_SHOWN, Explanation, ItemView, guide_of, shares
 from qrcd_eval.model import Split
-from qrcd_eval.report.lineup import Lineup, Panel
 from qrcd_eval.wording import printable
 
 STATIC = Path(__file__).parent / "static"
@@ -88,30 +87,9 @@ def _embedded_style() -> str:
     return (STATIC / "base.css").read_text("utf-8").replace("amiri.woff2", f"data:font/woff2;base64,{font}")
 
 
-def interval_chart(lineup: Lineup) -> str:
-    points = [point for panel in lineup.panels for point in _points(lineup, panel)]
-    metrics = " or ".join(dict.fromkeys(panel.heading for panel in lineup.panels))
-    axis = f"{metrics} with 95% interval, {lineup.panels[0].unit}s resampled"
-    return chart(points, axis)
-
-
 def chart(points: Sequence[Point], axis: str) -> str:
     """An SVG with a row for each score, on an axis in tenths that holds them all."""
     ends = [end for point in points for end in (point.value, *(point.interval or ()))]
     low = min(int(min(ends) * 10), 9)
     high = min(int(max(ends) * 10) + 1, 10)
     return environment().get_template("intervals.svg").render(points=points, axis=axis, low=low, high=high)
-
-
-def _points(lineup: Lineup, panel: Panel) -> list[Point]:
-    compared = panel.comparison
-    names = [f"{name}, {panel.split.name}" if len(lineup.panels) > 1 else name for name in lineup.names]
-    points = [
-        Point(names[row], result[compared.metric], interval)
-        for row, result, interval in zip(panel.rows, compared.results, compared.intervals, strict=True)
-    ]
-    for row, (figures, _) in panel.published.items():
-        if key := panel.leading(figures):
-            label = f"{names[row]} (published {panel.headings[key]})"
-            points.append(Point(label, figures[key], None))
-    return sorted(points, key=lambda point: -point.value)

@@ -101,8 +101,8 @@ def test_dev_and_test_stand_side_by_side(qrcd):
         (["--system", "top", "--segmenter", "none"], "one signature"),
         (["--system", "top", "--only-answered"], "whole split"),
         (["--system", "top", *["--name", "A"] * 3], "one for each"),
-        (["--system", "top", "--board", ROOT / "examples"], "There is no"),
-        (["--system", "top", "--board", EXAMPLE], "not a leaderboard's standings"),
+        (["--system", "top", "--board", ROOT / "examples"], "Give --board the folder"),
+        (["--system", "top", "--board", EXAMPLE], "Give --board the folder"),
     ],
 )
 def test_refusals(site, tmp_path, arguments, words):
