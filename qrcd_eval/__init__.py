@@ -61,23 +61,21 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from qrcd_eval.comparing import compare
     from qrcd_eval.explaining import Explanation
     from qrcd_eval.quotes.finding import Quote, find_quotes
     from qrcd_eval.quran.alignment import Alignment, align
     from qrcd_eval.quran.search import Location, locate
-    from qrcd_eval.stats import Comparison
+    from qrcd_eval.stats import Comparison, compare
     from qrcd_eval.tasks.reading.explaining import PairExplanation
     from qrcd_eval.tasks.whole.halves import join, make_pairs, to_retrieval
 else:
     # Imported on first use, so that they don't slow the start of `score`.
     _LAZY = {
-        "comparing": ("compare",),
         "explaining": ("Explanation",),
         "quran.alignment": ("Alignment", "align"),
         "quotes.finding": ("Quote", "find_quotes"),
         "quran.search": ("Location", "locate"),
-        "stats": ("Comparison",),
+        "stats": ("Comparison", "compare"),
         "tasks.reading.explaining": ("PairExplanation",),
         "tasks.whole.halves": ("join", "make_pairs", "to_retrieval"),
     }

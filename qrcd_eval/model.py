@@ -361,7 +361,7 @@ class Task(ABC, Generic[RunT, SplitT]):
         return None
 
     def job(self, name: str) -> Any:
-        """The module `mending`, `replies`, `fusion`, `explaining` or `inspection` beside the task's own.
+        """The module `mending`, `replies`, `fusion`, `explaining`, `inspection` or `measures` beside it.
 
         A task may lack any of them. They are imported only here, so that scoring starts quickly.
         """
@@ -381,4 +381,5 @@ _JOBS = {
     "fusion": "Fusing runs",
     "explaining": "Explaining a score",
     "inspection": "Checking gold",
+    "measures": "A further measure",
 }

@@ -1,4 +1,4 @@
-"""Bootstrap intervals and paired randomisation tests, over units that each hold some items.
+"""Comparing runs by bootstrap intervals and paired randomisation tests, over units that hold some items.
 
 `sums` has one row a system and one column a unit: the sum of its weighted scores on that unit's items.
 `sizes` has the sums of those weights, in one row for each system or in one for all. A score is their ratio.
@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import stdev
@@ -17,7 +18,8 @@ from statistics import stdev
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qrcd_eval.findings import QrcdError
+from qrcd_eval.api import RunSource, SplitChoice, as_result, as_selector, on_answered, several
+from qrcd_eval.findings import NotSupportedError, QrcdError
 from qrcd_eval.model import Result, mean, total
 
 RESAMPLES = 10_000
@@ -77,28 +79,37 @@ def intervals(
 
 
 def p_values(
-    differences: ArrayLike, resamples: int = RESAMPLES, seed: int = 0, luck: Floats | None = None
+    differences: ArrayLike,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    luck: Floats | None = None,
+    tilts: Floats | None = None,
 ) -> list[float]:
     """Two-sided: how often swapping the two systems within units gives a difference at least as large.
 
     Exact where there are no more ways to swap than resamples. The observed case counts, so p is never 0.
+    `tilts` are the differences of the units' sizes, over the sum of both systems' sizes.
     """
     table = np.asarray(differences, dtype=float)
     units = table.shape[1]
+
+    def gaps(signs: Floats, more: Floats | float) -> Floats:
+        plain = np.abs(table @ signs + more)
+        return plain if tilts is None or not tilts.any() else _ratio(plain, 1 - (tilts @ signs) ** 2)
+
     exact = 2**units <= resamples
     rounds = 1 if luck is None else resamples // 2**units  # of all swaps, each time with other luck
     total = rounds * 2**units if exact else resamples
-    observed = np.abs(table.sum(axis=1, keepdims=True)) - 1e-9
+    observed, extreme = gaps(np.ones((units, 1)), 0) - 1e-9, np.zeros(len(table))
     generator = np.random.default_rng(seed)
-    extreme = np.zeros(len(table))
     for start, count in _chunks(total, units):
         swaps: NDArray[np.int64]
         if exact:
             swaps = np.arange(start, start + count)[:, None] >> np.arange(units) & 1
         else:
             swaps = generator.integers(2, size=(count, units))
-        swapped = table @ (1.0 - 2 * swaps).T + (0 if luck is None else luck[:, start : start + count])
-        extreme += (np.abs(swapped) >= observed).sum(axis=1)
+        swapped = gaps((1 - 2 * swaps).T.astype(float), 0 if luck is None else luck[:, start : start + count])
+        extreme += (swapped >= observed).sum(axis=1)
     return [float(p) for p in (np.maximum(extreme, 1) / total if exact else (extreme + 1) / (total + 1))]
 
 
@@ -120,16 +131,13 @@ class MeanResult(Result):
         return {key: mean(result[key] for result in self.seeds) for key in self.seeds[0]}
 
 
-def mean_of(name: str, seeds: Sequence[Result]) -> Result:
+def _mean_of(name: str, seeds: Sequence[Result]) -> Result:
     first = seeds[0]
-    if len(seeds) == 1:
-        return first
-    check_comparable(seeds)
     per_item = {
         item: {key: mean(result.per_item[item][key] for result in seeds) for key in scores}
         for item, scores in first.per_item.items()
     }
-    answered = {item: () for item in first.answers if all(item in result.answers for result in seeds)}
+    answered = {item: own for item, own in first.answers.items() if all(item in r.answers for r in seeds)}
     return MeanResult.of(name, first.split, per_item, answered, seeds=tuple(seeds))
 
 
@@ -168,10 +176,10 @@ def differences(
     table, weights = np.broadcast_arrays(np.asarray(sums, dtype=float), np.asarray(sizes, dtype=float))
     a, b = np.transpose(couples)
     ours, theirs = (_resampled(table, weights, resamples, seed, own) for own in luck or (None, None))
-    # Each unit's part in the gap, where weight costs the two runs' joint score, which no swap changes.
-    joint = _ratio((table[a] + table[b]).sum(axis=1), (weights[a] + weights[b]).sum(axis=1))
-    gaps = table[a] - table[b] - joint[:, None] * (weights[a] - weights[b])
-    raw = p_values(gaps, resamples, seed, None if luck is None else luck[0][a] - luck[1][b])
+    # Two ratios differ in proportion to sum(gaps) / (1 - sum(tilts)²), and a swap only turns a unit's signs.
+    tilts = _ratio(weights[a] - weights[b], (weights[a] + weights[b]).sum(axis=1, keepdims=True))
+    gaps = table[a] - table[b] - tilts * (table[a] + table[b]).sum(axis=1, keepdims=True)
+    raw = p_values(gaps, resamples, seed, None if luck is None else luck[0][a] - luck[1][b], tilts)
     scores = _ratio(table.sum(axis=1), weights.sum(axis=1)).tolist()
     records = np.transpose([won.sum(axis=1) for won in (gaps > 1e-12, abs(gaps) <= 1e-12, gaps < -1e-12)])
     return [
@@ -193,6 +201,12 @@ class Comparison:
     resamples: int
     seed: int
 
+    @property
+    def item_metric(self) -> str:
+        """A weighted metric says little of one item, so a plain mean stands in for it there."""
+        edition = self.results[0].split.edition
+        return edition.item_metric if self.metric in edition.weights else self.metric
+
     def seeds(self, run: int) -> tuple[Result, ...]:
         """The runs of which this result is the mean. A single run is its own."""
         return _seeds(self.results[run])
@@ -210,55 +224,77 @@ class Comparison:
     def differing(self, a: int = 0, b: int = 1) -> list[tuple[str, float, float]]:
         """The items on which two runs differ, the largest gap first: each id, with the two scores."""
         first, second = (self.results[run].per_item for run in (a, b))
-        scores = [(item, first[item][self.metric], second[item][self.metric]) for item in first]
+        scores = [(item, first[item][self.item_metric], second[item][self.item_metric]) for item in first]
         return sorted((row for row in scores if row[1] != row[2]), key=lambda row: -abs(row[1] - row[2]))
 
 
-def check_comparable(results: Sequence[Result]) -> None:
-    first = results[0]
+def compare(
+    runs: Sequence[RunSource | Result],
+    split: SplitChoice = None,
+    *,
+    metric: str | None = None,
+    unit: str = "question",
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    only_answered: bool = False,
+    names: Sequence[str] | None = None,
+) -> Comparison:
+    """Each run's 95% interval, and a paired test of every two. One run alone gives just its interval.
+
+    With `only_answered`, the runs are compared on the items that all of them answer.
+    With `names`, one for each run, runs of one name are the seeds of one system, whose result is their mean.
+    """
+    if unit not in ("question", "pair") or resamples < 1 or seed < 0:
+        raise QrcdError("Give at least one resample, a seed from 0, and the unit question or pair.")
+    selector = as_selector(split)
+    results = [as_result(run, selector) for run in several(runs)]
+    first, metric = results[0], metric or results[0].split.edition.main_metric
     if other := next((result for result in results if result.signature != first.signature), None):
         raise QrcdError(
             f"{first.run} was scored on {first.split.name} ({first.signature}) and {other.run} on "
             f"{other.split.name} ({other.signature}). Compare runs of one split."
         )
-
-
-def compare_results(
-    results: Sequence[Result], metric: str | None, unit: str, resamples: int, seed: int
-) -> Comparison:
-    if unit not in ("question", "pair") or resamples < 1 or seed < 0:
-        raise QrcdError("Give at least one resample, a seed from 0, and the unit question or pair.")
-    check_comparable(results)
-    first = results[0]
-    metric = metric or first.split.edition.main_metric
-    if metric not in first.item_metrics:
-        raise QrcdError(
-            f"{first.split.name} has no metric {metric!r} that is a mean over its {first.split.task.item}s. "
-            f"Choose {', '.join(first.item_metrics)}."
-        )
-
-    by_seed = [np.array([by_unit(run, metric, unit) for run in _seeds(result)]) for result in results]
-    sums, sizes, *luck = zip(
-        *(_over_seeds(*own.swapaxes(0, 1), resamples, seed) for own in by_seed), strict=True
-    )
-    lucky = (np.array(luck[0]), np.array(luck[1])) if any(len(own) > 1 for own in by_seed) else None
+    results = [measured(result, [metric]) for result in (on_answered(results) if only_answered else results)]
+    if metric not in (means := results[0].item_metrics):
+        raise QrcdError(f"{metric} is no mean, so it cannot be tested. Choose {', '.join(means)}.")
+    if names is not None:
+        if isinstance(names, str) or len(names) != len(results):
+            raise QrcdError(f"Give a list of {len(results)} names, one for each run.")
+        systems = {name: [r for n, r in zip(names, results, strict=True) if n == name] for name in names}
+        results = [_mean_of(name, seeds) if seeds[1:] else seeds[0] for name, seeds in systems.items()]
+    rows = (_over_seeds(_seeds(result), metric, unit, resamples, seed) for result in results)
+    sums, sizes, ours, theirs = map(np.array, zip(*rows, strict=True))
+    lucky = (ours, theirs) if any(isinstance(result, MeanResult) for result in results) else None
     own = intervals(sums, sizes, resamples, seed, lucky[0] if lucky else None)
     gaps = differences(sums, sizes, list(combinations(range(len(results)), 2)), resamples, seed, lucky)
     exact = (replace(gap, difference=results[gap.a][metric] - results[gap.b][metric]) for gap in gaps)
     return Comparison(tuple(results), tuple(own), tuple(exact), metric, unit, len(sums[0]), resamples, seed)
 
 
+def measured(result: Result, metrics: Sequence[str]) -> Result:
+    """With the further measures that its task offers, if one of them is asked for."""
+    if set(metrics) - result.keys():
+        with suppress(NotSupportedError):
+            result = result.split.task.job("measures").extended(result)
+    for metric in set(metrics) - result.keys():
+        raise QrcdError(f"{result.split.name} has no metric {metric!r}. Choose {', '.join(result)}.")
+    return result
+
+
 def by_unit(result: Result, metric: str, unit: str = "question") -> tuple[list[float], list[float]]:
     """A run's row of sums, and its row of sizes."""
-    weights, units = dict.fromkeys(result.per_item, 1), defaultdict(list)
+    weights, units = result.weights(metric), defaultdict(list)
     for key, item in result.split.items.items():
         units[item.question_id if unit == "question" else key].append(key)
     sums = [total(weights[key] * result.per_item[key][metric] for key in keys) for keys in units.values()]
     return sums, [sum(weights[key] for key in keys) for keys in units.values()]
 
 
-def _over_seeds(sums: Floats, sizes: Floats, resamples: int, seed: int) -> tuple[Floats, ...]:
-    """From a row a seed: sums and sizes whose ratio is the mean of their scores, and two draws of luck."""
+def _over_seeds(
+    runs: Sequence[Result], metric: str, unit: str, resamples: int, seed: int
+) -> tuple[Floats, ...]:
+    """Sums and sizes whose ratio is the mean of the runs' scores, and two draws of luck."""
+    sums, sizes = np.array([by_unit(run, metric, unit) for run in runs]).swapaxes(0, 1)
     totals = sizes.sum(axis=1, keepdims=True)
     scale = _ratio(totals.mean(), totals)
     surplus = scale * (sums - _ratio(sums.sum(), sizes.sum()) * sizes)

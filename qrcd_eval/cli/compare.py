@@ -9,7 +9,7 @@ import typer
 
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
-from qrcd_eval.cli.choosing import data_files, selector
+from qrcd_eval.cli.options import data_files, selector
 from qrcd_eval.io import check_output, write_file
 from qrcd_eval.report.tables import Format
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -15,18 +17,17 @@ import typer
 from pydantic import ConfigDict, Field
 
 from qrcd_eval import terminal
-from qrcd_eval.api.comparing import compare
-from qrcd_eval.api.loading import load_gold, read_run
-from qrcd_eval.api.scoring import score
+from qrcd_eval.api import fix, load_gold, score
 from qrcd_eval.cli.results import score_all, short_names
 from qrcd_eval.data import fetch
+from qrcd_eval.detect import Selector, detect
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import read_bytes
-from qrcd_eval.model import Result
+from qrcd_eval.model import Result, mean
 from qrcd_eval.records import Many, Record
 from qrcd_eval.registry import edition_named, run_source, task_of
-from qrcd_eval.report.reports import Lineup, Panel, Published, letter
-from qrcd_eval.selection import Selector
+from qrcd_eval.report.reports import OF_REPLIES, Lineup, Panel, Published, letter
+from qrcd_eval.stats import compare, measured
 
 
 class Row(Record):
@@ -133,10 +134,11 @@ class Site:
         """The board that has most of the run's ids, if it has at least half of them or they half of its."""
         if self.named or not (self.own and choice.detects and Path(run).is_file()):
             return self.data_of(self.named, choice) if self.named else choice
-        ids, fits = read_run(run).answers.keys(), defaultdict(list)
+        found, fits = detect(run, choice), defaultdict(list)
+        ids = (found.replies.by_id if found.replies else found.run().answers).keys()
         absent = [board for board in self.own.values() if not self._gold(board).exists()]
         for board in (board for board in self.own.values() if board not in absent):
-            gold = self.data_of(board, choice).split
+            gold = self.data_of(board, choice).load()
             if (shared := len(ids & gold.items.keys())) and 2 * shared >= min(len(ids), len(gold)):
                 fits[shared, -len(gold)].append(board)
         if len(best := fits[max(fits)] if fits else absent[:1]) > 1:
@@ -160,6 +162,13 @@ class Site:
         return path
 
 
+def _holds_replies(file: str, data: Selector) -> bool:
+    """A pipe can be read only once, and a file's faults are named when it is scored."""
+    with suppress(QrcdError):
+        return Path(file).is_file() and detect(file, data).replies is not None
+    return False
+
+
 class Entrants:
     """The rows' names, and by signature and row what they have: a result for each seed, or figures."""
 
@@ -168,12 +177,18 @@ class Entrants:
         self.names: list[str] = []
         self.results: dict[str, dict[int, list[Result]]] = defaultdict(dict)
         self.published: dict[str, dict[int, Published]] = defaultdict(dict)
+        self.quotes: dict[str, Mapping[str, Any]] = defaultdict(dict)
+        """What was counted in each file of replies."""
 
     def add_runs(self, runs: Sequence[str], files: Sequence[Sequence[str]], names: Sequence[str]) -> None:
         """Each of `runs` stands for some files. Runs that are given one name share a row."""
         scored: list[Result] = []
         for data, alike in groupby(chain(*files), lambda file: self.site.data_for(file, self.choice)):
-            scored += score_all(list(alike), data, brief=True, only_answered=self.only_answered)
+            for replies, some in groupby(alike, partial(_holds_replies, data=data)):
+                if replies:
+                    scored += [self._of_replies(file, data) for file in some]
+                else:
+                    scored += score_all(list(some), data, brief=True, only_answered=self.only_answered)
         if len(scored) < sum(map(len, files)):
             raise typer.Exit(1)
         results = [[scored.pop(0) for _ in own] for own in files]
@@ -195,6 +210,22 @@ class Entrants:
                 f"{first.run} was scored on {first.split.name} and {other.run} on {other.split.name}. "
                 "Compare runs of one split, or give each run a --name: runs with one name share a row."
             )
+
+    def _of_replies(self, file: str, data: Selector) -> Result:
+        """Of the run that `fix` makes from them."""
+        repair = fix(file, data)
+        if repair.quotes:
+            self.quotes[file] = repair.quotes.to_dict()
+            terminal.note(f"{file}: {repair.quotes}")
+        result = score(repair, data)
+        result.run = file
+        return result
+
+    def _counts(self, seeds: Sequence[Result]) -> dict[str, float]:
+        counts: dict[str, Any] = {
+            key: [self.quotes[result.run].get(key) for result in seeds] for key in OF_REPLIES
+        }
+        return {key: mean(own) for key, own in counts.items() if None not in own}
 
     def _first(self, signature: str) -> Result:
         return next(iter(self.results[signature].values()))[0]
@@ -242,7 +273,7 @@ class Entrants:
         panels = []
         for signature, rows in self.results.items():
             comparison = compare(
-                list(chain(*rows.values())),
+                [measured(result, metrics) for result in chain(*rows.values())],
                 names=[labels[row] for row, seeds in rows.items() for _ in seeds],
                 metric=metrics[0] if metrics else None,
                 only_answered=self.only_answered,
@@ -250,5 +281,6 @@ class Entrants:
             )
             if self.published[signature] and comparison.results[0].signature != signature:
                 raise QrcdError("A published figure is of the whole split. Leave out --only-answered.")
-            panels.append(Panel(comparison, list(rows), self.published[signature], metrics))
+            counts = {row: self._counts(seeds) for row, seeds in rows.items()}
+            panels.append(Panel(comparison, list(rows), self.published[signature], metrics, counts))
         return Lineup(self.names, panels)

@@ -84,7 +84,7 @@ def score(
 
 
 def _interval(result: Result, unit: str) -> dict[str, object]:
-    from qrcd_eval.comparing import compare
+    from qrcd_eval.stats import compare
 
     low, high = compare([result], unit=unit).intervals[0]
     return {"ci_low": low, "ci_high": high, "ci_unit": unit}

@@ -122,7 +122,7 @@ def _workbook_rows(path: PathLike, name: str | None) -> list[Row]:
 
 def _sheet_rows(sheet: Any, formulas: Any) -> list[Row]:
     """The header and what follows. A merged cell counts in each of its rows that is not otherwise empty."""
-    from openpyxl.utils import range_boundaries
+    from openpyxl.worksheet.cell_range import CellRange
 
     sheet.reset_dimensions()  # some programs record a wrong size
     formulas.reset_dimensions()
@@ -135,7 +135,7 @@ def _sheet_rows(sheet: Any, formulas: Any) -> list[Row]:
     rows = {row: cells + [""] * (width - len(cells)) for row, cells in islice(filled, MAX_ROWS + 1)}
     # openpyxl lists merged cells only if it loads the whole grid, empty cells and all.
     for merged in re.findall(rb'mergeCell ref="(\w+:\w+)"', sheet._get_source().read()):
-        left, top, right, bottom = range_boundaries(merged.decode())
+        left, top, right, bottom = CellRange(merged.decode()).bounds
         for row in rows.keys() & range(top, bottom + 1) if top in rows and left <= width else ():
             rows[row][left - 1 : min(right, width)] = [rows[top][left - 1]] * (min(right, width) - left + 1)
     return [header, *map(Row._make, rows.items())]

@@ -21,6 +21,12 @@ _WHY = {
 }
 _SEEDS = " Intervals and tests also allow for the luck of a row's seeds, unless it has only one run."
 _UNTESTED = "a published figure without a run, which has no interval and no test."
+OF_REPLIES = {
+    "misquote_rate": ("Misquotes", "{:.1%}", "the share of distinct quotes that differ from the Qur'an"),
+    "inside_shown": ("Inside", "{:.1%}", "the share of answers that lie inside the passages shown"),
+    "dropped": ("Dropped", "{:g}", "wrong answers that the run's format cannot hold, which cost nothing"),
+}
+"""What is counted in a language model's replies: heading, format and meaning."""
 
 
 class Published(NamedTuple):
@@ -39,6 +45,8 @@ class Panel:
     """By row."""
     metrics: Sequence[str]
     """Those to show, if not all."""
+    counts: Mapping[int, Mapping[str, float]]
+    """By row, where it comes from replies."""
 
     @property
     def split(self) -> Split:
@@ -72,6 +80,12 @@ class Panel:
             f"{_SEEDS * self.has_seeds}"
         )
 
+    @property
+    def counted(self) -> list[str]:
+        """Those of `OF_REPLIES` that have a column."""
+        known = {key for own in self.counts.values() for key, n in own.items() if n or key != "dropped"}
+        return [key for key in OF_REPLIES if key in known]
+
     def leading(self, figures: Container[str]) -> str | None:
         """The metric that stands for a row: the tested one, or else the first that its source gives."""
         return next((key for key in self.headings if key in figures), None)
@@ -86,6 +100,7 @@ class Panel:
         cells: dict[int, dict[str, Any]] = {
             row: {
                 **result.to_dict(),
+                **{key: Figure(n, OF_REPLIES[key][1].format(n)) for key, n in self.counts[row].items()},
                 "ci": "{:.3f}–{:.3f}".format(*compared.intervals[at]),
                 "by_question": result.question_mean(compared.metric),
                 "beats": " ".join(map(self.letter, compared.beaten_by(at))),
@@ -103,8 +118,8 @@ class Panel:
         headings |= {metric: "", **({f"sd {metric}": "SD"} if sd and self.has_seeds else {}), "ci": "95% CI"}
         if by_question and self.split.task.item != "question" and not self.metrics:
             headings["by_question"] = "By question"
-        missing = any(result.missing for result in self.comparison.results)
-        return headings | self.headings | ({"missing": "Missing"} if missing else {})
+        headings |= self.headings | {key: OF_REPLIES[key][0] for key in self.counted}
+        return headings | ({"missing": "Missing"} if any(r.missing for r in self.comparison.results) else {})
 
 
 class Lineup(NamedTuple):
@@ -135,14 +150,19 @@ def tables(lineup: Lineup, style: Format, differing: int | None) -> Iterator[Tab
         yield from (table.under(panel.split.name) if panels[1:] else table for table in own if table.rows)
 
 
+def _legend(panels: Sequence[Panel]) -> list[str]:
+    shown = (OF_REPLIES[key] for key in dict.fromkeys(key for panel in panels for key in panel.counted))
+    return [f"{heading}: {meaning}." for heading, _, meaning in shown]
+
+
 def _runs_table(panel: Panel, names: Sequence[str]) -> Table:
     """For a terminal, best first."""
-    rows = [
+    rows: list[dict[str, Any]] = [
         cells | {"letter": letter(row), "run": names[row], "beats": cells.get("beats", "not tested") or "–"}
         for row, cells in panel.cells.items()
     ]
     rows.sort(key=lambda row: -row.get(panel.leading(row) or "", -1))
-    notes = [f"Beats: the runs that it outscores with p < {ALPHA}."]
+    notes = [f"Beats: the runs that it outscores with p < {ALPHA}.", *_legend([panel])]
     notes += ["A row of several seeds has their mean, and SD is their standard deviation."] * panel.has_seeds
     notes += [f"Not tested: {_UNTESTED}"] * bool(panel.published)
     notes += [] if panel.comparison.differences else [panel.method, panel.split.signature]
@@ -167,6 +187,7 @@ def _paper_table(lineup: Lineup) -> Table:
         *["Mean ± standard deviation over seeds; intervals and tests allow for both seeds and questions."]
         * any(panel.has_seeds for panel in panels),
         *[f"† marks {_UNTESTED}"] * published,
+        *_legend(panels),
         *(f"{panel.split.name}: {panel.split.signature}" for panel in panels),
     ]
     return Table(headings, rows, groups=groups if panels[1:] else {}, footnotes=footnotes)
@@ -180,7 +201,7 @@ def _marked(panel: Panel, key: str, rows: int) -> Iterator[object]:
     cells = panel.cells
     values = [cells.get(row, {}).get(key, "–") for row in range(rows)]
     figures = [round(value, 3) for value in values if isinstance(value, float)]
-    best = max(figures) if len(figures) == len(cells) else None
+    best = max(figures) if len(figures) == len(cells) and key not in OF_REPLIES else None
     for row, value in enumerate(values):
         if not isinstance(value, float):
             yield value
@@ -220,7 +241,8 @@ def _differing_table(panel: Panel, count: int) -> Table:
     ]
     headings = {"runs": "Runs", "id": f"The {task.item}s that differ most", "a": "First", "b": "Second"}
     note = f"`qrcd-eval explain RUN {task.id_key.upper()}` shows a run's answers to one of them."
-    return Table(headings | {"difference": "Gap"}, rows, [note])
+    metric = panel.split.edition.headings(panel.split.cutoff)[compared.item_metric]
+    return Table(headings | {"difference": f"{metric} gap"}, rows, [note])
 
 
 def interval_chart(lineup: Lineup) -> str:
@@ -246,7 +268,7 @@ def records(lineup: Lineup, differing: int) -> Iterator[dict[str, object]]:
             (low, high), seeds = compared.intervals[at], compared.seeds(at)
             yield (
                 {"type": "run", **result.to_dict(), "by_question": panel.cells[row]["by_question"]}
-                | {"ci_low": low, "ci_high": high, **settings, "name": names[row]}
+                | {"ci_low": low, "ci_high": high, **settings, "name": names[row], **panel.counts[row]}
                 | ({"seeds": len(seeds), "sd": compared.spread(at)} if panel.has_seeds else {})
             )
             yield from ({"type": "seed", **run.to_dict(), "name": names[row]} for run in seeds if seeds[1:])

@@ -1,12 +1,14 @@
+import random
 from xml.etree import ElementTree
 
+import ir_measures
 import numpy as np
 import pytest
 from scipy import stats
 
 from qrcd_eval import QrcdError, compare, load_split, score
 from qrcd_eval.stats import differences, holm, intervals, p_values
-from tests.support import EXAMPLE, SAMPLE, cli, data_file, gold_run, ranked, write
+from tests.support import EXAMPLE, ROOT, SAMPLE, cli, data_file, gold_run, ranked, write
 
 USELESS = {pair.pq_id: ranked("في") for pair in SAMPLE}
 
@@ -54,7 +56,49 @@ def test_ratios_whose_denominators_differ_between_runs():
     drawn = stats.bootstrap(cells, gap, paired=True, method="percentile", rng=2).confidence_interval
     swapped = stats.permutation_test(cells, gap, permutation_type="samples", vectorized=True)
     assert ours.difference == pytest.approx(gap(*cells)) and ours.interval == pytest.approx(drawn, abs=0.015)
-    assert ours.p_value == pytest.approx(swapped.pvalue, rel=0.15)
+    assert ours.p_value == pytest.approx(swapped.pvalue)
+
+
+def test_the_whole_tasks_pf_is_tested_as_the_ratio_that_it_is(qrcd):
+    spans, silent, passages = (
+        score(ROOT / f"submissions/baseline-answer-{name}/2023-whole-dev.json")
+        for name in ("spans", "abstain", "passages")
+    )
+    has_answer = np.array([bool(question.answers) for question in spans.split])
+    credit = np.array([scores["pAP"] for scores in spans.per_item.values()]) * has_answer
+    weight = np.array([bool(spans.answers[key]) for key in spans.per_item]) + 1 * has_answer
+    theirs = stats.bootstrap(
+        (credit, weight),
+        lambda c, w, axis: 2 * c.sum(axis) / w.sum(axis),
+        paired=True,
+        method="percentile",
+        rng=2,
+    )
+    compared = compare([spans, silent])
+    assert compared.metric == "pF" and compared.intervals[1] == (0, 0)
+    for ours in compared.intervals[0], compared.differences[0].interval:
+        assert ours == pytest.approx(theirs.confidence_interval, abs=0.005)
+    seeds = compare([spans, silent, passages], names=["A", "A", "B"])
+    assert seeds.differences[0].difference == pytest.approx(spans["pF"] / 2 - passages["pF"])
+
+
+@pytest.mark.parametrize("cutoff", [3, 10])
+def test_recall_and_ndcg_agree_with_ir_measures(qrcd, cutoff):
+    gold, generator = load_split("2023-retrieval/train", cutoff=cutoff), random.Random(1)
+    others = sorted(gold.passages)[:9]
+    run = {}
+    for question in list(gold)[5:]:
+        pool = sorted({*question.answers[:12], *others})
+        ranking = generator.sample(pool, generator.randint(1, len(pool))) if question.answers else ["-1"]
+        run[question.question_id] = {passage: 1 / rank for rank, passage in enumerate(ranking, 1)}
+    official, (ours,) = score(run, gold), compare([run], gold, metric="nDCG").results
+    keys = {ir_measures.R @ cutoff: "recall", ir_measures.nDCG @ cutoff: "nDCG"}
+    theirs = list(ir_measures.pytrec_eval.iter_calc(keys, gold.qrels, run))
+    assert len(theirs) == 2 * len(gold) and 0.1 < ours["nDCG"] < 0.9
+    assert [ours.per_item[m.query_id][keys[m.measure]] for m in theirs] == pytest.approx(
+        [m.value for m in theirs]
+    )
+    assert official.items() <= ours.items() and official.signature == ours.signature
 
 
 def test_p_is_never_0():

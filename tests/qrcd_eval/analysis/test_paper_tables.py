@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from qrcd_eval import compare, load_gold, load_split, score
+from qrcd_eval import compare, fix, load_gold, load_split, score
+from qrcd_eval.report.tables import Table, as_latex
 from tests.leaderboard.conftest import Repository
 from tests.support import (
     CAVE,
@@ -65,6 +66,33 @@ def test_the_table_for_a_paper(site, tmp_path):
     assert SAMPLE.signature.replace("|", r"\textbar{}") in latex.partition("\n%")[0]
     assert latex.isascii() and SAMPLE.signature.replace("|", r"\|") in markdown
     assert "Old (published pRR)" in [node.text for node in ElementTree.parse(tmp_path / "plot.svg").iter()]
+
+
+def test_a_file_of_replies_brings_its_misquote_rate(tmp_path):
+    said = {QADR: "ليلة القدر خير من ألف سنة", CAVE: "ثلاث مائة سنين"}
+    lines = (json.dumps({"pq_id": key, "response": f"«{text}»"}) for key, text in said.items())
+    replies = write(tmp_path / "model.jsonl", "\n".join(lines))
+    model, run, _ = cli("compare", replies, EXAMPLE, "--format", "json").json
+    assert (model["misquote_rate"], model["pRR"]) == (0.5, score(fix(replies))["pRR"])
+    assert model["run"] == str(replies) and "misquote_rate" not in run
+    latex = cli("compare", replies, EXAMPLE, "--format", "latex", "--metric", "f1").out
+    assert r"Run & F1@1 & 95\% CI & Misquotes & Missing" in latex and r" & 50.0\% & 10 " in latex
+    assert "Misquotes: the share" in latex
+    assert "no metric 'F2'" in cli("compare", replies, EXAMPLE, "--metric", "F2").err
+
+
+def test_splits_too_wide_for_one_page_stand_apart(qrcd):
+    runs = sorted(ROOT.glob("submissions/baseline-retrieval-bm25/*.tsv")) * 2
+    arguments = ["compare", *runs, *["--name", "A"] * 2, *["--name", "B"] * 2, "--format", "latex"]
+    apart, narrow = cli(*arguments).out, cli(*arguments, "--metric", "recall").out
+    assert apart.count("Bold is") == 2 and "multicolumn" not in apart
+    assert narrow.count("Bold is") == 1 and "Recall@10 & 95" in narrow and "MRR" not in narrow
+
+
+def test_long_texts_fold_in_latex():
+    rows = [{"name": "A reader with commentaries, " * 4, "gap": -0.5}]
+    latex = "\n".join(as_latex(Table({"name": "Run", "gap": "Mean gap"}, rows)))
+    assert "{@{}p{31.5em}r@{}}" in latex and r"\shortstack[r]{Mean\\gap}" in latex and "$-$0.500" in latex
 
 
 def test_a_boards_systems_alone(site):
