@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -113,9 +114,14 @@ def build(
     terminal.note(f"Wrote {out / 'index.html'}.")
 
 
+class Markup(StrEnum):
+    markdown = "markdown"
+    latex = "latex"
+
+
 def table(
     board: common.BoardArgument = None,
-    style: Annotated[Format, typer.Option("--format", help="latex needs booktabs.")] = Format.markdown,
+    style: Annotated[Markup, typer.Option("--format", help="latex needs booktabs.")] = Markup.markdown,
     best_of_team: Annotated[
         bool, typer.Option("--best-of-team", help="Only each team's best run, and the baselines.")
     ] = False,
@@ -132,7 +138,7 @@ def table(
         )
     outcome = assess(settings, rescore=False, now=now, only=chosen)
     common.report(outcome.problems, outcome.notes, outcome.over_limit)
-    terminal.show(overview(outcome.standings[0], best_of_team=best_of_team), style)
+    terminal.show(overview(outcome.standings[0], best_of_team=best_of_team), Format(style))
 
 
 def bundle(

@@ -24,7 +24,7 @@ from leaderboard.scores import scorer
 from leaderboard.scores.pipeline import examine
 from qrcd_eval import QrcdError
 from qrcd_eval.data import Source, fetch
-from qrcd_eval.findings import NotSupportedError
+from qrcd_eval.explaining import guide_of
 from qrcd_eval.gold import input_of
 from qrcd_eval.io import read_bytes
 from qrcd_eval.registry import SPLITS
@@ -201,11 +201,8 @@ def _overview(config: Config, board: Board, files: Sequence[str], wheel: str, no
     run = f"Team_run1{board.task.suffix}"
     data = f"--gold {shlex.quote(files[0])} --edition {board.edition.name}"
     segmenter = "" if board.segmenter == "table" else f" --segmenter {board.segmenter}"
-    try:
-        guide = board.task.job("explaining").guide(board.edition)
-        form = [*guide.run, f"```\n{guide.example}\n```"]
-    except NotSupportedError:
-        form = [f"A run is {board.task.run_format}."]
+    guide = guide_of(board.task, board.edition)
+    form = [*guide.run, f"```\n{guide.example}\n```"] if guide else [f"A run is {board.task.run_format}."]
     parts = [
         f"# {config.title}",
         config.description,
