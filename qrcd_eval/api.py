@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from qrcd_eval.arabic.segmenters import Segmenter, table
 from qrcd_eval.checking import check
@@ -100,10 +100,8 @@ def as_selector(choice: SplitChoice, run: object = None) -> Selector:
     )
 
 
-def _detect(
-    source: RunSource, selector: Selector, encoding: str | None = None, replies: bool = False
-) -> Detected:
-    return detect(source.run if isinstance(source, MadeRun) else source, selector, encoding, replies)
+def _detect(source: RunSource, selector: Selector, *reading: Any) -> Detected:
+    return detect(source.run if isinstance(source, MadeRun) else source, selector, *reading)
 
 
 def read_run(source: RunSource, choice: SplitChoice = None) -> Run:
@@ -221,9 +219,17 @@ def fix(run: RunSource, split: SplitChoice = None, *, encoding: str | None = Non
     The options are those of `FixOptions`. A language model's replies become a run too.
     """
     chosen, selector = FixOptions(**options), as_selector(split, run)
-    task, document, replies = _detect(run, selector, encoding, chosen.replies)
+    fields = chosen.id_field, chosen.reply_field
+    is_replies = chosen.replies or chosen.retrieved or any(fields)
+    task, document, replies = _detect(run, selector, encoding, fields if is_replies else None)
     if replies is not None:
-        return cast(Repair, task.job("replies").from_replies(task, document, replies, selector, chosen))
+        repair: Repair = task.job("replies").from_replies(task, document, replies, selector, chosen)
+        if not repair.run:
+            lost = "".join(f" {loss}." for loss in repair.lost)
+            raise QrcdError(
+                f"{document.name}: no answer would be left, so it scores 0. {repair.quotes}{lost}"
+            )
+        return repair
     mender: Mender = task.job("mending").MENDER(task, selector, chosen)
     return mender.repair(document)
 

@@ -17,7 +17,7 @@ from qrcd_eval.io import PathLike, TextFile
 from qrcd_eval.model import AnyTask, Edition, Likeness, Run, Settings, Split
 from qrcd_eval.registry import SPLITS, TASKS, edition_named, task_of, task_of_split
 from qrcd_eval.replies.files import REPLIES, Replies, holds_replies, replies_in
-from qrcd_eval.wording import advice, command
+from qrcd_eval.wording import advice, command, option
 
 NO_SPLIT = "None of its ids belongs to a known split."
 
@@ -207,12 +207,18 @@ class Detected(NamedTuple):
 
 
 def detect(
-    source: object, selector: Selector, encoding: str | None = None, replies: bool = False
+    source: object,
+    selector: Selector,
+    encoding: str | None = None,
+    fields: Sequence[str | None] | None = None,
 ) -> Detected:
-    """The task of the chosen data, or else the one that the file fits. Replies fit a task by their ids."""
+    """The task of the chosen data, or else the one that the file fits. Replies fit a task by their ids.
+
+    With `fields`, the paths of an id and of a reply, the file is taken for replies.
+    """
     allowed = selector.tasks()
     document = open_document(source, [task.suffix for task in (*allowed, *TASKS)], encoding)
-    found = replies_in(document) if replies or holds_replies(document) else None
+    found = replies_in(document, *fields or ()) if fields or holds_replies(document) else None
     shown = document if found is None else document.holding({key: [] for key in found.by_id})
     fits = {task: task.run_likeness(shown) for task in (*allowed, *TASKS)}
     likeliest = _best({task: (fits[task], allowed.get(task, Likeness.NONE)) for task in allowed or TASKS})
@@ -239,7 +245,9 @@ def _of_no_task(document: Document, candidates: Sequence[AnyTask]) -> QrcdError:
         return document.refusal("wrong-split", f"It could be a {names} run.")
     if document.columns:
         columns = ", ".join(filter(None, document.columns))[:200]
-        remedy = "Name the column of a model's replies response, or that of ready answers answer."
+        remedy = advice(
+            "Name the column of replies with ", option("reply_field", "NAME"), " in ", command("fix"), "."
+        )
         message = f"It is a table with the columns {columns}, and none of them holds replies or answers."
         return RunError(document.name, [Finding("not-a-run", message, rule=Rule("refusal", remedy))])
     # Broken JSON is the first thing to mend, whatever the task.

@@ -68,6 +68,8 @@ class Document:
     file_name: str = ""
     """Without folders. For a zip, it is that of the file inside."""
     encoding: str = "utf-8"
+    header: Sequence[str] = ID_KEYS
+    """A table's header is the row that has one of these names."""
 
     @property
     def plain_text(self) -> str | None:
@@ -76,8 +78,8 @@ class Document:
 
     @cached_property
     def columns(self) -> list[str]:
-        """The names in a table's header, in lower case. A header is a row that names an id."""
-        return _names(found[0].cells) if (found := self._table()) else []
+        """The names in a table's header, in lower case."""
+        return column_names(found[0].cells) if (found := self._table()) else []
 
     @cached_property
     def value(self) -> Any:
@@ -116,7 +118,7 @@ class Document:
 
     def _table(self) -> tuple[Row, Iterator[Row]] | None:
         file = TextFile(self.name, self.plain_text or "")
-        return csv_table(file, lambda cells: bool(first_key(_names(cells), ID_KEYS)))
+        return csv_table(file, lambda cells: bool(first_key(column_names(cells), self.header)))
 
     def _records(self, rows: Iterator[Row]) -> Table:
         table, names = Table(), self.columns
@@ -134,7 +136,7 @@ class Document:
         return table
 
 
-def _names(cells: Sequence[str]) -> list[str]:
+def column_names(cells: Sequence[str]) -> list[str]:
     return [re.sub(r"[\s-]", "_", cell.lower()) for cell in cells]
 
 
@@ -152,6 +154,8 @@ def open_document(source: object, suffixes: Sequence[str], encoding: str | None 
         data = read_bytes(source)
     except FileError as error:
         raise file.refusal("unreadable", f"Cannot read it: {error.reason}.") from None
+    if file.file_name.lower().endswith(".eval") and data.startswith(b"PK"):
+        return replace(file, given=_inspect_log(file, data))
     if data.startswith(b"PK"):
         file_name, data = _unzip(file.name, data, suffixes)
         file = replace(file, file_name=file_name)
@@ -160,6 +164,21 @@ def open_document(source: object, suffixes: Sequence[str], encoding: str | None 
             "unreadable", "Cannot read it: it is packed with gzip. Unpack it with gunzip, or zip it."
         )
     return _decoded(file, data, json.detect_encoding(data), encoding)
+
+
+def _inspect_log(file: Document, data: bytes) -> object:
+    """Only Inspect itself reads its packed logs. The value is that of the same log as JSON."""
+    try:
+        from inspect_ai.log import read_eval_log
+
+        return read_eval_log(BytesIO(data), resolve_attachments=True, format="eval").model_dump(mode="json")
+    except ImportError:
+        cause = (
+            "Inspect's logs need the extra `inspect`. In a clone of qrcd-eval, run: pip install '.[inspect]'"
+        )
+    except Exception as error:  # the zip, its JSON and Inspect's schema each have errors of their own
+        cause = f"Inspect does not take it for a log ({str(error)[:200]})"
+    raise file.refusal("unreadable", f"Cannot read it: {cause}.")
 
 
 def _decoded(file: Document, data: bytes, encoding: str, named: str | None = None) -> Document:

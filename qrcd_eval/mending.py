@@ -30,8 +30,23 @@ class FixOptions:
     keep_ranks: bool = False
     replies: bool = False
     """Whether any texts by id are a language model's replies."""
+    id_field: str | None = None
+    reply_field: str | None = None
+    """Dotted paths into the records of replies."""
+    retrieved: PathLike | None = None
+    top: int | None = None
+    """The retrieval run whose `top` passages the model was shown."""
 
     def __post_init__(self) -> None:
+        if self.top is not None and (self.top < 1 or not self.retrieved):
+            raise QrcdError(
+                advice(
+                    option("top", self.top),
+                    " must be 1 or more, and goes with ",
+                    option("retrieved", "RUN"),
+                    ".",
+                )
+            )
         if self.order not in (None, "list", "rank", "score"):
             raise QrcdError(f"There is no order {self.order!r}. Choose list, rank or score.")
         if self.keep_ranks and self.drop_outside:
@@ -92,6 +107,8 @@ class Repair(MadeRun):
     quotes: Tally | None = field(default=None, kw_only=True)
     lost: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
     """What the input had and the run has not, although nobody asked for that."""
+    readings: tuple[Mapping[str, Any], ...] = field(default=(), kw_only=True, repr=False)
+    """For each of a model's replies, what was taken from it, and why."""
 
     def unmended(self, findings: Sequence[Finding]) -> list[str]:
         """What is still wrong, given the findings of the mended run."""

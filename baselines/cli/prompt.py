@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,18 +11,21 @@ import typer
 
 import qrcd_eval
 from baselines.cli import common
-from baselines.prompt.items import examples_for, items_of, open_items
-from baselines.prompt.job import ask_all, usage
-from baselines.prompt.messages import MEMORY, PASSAGE, RESPONSE_FORMAT, RETRIEVED, Prompt, read_prompt
-from baselines.prompt.store import LIMIT_FIELDS, Reply, Store, limit_of
+from baselines.prompt.job import Job
+from baselines.prompt.server import LIMIT_FIELDS, Reply, Server, limit_of
 from qrcd_eval import QrcdError, terminal
+from qrcd_eval.detect import Selector, choose
 from qrcd_eval.io import check_output
-from qrcd_eval.registry import SPLITS
-from qrcd_eval.tasks.reading.splits import ReadingSplit
 from qrcd_eval.wording import counted
 
 _ASKING, _REQUESTS = "What is asked", "Requests"
-_TOP = 5
+_SCHEMA = {
+    "type": "object",
+    "properties": {"answers": {"type": "array", "items": {"type": "string"}}},
+    "required": ["answers"],
+    "additionalProperties": False,
+}
+_AS_JSON = {"type": "json_schema", "json_schema": {"name": "answers", "strict": True, "schema": _SCHEMA}}
 
 
 def _json_object(text: str) -> dict[str, Any]:
@@ -35,8 +38,8 @@ def _json_object(text: str) -> dict[str, Any]:
             """Give a JSON object without messages, model or stream, such as '{"top_p": 0.9}'.""",
             param_hint="--extra",
         )
-    if (limit := limit_of(value)) and type(limit[1]) is not int:
-        raise typer.BadParameter(f"Give {limit[0]} as a whole number.", param_hint="--extra")
+    if type(limit_of(value)) not in (int, type(None)):
+        raise typer.BadParameter("Give the limit of tokens as a whole number.", param_hint="--extra")
     return value
 
 
@@ -55,7 +58,7 @@ def prompt(
             rich_help_panel=_ASKING,
         ),
     ] = None,
-    passages: Annotated[
+    retrieved: Annotated[
         Path | None,
         typer.Option(
             metavar="RUN",
@@ -66,7 +69,7 @@ def prompt(
     ] = None,
     top: Annotated[
         int | None,
-        typer.Option(min=1, help="How many of them.", show_default=str(_TOP), rich_help_panel=_ASKING),
+        typer.Option(min=1, help="How many of them.", show_default="5", rich_help_panel=_ASKING),
     ] = None,
     shots: Annotated[
         int, typer.Option(min=0, help="Worked examples from the train split.", rich_help_panel=_ASKING)
@@ -114,106 +117,100 @@ def prompt(
 ) -> None:
     """Ask a language model on an OpenAI-compatible server. Any key is read from OPENAI_API_KEY."""
     common.require_extra("prompt", ["openai"])
-    from baselines.prompt.server import Server
+    from qrcd_eval.prompting.prompts import Item, Prompts
+    from qrcd_eval.replies.taking import TOP
 
     fields = _json_object(extra)
     request: dict[str, Any] = {"model": model, "temperature": temperature}
     request |= {} if limit_of(fields) else {"max_tokens": max_tokens}
-    request |= {"response_format": RESPONSE_FORMAT} if json_schema else {}
-    server = Server(base_url, request | fields, retries=retries, timeout=timeout)
-    if top and not passages:
-        raise typer.BadParameter("it goes with --passages.", param_hint="--top")
-    data = open_items(split, edition)
-    noun, abstains = data.task.item, not isinstance(data, ReadingSplit) or data.edition.abstains
-    if not (abstains or edition or split in SPLITS):
-        terminal.warn(
-            f"{split} is taken for pairs of {data.edition.name}, so the model is told always to answer. "
-            'Give --edition 2023 if "no answer" is an answer, or --edition 2022 to confirm.'
-        )
-    top = top or _TOP
-    items = items_of(data, passages, top)
-    source = PASSAGE if isinstance(data, ReadingSplit) else RETRIEVED if passages else MEMORY
-    prompting = Prompt(
-        text=read_prompt(prompt_file, source, json_schema),
-        source=source,
-        max_answers=data.cutoff,
-        abstains=abstains,
-        as_json=json_schema,
-        pool=examples_for(data, shots, seed, top if passages else None),
-        shots=shots,
+    request |= ({"response_format": _AS_JSON} if json_schema else {}) | fields
+    server = Server(base_url, request, retries=retries, timeout=timeout)
+    if top and not retrieved:
+        raise typer.BadParameter("it goes with --retrieved.", param_hint="--top")
+    data, top = Selector(*choose(split), edition=edition).load(answers=False), top or TOP
+    prompts = Prompts(
+        data, retrieved=retrieved, top=top, shots=shots, seed=seed, file=prompt_file, as_json=json_schema
     )
-
-    inputs = [data.path, prompt_file, passages]
-    check_output(out, inputs)
-    store = Store(out)
-    for path in (store.replies_file, store.record_file):
-        check_output(path, inputs)
+    if not (
+        prompts.abstains or edition or data.has_answers or data.task.catalog.split_with_checksum(data.sha256)
+    ):
+        raise QrcdError(
+            f'{split} does not show whether "no answer" is an answer. '
+            "Give --edition 2023 if it is, and --edition 2022 if the model is always to answer."
+        )
+    job, noun = Job(out), data.task.item
+    for path in (out, job.replies_file, job.record_file):
+        check_output(path, [data.path, prompt_file, retrieved])
+    asked = sha256(json.dumps([item[:5] for item in prompts.items]).encode()).hexdigest()
     settings = {
         "model": model,
-        "temperature": temperature,
-        "extra": fields,
+        "temperature": request["temperature"],
+        "extra": {name: server.secrets.hidden[name] for name in fields},
         "edition": data.edition.name,
         "data_sha256": data.sha256,
-        "prompt": prompting.text,
+        "prompt": prompts.text,
         "shots": shots,
-        "examples": [example.id for example in prompting.pool[:shots]],
+        "examples": [example.id for example in prompts.pool[:shots]],
         "json_schema": json_schema or None,
-        "passages": passages and {"top": top, "sha256": sha256(json.dumps(items).encode()).hexdigest()},
+        "passages": retrieved and {"top": top, "sha256": asked},
     }
     record: dict[str, object] = {
         "settings": settings,
         "split": data.name,
-        "retrieval_run": passages and passages.name,
+        "retrieval_run": retrieved and retrieved.name,
         "base_url": base_url,
         **{"seed": seed, "max_tokens": server.limit, "nearest": nearest, "qrcd_eval": qrcd_eval.__version__},
     }
-    with store.open(record):
-        wanted = items[:limit]
-        settled = {reply.pq_id for reply in store.replies if reply.settles(server.limit)}
-        to_ask = [item for item in wanted if item.id not in settled]
+
+    def ask(item: Item) -> Reply:
+        return replace(server.ask(item.id, prompts.messages(item)), shown=item.shown)
+
+    with job.open(record, prompts.items):
+        wanted = prompts.items[:limit]
+        to_ask = job.unsettled(wanted, server.limit)
         if done := len(wanted) - len(to_ask):
-            terminal.note(f"{store.replies_file} already has replies for {counted(done, noun)}.")
+            terminal.note(f"{job.replies_file} already has replies for {counted(done, noun)}.")
         try:
             with common.monitor().progress("Asking", len(wanted), done) as advance:
-                ask_all(
-                    to_ask,
-                    lambda item: server.ask(item.id, prompting.messages(item)),
-                    store,
-                    concurrency,
-                    advance,
-                )
+                job.ask_all(to_ask, ask, concurrency, advance)
         finally:
-            record["usage"] = used = usage(store.replies)
-            store.write_record(record)
-
-        replies = store.standing()
-        if all(reply.error for reply in replies):
-            raise QrcdError(f"Every request to {base_url} failed, the last with: {store.replies[-1].error}")
-        _advise(replies, fields, noun)
-        repair = qrcd_eval.fix([asdict(reply) for reply in replies], data, nearest=nearest)
+            record["usage"] = used = job.usage()
+            job.write_record(record)
+        if all(reply.error for reply in job.replies):
+            raise QrcdError(f"Every request to {base_url} failed, the last with: {job.replies[-1].error}")
+        _advise(job.standing(), fields, noun)
+        repair = qrcd_eval.fix(job.replies_file, data, nearest=nearest)
         assert repair.quotes
         repair.write(out)
-        store.write_record(record | {"quotes": repair.quotes.to_dict()})
-    terminal.note(f"Wrote {counted(len(repair.run), noun)} to {out}, and the record to {store.record_file}.")
+        job.write_record(record | {"quotes": repair.quotes.to_dict()})
+    terminal.note(f"Wrote {counted(len(repair.run), noun)} to {out}, and the record to {job.record_file}.")
     terminal.note(f"Tokens: {used['prompt_tokens']:,} sent, {used['completion_tokens']:,} received.")
-    terminal.note(str(repair.quotes))
+    if data.has_answers and not limit:
+        result = qrcd_eval.score(repair, data)
+        terminal.say("  ".join(f"{name} {result[key]:.3f}" for key, name in data.edition.headings().items()))
+    terminal.note(" ".join([str(repair.quotes), *(f"{loss}." for loss in repair.lost)]))
 
 
 def _advise(replies: Collection[Reply], extra: Mapping[str, Any], noun: str) -> None:
-    if failed := [reply for reply in replies if reply.error]:
-        terminal.warn(
-            f"The request failed for {counted(len(failed), noun)}, the last time with: {failed[-1].error} "
-            "They are left out; repeat the command to ask again."
-        )
-    if cut := sum(reply.cut_off for reply in replies):
-        name, _ = limit_of(extra) or ("max_completion_tokens", None)
-        where = f"{name} in --extra" if extra.keys() & LIMIT_FIELDS else "--max-tokens"
-        terminal.warn(
-            f"The reply was cut off for {counted(cut, noun)}. "
-            f"They are left out; repeat the command with a higher {where} to ask again."
-        )
-    if reasons := [str(reply.blocked) for reply in replies if reply.blocked]:
-        terminal.warn(
-            f"The model refused, or the server's filter stopped it, for {counted(len(reasons), noun)}, "
-            f"the last time with: {reasons[-1][:200].rstrip('.')}. They are left out for good."
-        )
+    name = next((name for name in LIMIT_FIELDS if extra.get(name)), None)
+    higher = (
+        f"repeat the command with a higher {f'{name} in --extra' if name else '--max-tokens'} to ask again"
+    )
+    again = "repeat the command to ask again"
+    early = [r.finish_reason for r in replies if not (r.error or r.complete or r.at_limit or r.blocked)]
+    for what, reasons, remedy in (
+        ("The request failed", [r.error for r in replies if r.error], again),
+        ("The reply was cut off", [r.finish_reason for r in replies if r.at_limit], higher),
+        ("The server ended the reply early", early, again),
+        (
+            "The model refused, or a filter stopped it,",
+            [r.blocked for r in replies if r.blocked],
+            "that is final",
+        ),
+    ):
+        if reasons:
+            last = str(reasons[-1])[:300].rstrip(".")
+            terminal.warn(
+                f"{what} for {counted(len(reasons), noun)}, the last time with: {last}. "
+                f"They are left out; {remedy}."
+            )

@@ -1,61 +1,155 @@
-"""Asking an OpenAI-compatible server. The `openai` client does the retrying."""
+"""Asking an OpenAI-compatible server, and keeping keys out of what is stored. The `openai` client retries."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
-import openai
-
-from baselines.prompt.store import Reply, limit_of
 from qrcd_eval import QrcdError
+from qrcd_eval.replies.files import is_complete
 
 KEY_VARIABLE = "OPENAI_API_KEY"
+LIMIT_FIELDS = ("max_completion_tokens", "max_tokens")
+"""A request's names for the limit of a reply's length. OpenAI's reasoning models take only the first."""
 _ADVICE = {
     401: f"Set {KEY_VARIABLE} to a key for this server.",
     403: f"Check that the key in {KEY_VARIABLE} may use this model.",
     404: "Check --model, and --base-url, which usually ends in /v1.",
 }
+_HIDDEN = "[key]"
+_NAMES_A_KEY = re.compile("key|secret|passw|auth(?!or$)|credential|cookie|(?<![be]os_)(?<!stop_)token$", re.I)
+_LOOKS_LIKE_A_KEY = re.compile(r"Bearer \S+|(?:sk-|hf_)\S+|(?=\S*\d)(?=\S*[A-Za-z]{2})\S*[A-Za-z0-9]{20}\S*")
+_SHORTEST_KEY = 6
+"""Local servers are given stand-ins such as `x`, which a reply may hold by chance."""
+
+
+@dataclass
+class Reply:
+    """One line of the replies file, in the form that `qrcd-eval fix` reads."""
+
+    pq_id: str
+    max_tokens: int | None
+    """None where the request set no limit."""
+    response: str | None = None
+    finish_reason: str | None = None
+    error: str | None = None
+    model: str | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    refusal: str | None = None
+    shown: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        """Some servers send their counts as strings."""
+        self.max_tokens, self.prompt_tokens, self.completion_tokens = (
+            int(digits[1]) if (digits := re.fullmatch(r"([0-9]{1,18})(\.0)?", str(count))) else None
+            for count in (self.max_tokens, self.prompt_tokens, self.completion_tokens)
+        )
+
+    @property
+    def complete(self) -> bool:
+        return is_complete(self.finish_reason) and not (self.error or self.refusal)
+
+    @property
+    def at_limit(self) -> bool:
+        return str(self.finish_reason).lower() in ("length", "max_tokens")
+
+    @property
+    def blocked(self) -> str | None:
+        """Why the model refused, or the server's filter stopped it."""
+        filtered = re.match(
+            "content_filter|recitation|safety|prohibited|refusal", str(self.finish_reason), re.I
+        )
+        return self.refusal or (self.finish_reason if filtered else None)
+
+    def settles(self, limit: int | None) -> bool:
+        """One that reached the limit is asked for again only where there may now be more room."""
+        if self.at_limit:
+            return self.max_tokens >= limit if self.max_tokens and limit else self.max_tokens == limit
+        return self.complete or bool(self.blocked)
+
+
+def limit_of(fields: Mapping[str, Any]) -> Any:
+    return next((fields[name] for name in LIMIT_FIELDS if fields.get(name) is not None), None)
+
+
+class Secrets:
+    """The key in the environment, and those among a request's fields, known by name or by looks."""
+
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self.key = os.environ.get(KEY_VARIABLE, "").strip()
+        self._found = {self.key}
+        self.hidden = self._hide(fields, False)
+        """The fields as they may be stored."""
+
+    def _hide(self, value: Any, is_secret: bool) -> Any:
+        if isinstance(value, Mapping):
+            return {
+                name: self._hide(v, is_secret or bool(_NAMES_A_KEY.search(name))) for name, v in value.items()
+            }
+        if isinstance(value, list):
+            return [self._hide(inner, is_secret) for inner in value]
+        if isinstance(value, str) and value.strip() and (is_secret or _LOOKS_LIKE_A_KEY.fullmatch(value)):
+            self._found.add(value.split()[-1])  # without a scheme such as Bearer
+            return _HIDDEN
+        return self.scrubbed(value)
+
+    def scrubbed(self, value: Any) -> Any:
+        if isinstance(value, list | dict):
+            return self._hide(value, False)
+        for secret in sorted(self._found, key=len, reverse=True) if isinstance(value, str) else ():
+            value = value.replace(secret, _HIDDEN) if len(secret) >= _SHORTEST_KEY else value
+        return value
+
+    def out_of(self, reply: Reply) -> Reply:
+        """Some servers repeat a key, in an error or in a reply."""
+        said = ("response", "finish_reason", "error", "model", "refusal")
+        return replace(reply, **{name: self.scrubbed(getattr(reply, name)) for name in said})
 
 
 class Server:
     def __init__(self, base_url: str, fields: Mapping[str, Any], *, retries: int, timeout: float) -> None:
         """`fields` go into every request, but for those that are None."""
+        import openai
+
         _check_address(base_url)
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
+        self.secrets = Secrets({name: value for name, value in fields.items() if name != "model"})
+        if not (self.secrets.key.isascii() and self.secrets.key.isprintable()):
             raise QrcdError(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
         self._fields = {name: value for name, value in fields.items() if value is not None}
-        self.limit = limit[1] if (limit := limit_of(fields)) else None
-        self.base_url = base_url
-        # Local servers need no key, but the client insists on one.
-        self._client = openai.OpenAI(
-            base_url=base_url, api_key=self._key or "none", max_retries=retries, timeout=timeout
-        )
+        self.base_url, self.limit = base_url, limit_of(fields)
+        key = self.secrets.key or "none"  # local servers need none, but the client insists on one
+        self._client = openai.OpenAI(base_url=base_url, api_key=key, max_retries=retries, timeout=timeout)
 
     def ask(self, item_id: str, messages: Any) -> Reply:
+        import openai
+
         fields = self._fields
         try:
             completion = self._client.chat.completions.create(
                 model=fields["model"], messages=messages, extra_body=fields
             )
         except (openai.APIError, ValueError) as error:  # the latter is a body that is not JSON
-            message = self._describe(error)
-            if isinstance(error, openai.APIStatusError):
-                if _wants_the_newer_name(error) and "max_tokens" in fields:
-                    renamed = {name: value for name, value in fields.items() if name != "max_tokens"}
-                    self._fields = {"max_completion_tokens": fields["max_tokens"]} | renamed
-                    return self.ask(item_id, messages)
-                if advice := _advice(error, fields):
-                    raise QrcdError(f"{self.base_url}: {message} {advice}") from None
+            status = getattr(error, "status_code", None)
+            said = self.secrets.scrubbed(str(error)).removeprefix(f"Error code: {status} - ")
+            message = f"{f'HTTP {status}: ' if status else ''}{said[:300].rstrip('.')}."
+            # OpenAI's reasoning models reject `max_tokens`, and name the field that has the same meaning.
+            if "max_tokens" in fields and "max_completion_tokens" in said and "unsupported" in said.lower():
+                renamed = {name: value for name, value in fields.items() if name != "max_tokens"}
+                self._fields = {"max_completion_tokens": fields["max_tokens"]} | renamed
+                return self.ask(item_id, messages)
+            if status and (advice := _advice(error, fields)):
+                raise QrcdError(f"{self.base_url}: {message} {advice}") from None
             return Reply(item_id, self.limit, error=message)
         try:
             choice, usage = completion.choices[0], completion.usage
             if choice.message is None and not choice.finish_reason:
                 raise LookupError
-            return Reply(
+            reply = Reply(
                 item_id,
                 self.limit,
                 getattr(choice.message, "content", None) or "",  # a filter may leave no message
@@ -67,21 +161,10 @@ class Server:
             )
         except (AttributeError, LookupError, TypeError):  # the client does not check what it is sent
             return Reply(item_id, self.limit, error="The server's answer is not a chat completion.")
-
-    def _describe(self, error: Exception) -> str:
-        """Some servers repeat the key in an error."""
-        status = f"HTTP {error.status_code}: " if isinstance(error, openai.APIStatusError) else ""
-        message = str(error).removeprefix(f"Error code: {getattr(error, 'status_code', '')} - ")
-        return f"{status}{(message.replace(self._key, '[key]') if self._key else message)[:300].rstrip('.')}."
+        return self.secrets.out_of(reply)
 
 
-def _wants_the_newer_name(error: openai.APIStatusError) -> bool:
-    """OpenAI's reasoning models reject `max_tokens`, and name the field that has the same meaning."""
-    said = str(error)
-    return error.status_code == 400 and "max_completion_tokens" in said and "unsupported" in said.lower()
-
-
-def _advice(error: openai.APIStatusError, fields: Mapping[str, Any]) -> str | None:
+def _advice(error: Any, fields: Mapping[str, Any]) -> str | None:
     """For an error after which no other request would succeed."""
     if error.status_code not in (400, 422):
         return _ADVICE.get(error.status_code)

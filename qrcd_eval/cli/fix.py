@@ -3,6 +3,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,8 +11,8 @@ import typer
 import qrcd_eval
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
-from qrcd_eval.cli.options import data_files, selector
-from qrcd_eval.io import check_output
+from qrcd_eval.cli.options import REPLIES, data_files, selector
+from qrcd_eval.io import check_output, write_file
 from qrcd_eval.mending import Change
 from qrcd_eval.terminal import EXAMPLES_SHOWN
 from qrcd_eval.wording import counted
@@ -73,8 +74,24 @@ def fix(
     ] = False,
     replies: Annotated[
         bool,
-        typer.Option("--replies", help="Read any texts by id as a model's replies.", rich_help_panel=_SCORES),
+        typer.Option("--replies", help="Read any texts by id as a model's replies.", rich_help_panel=REPLIES),
     ] = False,
+    id_field: options.IdField = None,
+    reply_field: options.ReplyField = None,
+    retrieved: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="The retrieval run that the model saw.", rich_help_panel=REPLIES),
+    ] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many of its passages.", show_default="5", rich_help_panel=REPLIES),
+    ] = None,
+    readings: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write what was taken from each, and why.", rich_help_panel=REPLIES
+        ),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if errors remain.")] = False,
     style: Annotated[
         options.TextOrJson, typer.Option("--format", help="json has every change, and the counts of quotes.")
@@ -88,7 +105,12 @@ def fix(
 ) -> None:
     """Turn a run, or a language model's replies, into a run that the organisers' checker accepts."""
     choice = selector(split, gold, edition, segmenter, jar, collection=collection)
-    check_output(out, [run, *data_files(choice)])
+    inputs = [run, retrieved, *data_files(choice)]
+    check_output(out, inputs)
+    if readings:
+        check_output(readings, inputs)
+        if readings.resolve() == out.resolve():
+            raise typer.BadParameter("name another file than -o.", param_hint="--readings")
     repair = qrcd_eval.fix(
         run,
         choice,
@@ -101,8 +123,17 @@ def fix(
         encoding=encoding,
         keep_ranks=keep_ranks,
         replies=replies,
+        id_field=id_field,
+        reply_field=reply_field,
+        retrieved=retrieved,
+        top=top,
     )
+    if readings and not repair.readings:
+        raise typer.BadParameter(f"{run} is a run, and holds no replies.", param_hint="--readings")
     repair.write(out)
+    if readings:
+        lines = "".join(f"{json.dumps(read, ensure_ascii=False)}\n" for read in repair.readings)
+        write_file(readings, lines.encode("utf-8", "backslashreplace"))
     # A run that lost many pairs might look like another split's, so the split is not detected twice.
     report = qrcd_eval.validate(out, repair.split or choice)
     remaining = repair.unmended(report.findings)

@@ -33,7 +33,7 @@ class TextOrJson(StrEnum):
     json = "json"
 
 
-_DATA = "Data and rules"
+_DATA, REPLIES = "Data and rules", "A model's replies"
 # Paths are taken as strings: the library, not the option parser, says what is wrong with a file.
 Runs = Annotated[list[str], typer.Argument(metavar="RUN...", help="Run files, or zips that hold one.")]
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or a zip that holds one.")]
@@ -101,6 +101,13 @@ Collection = Annotated[
         show_default="the Qur'an's passages",
         rich_help_panel=_DATA,
     ),
+]
+IdField = Annotated[
+    str | None, typer.Option(metavar="PATH", help="Of a reply's id, such as doc.id.", rich_help_panel=REPLIES)
+]
+ReplyField = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="Of its text, such as outputs.0.text.", rich_help_panel=REPLIES),
 ]
 
 

@@ -9,10 +9,11 @@ import typer
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
 from qrcd_eval.documents import open_document
+from qrcd_eval.quotes.counts import QuoteCounts
 from qrcd_eval.quotes.finding import Quote, find_quotes
 from qrcd_eval.quran.search import VersePlace
-from qrcd_eval.replies.files import Reply, read_replies
-from qrcd_eval.replies.recall import RecallCounts
+from qrcd_eval.replies.files import Reply, is_records, replies_in
+from qrcd_eval.replies.offers import quotes_of
 from qrcd_eval.wording import counted, quote
 
 _KINDS = {
@@ -35,17 +36,21 @@ def quotes(
     encoding: Annotated[
         str | None, typer.Option(help="Of a file that isn't Unicode, such as cp1256.")
     ] = None,
+    id_field: options.IdField = None,
+    reply_field: options.ReplyField = None,
 ) -> None:
     """Find the quotes from the Qur'an in a text or in replies, and check them and their references.
 
     It compares wording, not vowels, and knows no Hadith.
     """
     opened = open_document(file, (".jsonl", ".json", ".csv", ".txt", ".md"), encoding)
-    replies = read_replies(opened)
+    has_replies = id_field or reply_field or is_records(opened)
+    replies = replies_in(opened, id_field, reply_field, numbered=True) if has_replies else None
     texts: dict[str | None, Reply] = {None: Reply(opened.text or "")}
     if replies:
         texts = dict(replies.by_id.items())
-    found = [(item_id, one) for item_id, reply in texts.items() for one in find_quotes(reply.text)]
+    find = quotes_of if replies else find_quotes
+    found = [(item_id, one) for item_id, reply in texts.items() for one in find(reply.text)]
     failed = {item_id: reply.failure for item_id, reply in texts.items() if reply.failure}
     totals = _totals([one for _, one in found]) | {"texts": len(texts), "failed": len(failed)}
     if style == options.TextOrJson.json:
@@ -65,7 +70,7 @@ def quotes(
 
 
 def _totals(found: list[Quote]) -> dict[str, Any]:
-    counts = RecallCounts(**Counter[str](one.alignment.how for one in found))
+    counts = QuoteCounts(**Counter[str](one.alignment.how for one in found))
     return {
         "total": counts.total,
         **{how: getattr(counts, how) for how in _KINDS},

@@ -14,7 +14,7 @@ from qrcd_eval.mending import LEFT_OUT, Change, Draft, Entry, FixOptions, Mender
 from qrcd_eval.model import AnyTask, Split
 from qrcd_eval.quotes.counts import QuoteCounts
 from qrcd_eval.quran.alignment import Alignment, align
-from qrcd_eval.replies.abstention import says_no_answer
+from qrcd_eval.replies.denials import says_no_answer
 from qrcd_eval.tasks.reading import indices
 from qrcd_eval.tasks.reading.indices import answer_of
 from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan

@@ -7,7 +7,7 @@ from qrcd_eval.documents import Document
 from qrcd_eval.mending import Change, FixOptions, Repair
 from qrcd_eval.model import AnyTask
 from qrcd_eval.replies.files import Replies
-from qrcd_eval.replies.recall import Recall
+from qrcd_eval.replies.taking import Taking
 from qrcd_eval.tasks.whole.runs import Answer, as_entries
 
 
@@ -16,22 +16,16 @@ def from_replies(
 ) -> Repair:
     ids = task.read_run(document.holding({key: [] for key in replies.by_id}))
     data = selector.data_for(ids).fitting(ids)
-    recall = Recall(
-        ids.name,
-        replies,
-        nearest=options.nearest,
-        keep_ranks=options.keep_ranks,
-        drop_outside=options.drop_outside,
-    )
-    run, changes = {}, recall.changes
-    for question, places in recall.places.items():
-        ranked = enumerate(places[: data.cutoff], 1)
-        run[question] = as_entries(
-            [
-                Answer(p.text, 1 / at, p.tokens, p.verses) if p else Answer("", 1 / at, None, None)
-                for at, p in ranked
-            ]
-        )
-        if len(places) > data.cutoff:
+    taking = Taking(replies, data, options, keeps=True)
+    run, changes = {}, []
+    for question, taken in taking.answers.items():
+        answers = [
+            Answer(place.text, 1 / at, place.tokens, place.verses)
+            if place
+            else Answer(offer.text, 1 / at, None, None)
+            for at, (offer, place) in enumerate(taken[: data.cutoff], 1)
+        ]
+        run[question] = as_entries(answers)
+        if len(taken) > data.cutoff:
             changes.append(Change(f"dropped the answers after the first {data.cutoff}", question))
-    return Repair(run, tuple(changes), quotes=recall.counts, lost=recall.lost, split=data.split)
+    return taking.finished(Repair(run, tuple(changes)))

@@ -10,10 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from baselines.prompt.items import examples_for, items_of
-from baselines.prompt.messages import PASSAGE, Prompt
-from baselines.prompt.store import Store
+from baselines.prompt.job import Job
 from qrcd_eval import QrcdError, fix, load_split, score
+from qrcd_eval.prompting.prompts import Prompts
 from qrcd_eval.quran.text import Reference, load_quran
 from tests.support import CAVE, QADR, SAMPLE, baselines, spaced, unavailable, write, write_gold
 
@@ -98,7 +97,7 @@ def asked(model):
 def test_a_run_its_replies_and_its_record(ask, model, tmp_path):
     done = ask()
     assert done.code == 0 and score(tmp_path / "run.json")["pRR"] == 1
-    assert done.err.splitlines()[-1].startswith("12 quotes: 12 exact")
+    assert done.err.splitlines()[-1].startswith("12 distinct quotes: 12 right") and "pRR 1.000" in done.out
     assert fix(tmp_path / "run.replies.jsonl").run == stored(tmp_path)
     record = stored(tmp_path, "run.record.json")
     assert "{passage}" in record["settings"]["prompt"] and record["quotes"]["misquote_rate"] == 0
@@ -189,8 +188,8 @@ def test_examples_come_from_train_and_never_share_the_question(qrcd, ask, model,
 
 
 def test_an_example_is_replaced_for_its_own_question():
-    pool = items_of(SAMPLE, None, 1)
-    prompt = Prompt(text="", source=PASSAGE, max_answers=5, abstains=False, as_json=False, pool=pool, shots=2)
+    prompt = Prompts(SAMPLE)
+    pool, prompt.pool, prompt.shots = prompt.items, prompt.items, 2
     assert prompt.examples(pool[0]) == prompt.examples(pool[0]._replace(question_id="1")) == pool[1:3]
 
 
@@ -215,7 +214,7 @@ def test_mistakes_are_named_before_anything_is_sent(ask, model, tmp_path):
 
 
 def test_a_second_job_with_the_same_output_is_refused(ask, model, tmp_path):
-    with Store(tmp_path / "run.json").open({"settings": {}}):
+    with Job(tmp_path / "run.json").open({"settings": {}}):
         done = ask()
     assert done.code == 1 and "Another job is writing" in done.err and not model.requests
     assert ask().code == 0
@@ -225,7 +224,7 @@ def test_the_lock_is_held_while_replies_are_awaited(ask, model, tmp_path):
     def second_job():
         with (
             pytest.raises(QrcdError, match="Another job"),
-            Store(tmp_path / "run.json").open({"settings": {}}),
+            Job(tmp_path / "run.json").open({"settings": {}}),
         ):
             pass
         return completion("ليلة القدر")
@@ -255,8 +254,8 @@ def test_a_job_of_version_1_was_cut_off_at_the_limit_in_extra(ask, model, tmp_pa
 
 
 def test_a_later_release_s_job_is_left_alone(ask, tmp_path):
-    record = write(tmp_path / "run.record.json", {"version": 3, "settings": {}})
-    assert "Upgrade" in ask().err and stored(tmp_path, record.name)["version"] == 3
+    record = write(tmp_path / "run.record.json", {"version": 4, "settings": {}})
+    assert "Upgrade" in ask().err and stored(tmp_path, record.name)["version"] == 4
 
 
 def as_a_reasoning_model(request):
@@ -326,7 +325,7 @@ def test_a_filtered_or_refused_reply_is_left_out(ask, model, tmp_path):
 def test_the_edition_of_ones_own_pairs(ask, model, tmp_path):
     pairs = ({"pq_id": p.pq_id, "passage": p.passage, "question": p.question} for p in SAMPLE)
     own = write_gold(tmp_path / "own.jsonl", *pairs)
-    model.script = {QADR: [401, completion("1. «ألف شهر»")], CAVE: [completion("لا توجد إجابة")]}
+    model.script = {QADR: [completion("1. «ألف شهر»")], CAVE: [completion("لا توجد إجابة")]}
     assert "Give --edition 2023" in ask("--limit", 1, split=own).err
     done, run = ask("--edition", 2023, split=own), stored(tmp_path)
     assert "--edition" not in done.err and "at most 10" in model.requests[0]["messages"][0]["content"]
@@ -355,7 +354,7 @@ def test_the_whole_task_from_memory(ask, model, questions, tmp_path):
 
 
 def test_retrieval_with_the_best_passages_of_a_run(ask, model, questions, tmp_path):
-    found = ["--passages", tmp_path / "found.tsv", "--concurrency", 1]
+    found = ["--retrieved", tmp_path / "found.tsv", "--concurrency", 1]
     assert ask(*found, "--top", 2, split=questions).code == 0
     first, second = (request["messages"][1]["content"].splitlines() for request in model.requests)
     assert first[1].startswith("(2:1-2) الم") and first[2:4] == [f"(97:1-5) {spaced(QADR)}", ""]
@@ -368,7 +367,9 @@ def test_retrieval_with_the_best_passages_of_a_run(ask, model, questions, tmp_pa
 
 @pytest.mark.parametrize("top", [None, 2])
 def test_a_questions_examples_cite_the_verses_of_their_answers(qrcd, top):
-    examples = examples_for(load_split("2023-retrieval/dev", answers=False), 3, 0, top)
+    examples = Prompts(
+        load_split("2023-retrieval/dev"), shots=3, retrieved=top and {"126": {"2:1-2": 1}}, top=top
+    ).pool
     assert [bool(example.answers) for example in examples[:3]] == [True, True, False]
     quran = load_quran()
     for example in examples:
@@ -381,10 +382,10 @@ def test_a_questions_examples_cite_the_verses_of_their_answers(qrcd, top):
 
 
 def test_options_that_do_not_fit_the_split(ask, model, questions, tmp_path):
-    assert "Leave out --passages" in ask("--passages", tmp_path / "found.tsv").err
+    assert "Leave out the retrieval run" in ask("--retrieved", tmp_path / "found.tsv").err
     assert ask("--top", 3, split=questions).code == 2
     own = write(tmp_path / "prompt.txt", "{passage} {question}")
     assert "bare questions" in ask("--prompt", own, split=questions).err
     assert "no question's text" in ask(split=write(tmp_path / "own.gold", "1\t0\t2:1-2\t1\n")).err
-    assert "whose text is not known" in ask("--passages", tmp_path / "found.tsv", split="2023-whole/dev").err
+    assert "whose text is not known" in ask("--retrieved", tmp_path / "found.tsv", split="2023-whole/dev").err
     assert not model.requests

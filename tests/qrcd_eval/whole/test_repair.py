@@ -30,16 +30,16 @@ def places(repair):
         ("انظر الصافات: 64 والدخان 43", [("37:64-64", 0, 5), ("44:43-43", 0, 2)]),
         (
             f"﴿{TREE}﴾ ثم شرح طويل.\n\nالمراجع:\n- الدخان 43\n- 37:62-66",
-            [("37:64-64", 0, 5), ("44:43-43", 0, 2)],
+            [("37:64-64", 0, 5)],
         ),
         (f"«{MERCY}» (55:21)", [("55:21-21", 0, 3)]),
         (f"«{MERCY}» (55:22)", [("55:21-21", 0, 3)]),
         (f"﴿{TREE}﴾ ﴿{TREE}﴾", [("37:64-64", 0, 5)]),
         (f"لا توجد إجابة مباشرة، لكن قال تعالى: ﴿{TREE}﴾", [("37:64-64", 0, 5)]),
         (f"﴿{TREE}﴾. ولم يذكر القرآن لونها.", [("37:64-64", 0, 5)]),
-        (f"لا توجد إجابة في القرآن. قال تعالى: ﴿{TREE}﴾", []),
+        (f"لا توجد إجابة في القرآن. قال تعالى: ﴿{TREE}﴾", [("37:64-64", 0, 5)]),
         ('{"answer": "نعم", "reference": "الدخان: 43"}', [("44:43-43", 0, 2)]),
-        (json.dumps({"answer": "950 سنة", "evidence": TREE}), [("37:64-64", 0, 5)]),
+        (json.dumps({"answer": "950 سنة", "evidence": TREE}), [(None, None, None), ("37:64-64", 0, 5)]),
         ('{"answer": "الزقوم", "verses": [{"surah": 44, "ayah": 43}]}', [("44:43-43", 2, 2)]),
         ("See Chapter 44, verses 43-44, unlike Genesis 37:18-24 (صحيح مسلم 2:109).", [("44:43-44", 0, 5)]),
         ("الآية 64 من سورة الصافات والآيتين 43 و44 من سورة الدخان", [("37:64-64", 0, 5), ("44:43-44", 0, 5)]),
@@ -54,20 +54,26 @@ def test_a_replys_quotes_and_references_become_answers(qrcd, reply, expected):
     assert {finding.code for finding in validate(repair).findings} == {"missing-pair"}
 
 
-def test_a_misquote_is_dropped_and_counted_or_keeps_its_rank_or_moves(qrcd):
+def test_a_misquote_keeps_its_rank_unless_it_is_dropped_or_moved(qrcd):
     reply = f"1. ﴿{WRONG}﴾\n2. ﴿{FOOD}﴾"
-    dropped, kept, moved = (from_reply(reply, **o) for o in ({}, {"keep_ranks": True}, {"nearest": True}))
+    kept, dropped, moved = (from_reply(reply, **o) for o in ({}, {"drop_outside": True}, {"nearest": True}))
     assert places(dropped) == places(kept)[1:] == places(moved)[1:] == [("44:43-44", 0, 5)]
-    assert places(moved)[0] == ("37:64-64", 0, 5)
+    assert places(moved)[0] == ("37:64-64", 0, 5) and kept.run["126"][0]["answer"] == WRONG
     assert dropped.quotes.misquote_rate == kept.quotes.misquote_rate == moved.quotes.misquote_rate == 0.5
-    assert dropped.unmended([]) == ["1 quote dropped for want of a place in the Qur'an"]
-    assert not kept.unmended([]) and not from_reply(reply, drop_outside=True).unmended([])
+    assert (kept.quotes.dropped, dropped.quotes.dropped) == (0, 1)
+    assert not kept.unmended([]) and not dropped.unmended([])
     first, second = (score(run).per_pair["126"]["pRR"] for run in (dropped, kept))
     assert first == 2 * second > 0
 
 
-@pytest.mark.parametrize("reply", ["هي شجرة في النار.", f"﴿{WRONG}﴾", "", "لا أستطيع الإجابة."])
-def test_a_reply_without_a_true_quote_is_no_abstention(qrcd, reply):
+def test_a_retrieval_run_cannot_hold_a_wrong_answer(qrcd):
+    repair = from_reply(f"1. ﴿{WRONG}﴾\n2. ﴿{FOOD}﴾", "2023-retrieval/dev")
+    assert repair.run["126"] == {"44:40-50": 1}
+    assert repair.unmended([]) == ["1 wrong answer dropped, which the organisers' format cannot hold"]
+
+
+@pytest.mark.parametrize("reply", ["It is a tree that grows in Hell.", "", "لا أستطيع الإجابة."])
+def test_a_reply_without_an_answer_is_no_abstention(qrcd, reply):
     repair = from_reply(reply)
     assert list(repair.run) == ["260"] and repair.unmended([])
     with pytest.raises(QrcdError, match="no answer would be left"):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from qrcd_eval import align, fix, load_split, score, validate
-from qrcd_eval.replies.answers import read_answers
+from qrcd_eval.replies.offers import read_reply
 from tests.support import CAVE, QADR, SAMPLE, cli, write
 
 NIGHT, MONTHS, ANGELS = "ليلة القدر", "خير من ألف شهر", "تنزل الملائكة"
@@ -127,9 +127,9 @@ def test_what_is_taken_for_a_quote(reply, answers):
         "عذرا، لم أجد إجابة لهذا السؤال.",
         "الإجابة غير موجودة في النص المعطى",
         "لا يحتوي النص على ما يجيب عن السؤال",
-        f"النص لا يذكر ذلك. إنه يتحدث عن «{NIGHT}».",
+        f"النص لا يذكر ذلك. إنه يتحدث عن {NIGHT}.",
         f"لا توجد إجابة.\nالنص يتحدث عن «{NIGHT}».",
-        f"النص يتحدث عن «{NIGHT}» ولا يجيب عن السؤال.",
+        f"النص يتحدث عن {NIGHT} ولا يجيب عن السؤال.",
         f"لا توجد إجابة.\n\nيتحدث النص عن:\n- {NIGHT}\n- {ANGELS}",
         "No Answer Found",
         "1. No answer.",
@@ -205,15 +205,16 @@ def test_the_counts_and_the_last_line(tmp_path):
     call = ("fix", given, "-o", tmp_path / "out.json", "--split", "sample")
     done = cli(*call)
     assert done.code == 0 and done.err.splitlines()[-2:] == [
-        "4 quotes: 1 exact, 1 respelt, 1 misquoted (25.0%), 1 not in the passage. "
-        "Pairs: 1 abstained, 1 failed or cut off.",
+        "4 distinct quotes: 2 right, 1 right but not in the passage, 1 misquoted. Misquote rate: 25.0%. "
+        "Replies: 1 abstained, 1 failed or cut off.",
         f"Errors remain in {tmp_path / 'out.json'}: 2 answers not in the passage; "
-        "1 pair left out for want of a usable reply.",
+        "1 request without a complete reply.",
     ]
     done = cli(*call, "--strict", "--format", "json")
     assert done.code == 1 and done.json[0]["quotes"] == {
         **{"total": 4, "exact": 1, "respelt": 1, "misquoted": 1, "not_in_passage": 1},
         **{"abstained": 1, "without_quote": 0, "failed": 1, "misquote_rate": 0.25},
+        **{"not_in_quran": 0, "cited": 0, "dropped": 0, "inside": 0, "outside": 0, "inside_shown": None},
     }
 
 
@@ -222,7 +223,7 @@ def test_strict_passes_once_nothing_remains(tmp_path, gold_2023):
     call = ("fix", given, "-o", tmp_path / "out.json", "--gold", gold_2023.path, "--strict")
     assert cli(*call).code == 1
     done = cli(*call, "--drop-outside")
-    assert done.code == 0 and done.err.splitlines()[-1].startswith("2 quotes: 1 exact")
+    assert done.code == 0 and done.err.splitlines()[-1].endswith("Misquote rate: 0.0%.")
 
 
 def test_the_first_usable_reply_counts():
@@ -249,7 +250,7 @@ def test_every_gold_answer_is_read_as_itself(qrcd, form):
         gold.text
         for pair in pairs
         for gold in pair.answers
-        for quotes in [read_answers(form.format(gold.text), pair.passage, pair.question).quotes]
-        if [align(pair, quote).text for quote in quotes] != [align(pair, gold.text).text]
+        for offers in [read_reply(form.format(gold.text), pair.question, pair.passage).offers]
+        if [offer.found.text for offer in offers] != [align(pair, gold.text).text]
     ]
     assert lost == []

@@ -1,0 +1,1 @@
+"""Asking a language model: the prompts, and the tasks that put them to any model through Inspect."""
