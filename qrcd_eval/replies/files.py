@@ -71,7 +71,7 @@ def is_records(document: Document) -> bool:
 
 def holds_replies(document: Document) -> bool:
     """Texts by id are answers as they stand, unless one has markup or they answer bare questions."""
-    value = document.value if is_records(document) else None
+    value: Any = document.value if is_records(document) else None
     if _is_inspect_log(value):
         return True
     if _is_by_id(value):

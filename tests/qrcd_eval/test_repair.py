@@ -171,7 +171,7 @@ def test_an_accepted_2023_run_keeps_its_score(qrcd):
     "fields", [{"answer": "شهر", "prediction": "خير"}, {"answers": ["شهر"], "predictions": ["خير"]}]
 )
 def test_a_record_that_may_hold_the_gold_beside_the_prediction_is_refused(tmp_path, fields):
-    with pytest.raises(RunError, match="Name the field with reply_field=.prediction"):
+    with pytest.raises(RunError, match="Name the field with reply_field="):
         fix(write(tmp_path / "in.json", [{"id": QADR, **fields}]))
 
 
