@@ -10,8 +10,9 @@ from datetime import date
 import pytest
 
 from leaderboard.entries.config import read_config
-from leaderboard.entries.submissions import read_submission
-from qrcd_eval import score
+from leaderboard.entries.submissions import read_submission, read_submissions
+from leaderboard.scores.pipeline import assess
+from qrcd_eval import compare, score
 from tests.leaderboard.conftest import CONFIG
 from tests.support import (
     EXAMPLE,
@@ -351,3 +352,26 @@ def test_each_run_keeps_its_own_command(repo):
 def test_an_address_without_a_commit_is_said_to_drift(repo):
     assert "can drift" in repo.add(example(), "A", "a", "--url", "https://example.org/raw/main/r.json").err
     assert not repo.add(example(), "B", "b", "--url", f"https://example.org/raw/{'a' * 40}/r.json").err
+
+
+def test_this_repositorys_runs_each_give_a_command_for_their_own_split():
+    config = read_config(ROOT / "leaderboard.toml")
+    for entry in read_submissions(config.submissions, config.boards)[0]:
+        assert not entry.command, entry.slug
+        for board, run in entry.runs.items():
+            parts = set(re.findall(r"--split \S+/(\S+)", run.command))
+            assert run.url or parts == {board.rpartition("/")[2]}, (entry.slug, board)
+
+
+def test_the_whole_tasks_board_has_the_intervals_and_gaps_of_compare(qrcd):
+    config = read_config(ROOT / "leaderboard.toml")
+    (table,) = assess(config, rescore=False, only=config.boards["2023-whole/test"]).standings
+    rows = table.rows[:2]
+    compared = compare(
+        [row.submission.runs["2023-whole/test"].path for row in reversed(rows)], "2023-whole/test"
+    )
+    assert compared.metric == "pF" and table.rows[-1].value == 0
+    assert rows[1].score.interval == pytest.approx(compared.intervals[0])
+    (gap,) = compared.differences
+    assert (rows[1].gap.difference, *rows[1].gap.interval) == pytest.approx((gap.difference, *gap.interval))
+    assert rows[1].gap.difference == pytest.approx(rows[1].totals["pF"] - rows[0].totals["pF"])
