@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from qrcd_eval import terminal
-from qrcd_eval.api import load_gold, load_split
 from qrcd_eval.cli import options
 from qrcd_eval.cli.options import selector
 from qrcd_eval.data import Source, at_hand, data_folder, location
 from qrcd_eval.data import fetch as fetch_source
+from qrcd_eval.detect import open_split
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.gold import check_gold, input_of
 from qrcd_eval.io import check_output, write_file
@@ -73,7 +73,7 @@ def fetch(
 @app.command()
 def describe(name: Annotated[str, typer.Argument(metavar="SPLIT", help="A split, or a gold file.")]) -> None:
     """A split's size, checksum and credit."""
-    split = load_split(name) if name in SPLITS else load_gold(name)
+    split = open_split(name)
     facts = {"edition": split.edition.name, **split.task.job("inspection").describe(split)}
     facts |= {
         f"unjudged input {split.task.item}s": len(split.unjudged),

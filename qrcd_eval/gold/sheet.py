@@ -75,8 +75,8 @@ def read_sheet(path: PathLike, name: str | None) -> tuple[list[Annotation], list
         raise FileError(path, "save it as .xlsx, and name that file")
     if not (rows := _workbook_rows(path, name) if suffix in (".xlsx", ".xlsm") else _csv_rows(path)):
         raise QrcdError(f"{path} has no header in its first ten rows. It needs the columns {_NEEDED}.")
-    if not 1 < len(rows) <= MAX_ROWS + 1:
-        raise QrcdError(f"{path} has no rows below its header, or more than the limit of {MAX_ROWS:,}.")
+    if len(rows) > MAX_ROWS + 1:
+        raise QrcdError(f"{path} has more rows than the limit of {MAX_ROWS:,}. Split it.")
     header, columns = rows[0], _columns(path, rows[0])
     annotations, faults = [], []
     for row, cells in (row for row in rows if row.cells[: len(columns)] != header.cells[: len(columns)]):

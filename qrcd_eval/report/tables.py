@@ -161,14 +161,15 @@ def as_markdown(table: Table) -> list[str]:
 
 def latex_widths(table: Table) -> list[int]:
     """In characters. Where the page is too narrow, headings fold first, and then texts, between words."""
-    columns, numeric = list(zip(*table.cells(), strict=True)), table.numeric()
-    widths = [max(map(len, column)) for column in columns]
-    if width_of(widths) > LATEX_ROOM:
-        widths = [max(map(len, ["", *head.split(), *cells])) for head, *cells in columns]
-    least = [max(_NEVER_FOLDED, *map(len, re.split("(?<=-)| ", " ".join(column)))) for column in columns]
-    return _narrowed(
-        widths, [w if n else own for w, n, own in zip(widths, numeric, least, strict=True)], LATEX_ROOM
-    )
+    columns = list(zip(*table.cells(), strict=True))
+    if width_of(natural := [max(map(len, column)) for column in columns]) <= LATEX_ROOM:
+        return natural
+    widths, least = [], []
+    for (head, *cells), numeric in zip(columns, table.numeric(), strict=True):
+        words = head.split() + (cells if numeric else re.split("(?<=-)| ", " ".join(cells)))
+        widths.append(max(map(len, [*words, *cells])))
+        least.append(max(len("+0.000 to +0.000"), *map(len, words)))
+    return _narrowed(widths, least, LATEX_ROOM)
 
 
 def as_latex(table: Table) -> list[str]:

@@ -164,7 +164,7 @@ def test_questions_are_numbered_where_the_sheet_does_not(build, tmp_path):
             HEADER + "1,س,97,3,ليلة القدر,A\n1,س,97,3,ألف شهر,A\n1,س,97,3,القدر خير من ألف,B",
             "rows 2, 3, 4 overlap",
         ),
-        (HEADER, "no rows"),
+        (HEADER, "No row"),
         (HEADER + "1,س,97,1,,A", "No row"),
         (SHEET.replace("annotator", "Answer"), "two columns"),
         (SHEET.replace("صف شجرة", '"صف شجرة', 1), "quotation mark"),
