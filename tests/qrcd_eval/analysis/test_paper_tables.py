@@ -81,6 +81,18 @@ def test_a_file_of_replies_brings_its_misquote_rate(tmp_path):
     assert "no metric 'F2'" in cli("compare", replies, EXAMPLE, "--metric", "F2").err
 
 
+def test_the_share_inside_the_passages_shown_and_what_was_dropped(qrcd, tmp_path):
+    """Of two true quotes, one lies outside what the model saw. The third is invented."""
+    response = "1. «إنها شجرة تخرج في أصل الجحيم»\n2. «طعام الأثيم»\n3. «شجرة الزقوم نبات مر في الصحراء»"
+    saw = write(tmp_path / "saw.jsonl", [{"id": "126", "response": response, "shown": ["37:62-74"]}])
+    memory = write(tmp_path / "memory.jsonl", [{"id": "126", "response": response}])
+    arguments = ["compare", saw, memory, "--split", "2023-retrieval/dev", "--format"]
+    first, second, _ = cli(*arguments, "json").json
+    assert (first["inside_shown"], first["dropped"]) == (1 / 3, 1) and "inside_shown" not in second
+    latex = cli(*arguments, "latex").out
+    assert "Misquotes & Inside & Dropped" in latex and r"& 33.3\% & 1 &" in latex and "& -- & 1 &" in latex
+
+
 def test_splits_too_wide_for_one_page_stand_apart(qrcd):
     runs = sorted(ROOT.glob("submissions/baseline-retrieval-bm25/*.tsv")) * 2
     arguments = ["compare", *runs, *["--name", "A"] * 2, *["--name", "B"] * 2, "--format", "latex"]
