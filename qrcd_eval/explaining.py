@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
+from qrcd_eval.arabic.normalise import STOP_WORDS
 from qrcd_eval.findings import NotSupportedError
 from qrcd_eval.model import AnyTask, Edition, Result, total
 
@@ -24,6 +25,7 @@ F1 = (
     "is the harmonic mean of precision, the share of an answer that is gold, "
     "and recall, the share of the gold answer that it holds."
 )
+STOP_WORD = f"is one of these, which no score counts: {'، '.join(sorted(STOP_WORDS))}."
 ELSEWHERE = "Earns nothing: it has a gold answer's words, but stands in another place."
 
 

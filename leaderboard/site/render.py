@@ -23,7 +23,6 @@ from qrcd_eval.explaining import guide_of
 from qrcd_eval.io import read_bytes
 from qrcd_eval.registry import SPLITS
 from qrcd_eval.report import pages
-from qrcd_eval.report.pages import Point
 from qrcd_eval.wording import counted
 
 _HERE = Path(__file__).parent
@@ -45,13 +44,13 @@ def _sources(row: Row) -> list[str]:
     return [source for source, known in zip(_SOURCES, (row.score, row.reported), strict=True) if known]
 
 
-def _chart(table: Standings, task: str) -> str:
+def _chart(table: Standings, heading: str) -> str:
     key, metric = next(iter(table.headings.items()))
-    points = [
-        Point(f"{row.system} ({row.team})", row.value, row.score and row.score.interval, row.figures[key])
-        for row in table.rows
-    ]
-    return pages.chart(points, f"{task}, {table.board.title}: {metric} with 95% interval")
+    points = []
+    for row in table.rows:
+        interval = row.score.interval if row.score else None
+        points.append(pages.Point(f"{row.system} ({row.team})", row.value, interval, row.figures[key]))
+    return pages.chart(points, f"{heading}: {metric} with 95% interval")
 
 
 _FILTERS = {
@@ -106,6 +105,10 @@ class Site:
     def _task(self, board: Board) -> str:
         return guide.task if (guide := self._guides[board.name]) else board.task.name.capitalize()
 
+    def _heading(self, board: Board) -> str:
+        task = self._task(board)
+        return board.title if task.casefold() in board.title.casefold() else f"{task}, {board.title}"
+
     def _in_repository(self, path: Path) -> str:
         return Path(os.path.relpath(path, self._config.path.parent)).as_posix()
 
@@ -113,7 +116,7 @@ class Site:
         board = here.board
         values |= {"root": "../" * name.count("/"), "section": template, "here": here, "board": board}
         values |= {"to": self._places[board.name], "guide": self._guides[board.name], "noun": board.task.item}
-        values["task"] = self._task(board)
+        values["heading"] = self._heading(board)
         html = self._templates.get_template(f"{template}.html").render(values)
         self.files[name] = html.encode("utf-8", "backslashreplace")
 
@@ -134,7 +137,7 @@ class Site:
         highest = max((max(_points(row)) for row in table.rows), default=1)
         chart = f"chart-{board.slug}.svg"
         if table.rows:
-            self._download(chart, _chart(table, self._task(board)).encode())
+            self._download(chart, _chart(table, self._heading(board)).encode())
         self._page(
             to.standings,
             "standings",

@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qrcd_eval.arabic.normalise import PUNCTUATION, STOP_WORDS, clean, words
+from qrcd_eval.arabic.normalise import PUNCTUATION, clean, words
 from qrcd_eval.data import at_hand
 from qrcd_eval.detect import Selector
 from qrcd_eval.explaining import (
     ELSEWHERE,
     F1,
     LENGTH_CAUSES,
+    STOP_WORD,
     Explainer,
     Find,
     Grouping,
@@ -278,7 +279,7 @@ def guide(edition: Edition) -> Guide:
         "A gold answer": "is a stretch of the passage that the dataset's judges marked as an answer.",
         "A term": "is a word without its punctuation and its attached prefixes, "
         "so وللكافرين and الكافرين are one term.",
-        "A stop word": f"is one of these, which no answer's terms include: {'، '.join(sorted(STOP_WORDS))}.",
+        "A stop word": STOP_WORD,
         "F1": F1,
     }
     run = "A run is one JSON object in UTF-8. It lists each pair's answers, best first, under its `pq_id`."

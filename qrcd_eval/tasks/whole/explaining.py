@@ -10,6 +10,7 @@ from qrcd_eval.explaining import (
     ELSEWHERE,
     F1,
     LENGTH_CAUSES,
+    STOP_WORD,
     Explainer,
     Find,
     Grouping,
@@ -162,7 +163,7 @@ EXPLAINER = WholeExplainer
 
 def guide(edition: Edition) -> Guide:
     return Guide(
-        task="The whole task",
+        task="Whole task",
         aim="A system gets only a question, and returns up to ten answers from anywhere in the Qur'an.",
         metric=(
             f"{_OWN_MEASURE} It is built on partial average precision (Malhas and Elsayed, 2022), and on the "
@@ -176,6 +177,7 @@ def guide(edition: Edition) -> Guide:
             "places, it is counted once. It is given in full if one answer holds all its positions.",
             "A position": "is a word of the Qur'an, known by its sura, its verse and its number there. "
             "Stop words and full stops have none. One that a higher answer holds counts no more.",
+            "A stop word": STOP_WORD,
             "F1": F1,
             "A match": "pairs an answer with the remaining gold answer that has the highest F1 with it. "
             "Answers choose in the order of their ranks, and each counts for one gold answer at most.",

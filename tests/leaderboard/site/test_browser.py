@@ -300,6 +300,15 @@ def test_back_undoes_a_sort_and_a_filter_and_neither_moves_the_page(visit):
     assert (page.evaluate("location.search"), systems(page)) == ("", listed)
 
 
+def test_back_from_a_system_finds_the_place_on_a_phone(visit):
+    page = visit("board-crowded.html?sort=-system", PHONE)
+    with page.expect_navigation():
+        page.get_by_role("link", name="example").click()
+    page.evaluate("history.back()")
+    page.wait_for_function("location.search === '?sort=-system' && scrollY > 1000")
+    assert in_sight(page, "a[href*=beta-example]")
+
+
 def test_back_undoes_a_search_at_once(visit):
     page = visit(EXPLORER + "?sort=-question")
     page.get_by_label("Search").press_sequentially("18")
