@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 MARKS = "\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u08d3-\u08ff\u0640"
@@ -21,6 +22,7 @@ SPECIAL_TOKEN = re.compile(
 """What a tokenizer puts around a text. `[UNK]` is none of these, since it stands for a word."""
 
 _MARKS = re.compile(f"[{MARKS}]")
+_ARABIC = re.compile("[\u0621-\u063a\u0641-\u064a\u0671-\u06d3\ufb50-\ufd3d\ufe70-\ufefc]")
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _UNSEEN = re.compile(
     rf"</?[a-z]\w{{0,15}}(?: [^<>\n]{{0,200}})?/?>|&(?:nbsp|rlm|lrm);"
@@ -72,6 +74,19 @@ _UNWRITTEN_ALEF = re.compile(
 def without_marks(text: str) -> str:
     """Without diacritics, recitation marks and tatweel."""
     return _MARKS.sub("", text)
+
+
+def has_arabic(text: str) -> bool:
+    return bool(_ARABIC.search(text))
+
+
+def blanked(text: str, spans: Iterable[tuple[int, int]], filler: str = " ") -> str:
+    """The text with these spans filled, so that the offsets of the rest still hold."""
+    pieces, at = [], 0
+    for start, end in spans:
+        pieces += [text[at:start], filler * (end - start)]
+        at = end
+    return "".join([*pieces, text[at:]])
 
 
 def vowels_aside(pattern: str) -> str:

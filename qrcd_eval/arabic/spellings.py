@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import gzip
 import re
-from collections.abc import Callable, Iterable, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from qrcd_eval.arabic.letters import MARKS, WORD, fold, letters_of
+from qrcd_eval.arabic.letters import MARKS, WORD, fold, letters_of, skeleton
 from qrcd_eval.arabic.segmenters import table
 
 UTHMANI_TABLE = Path(__file__).parent / "resources" / "uthmani.tsv.gz"
@@ -28,6 +27,7 @@ _ALSO_WRITTEN = {
     "ياحسرتى": "ياحسرتا",
     "الوادي": "الواد",
     "بالوادي": "بالواد",
+    "بأيكم": "بأييكم",
     "لدا": "لدى",
     "قواريرا": "قوارير",
     "بن": "ابن",
@@ -157,31 +157,37 @@ def other_vowels(words: Sequence[str], text: str) -> list[tuple[str, str]]:
     """Each word with its like in a vowelled text, where both give a letter a short vowel, and differ."""
     if not any(map(is_vowelled, words)):
         return []
-    ours, theirs = (
-        [(*sound, word) for word in side for sound in _sounds(word)] for side in (words, WORD.findall(text))
-    )
-    letters = [[sound[0] for sound in side] for side in (ours, theirs)]
-    same = letters[0] == letters[1]
-    blocks = [(0, 0, len(ours))] if same else SequenceMatcher(None, *letters, False).get_matching_blocks()
-    differing = (
-        (word, own)
-        for at, to, size in blocks
-        for (_, vowels, word), (_, right, own) in zip(ours[at : at + size], theirs[to:], strict=False)
-        if vowels and right and right not in vowels
-    )
-    return list(dict.fromkeys(differing))
+    differing = {}
+    for step in (1, -1):  # from both ends, since either may be cut, and the middle left out
+        own = dict(_by_offset(WORD.findall(text)[::step]))
+        for key, word in _by_offset(words[::step]):
+            ours, theirs = _sounds(word), _sounds(own.get(key, word))
+            if [letter for letter, _ in ours] != [letter for letter, _ in theirs]:
+                ours, theirs = (tuple(s for s in side if s[0] not in "ءويل") for side in (ours, theirs))
+            if any(a and b and b not in a for (_, a), (_, b) in zip(ours, theirs, strict=False)):
+                differing[word] = own[key]
+    return list(differing.items())
+
+
+def _by_offset(words: Sequence[str]) -> Iterator[tuple[tuple[int, str], str]]:
+    """Each word by its consonants and the number of those before it, which no spelling changes."""
+    offset = 0
+    for word in words:
+        consonants = "".join(letter for letter, _ in _sounds(word) if letter not in "ءويل")
+        yield (offset, consonants or skeleton(word)), word
+        offset += len(consonants)
 
 
 @lru_cache(maxsize=2**14)
 def _sounds(word: str) -> tuple[tuple[str, str], ...]:
-    """Its letters but alef, each with its short vowels, and then a space."""
+    """Its letters but alef, each with its short vowels."""
     sounds = []
     for letter, marks in _SOUNDED.findall(normalize("NFKC", word)):
         vowels = "".join(_SHORT.get(mark, "") for mark in marks)
         sound = "ء" if "\u0654" in marks or "\u0655" in marks else letter.translate(_SOUNDS)
         if sound not in "اٱآ":
             sounds.append((sound, vowels))
-    return (*sounds, (" ", ""))
+    return tuple(sounds)
 
 
 def _may_lack_alefs(word: str, meant: str) -> bool:

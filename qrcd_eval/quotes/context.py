@@ -1,16 +1,32 @@
-"""What stands around a quote: its marks, its reference or footnote, and the words that introduce it."""
+"""A free text as its marks, its words and its references, and what the writer says around a quote.
+
+The order of reading matters. First come the marks and the Qur'an's own words. References are read only in
+what is left, since many verses end with a word that names a sura.
+"""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from itertools import pairwise
 from typing import NamedTuple
 
-from qrcd_eval.arabic.letters import MARKS, fold, vowels_aside, without_marks
+from qrcd_eval.arabic.letters import (
+    MARKS,
+    WORD,
+    blanked,
+    fold,
+    letters_of,
+    plain_text,
+    vowels_aside,
+    without_marks,
+)
+from qrcd_eval.arabic.spellings import is_vowelled
 from qrcd_eval.quran.citations import Citation, find_citations
+from qrcd_eval.quran.search import load_index
 
 CITED = "¦"
 """What fills a reference, so that it has no words."""
@@ -20,6 +36,7 @@ _CLOSING = re.compile(vowels_aside("صدق الله (?:العلي )?العظيم
 _REACH = 160
 """In characters: how far from a quote its introduction and its reference are looked for."""
 
+_STOP = re.compile(rf"[!?؟:：\n|{CITED}{SEAL}]|(?<!\.)\.(?!\.)")
 _CLOSERS = dict(zip("﴿﴾{«“„‘「([<\"'", ("﴾", "﴿", "}", "»", "”“", "“”", "’", *"」)]>\"'"), strict=True))
 _NUMBER = r"[﴿﴾(\[{«] ?\^?\d{1,4} ?[﴾﴿)\]}»]"
 _MARK = re.compile(rf"{_NUMBER}|[﴿﴾{{}}«»“”„‘’「」()\[\]<>\"'\n]")
@@ -37,7 +54,7 @@ _BEFORE_REFERENCE = re.compile(
 )
 
 # The rest are matched against folded words, with single spaces between them.
-_PERSON = re.compile(r"\b(?:رحمهم?|حفظه|رضي|صلي|عبد|نبي) الله(?: تعالي)?|(?<=رسول) الله")
+_PERSON = re.compile(r"\bو?(?:رحمهم?|حفظه|رضي|صلي|عبد|نبي) الله(?: تعالي)?|(?<=رسول) الله")
 _GOD = r"(?:[وف]?الله|ربنا|ربكم|ربك|المولي|الحق|الباري|تعالي|سبحانه|تبارك|عز وجل|عز من قايل|جل \w+|ﷻ)"
 _SAYS = r"[وف]?(?:قال|[يت]قول|[لكب]?قوله?|القايل|ذكر|يذكر|انزل)"
 _BOOK = r"(?:[وف]?(?:ال)?(?:قران|ايه|ايات)|كتاب الله|كتابه|محكم \w+|التنزيل)"
@@ -52,12 +69,13 @@ _INTRODUCING = re.compile(
     rf"(?:(?:{CITED}|{_GOD}|{_BOOK}|ف?قال|[يت]قول|ب?قوله?|قايلا|وتعالي|الكريمه?|العزيز|قرانيه|في|فيها|حيث|اذ|ايضا"
     r"|تنص|هي|التاليه|allah|god|says|states|reads|where|it|which)(?: |$))*"
 )
-_AGAIN = re.compile(r"(?:و|(?:و|ثم )(?:قال|يقول|قوله)(?: ايضا)?|وايضا)?")
-_ANOTHER = re.compile(r"\b(?:و(?:قد )?(?:قال|يقول|قوله?)|(?:قال|يقول|قول) (?!في\b|له)\w|ثم\b)")
+_AGAIN = re.compile(r"(?:و|ثم )(?:قال|يقول|قوله)(?: ايضا)?")
+_ANOTHER = re.compile(r"\b(?:و(?:قد )?(?:قال|يقول|قوله?)|(?:قال|يقول|قول) (?!في\b|له)\w|(?:ثم|رسول|النبي)\b)")
 _GLOSS = re.compile(
-    r"\b[وف]?(?:اي|يعني|قيل|ب?(?:ال)?(?:معني|مراد|تقدير|تفسير|ترجمه)(?:ه|ها)?|الاصل|قرا|قري|قراء[هت]\w*|يقل|كانه"
+    r"\b[وف]?(?:اي|يعني|قيل|ب?(?:ال)?(?:معني|مراد|تقدير|تفسير|ترجمه)(?:ه|ها)?|الاصل|قرا|قري|[لب]?قراء[هت]\w*|يقل|كانه"
     r"|الشاعر|[يت]?دعو|دعا|(?:ال)?دعاء\w?|meaning|means)\b"
 )
+_AS_IF = re.compile(r"\b(?:[وف]?كانه|(?:اي|معناه|و?المعني) و?(?:قال|يقول))\b")
 _HADITH = re.compile(
     rf"\b(?:[ولف]?(?:ال|ل)?(?:حديث|احاديث)|و?(?:رواه|روي|اخرجه?|يرويه)|(?:ال)?قدسي|الصحيح(?:ين)?|hadith|prophet"
     rf"|(?:{_SAYS}|و?عن|ان) (?:النبي|الرسول|رسول|ﷺ|- عليه|عليه الصلاه))\b|(?:وسلم|ﷺ) (?:انه )?ف?(?:قال|يقول)"
@@ -74,6 +92,10 @@ class Marked(NamedTuple):
     mark: str
     closed: bool = True
 
+    @property
+    def outer(self) -> tuple[int, int]:
+        return self.start, self.end + self.closed
+
 
 class Claim(IntEnum):
     """What the writer says that some words are."""
@@ -87,23 +109,25 @@ class Claim(IntEnum):
     GOD_SAYS = 4
 
 
-class Reading(NamedTuple):
+class Link(NamedTuple):
     """A reference that may be a quote's. Only one that is `firm` can be wrong: the others must fit."""
 
     citation: Citation
     firm: bool
 
 
-def blanked(text: str, spans: Iterable[tuple[int, int]], filler: str = " ") -> str:
-    """The text with these spans filled, so that the offsets of the rest still hold."""
-    pieces, at = [], 0
-    for start, end in spans:
-        pieces += [text[at:start], filler * (end - start)]
-        at = end
-    return "".join([*pieces, text[at:]])
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    run: int = 0
+    """The number, from 1, of the run of three of the Qur'an's words or more that it lies in."""
 
 
-def marked(text: str) -> list[Marked]:
+Words = Sequence[Word]
+
+
+def _marked(text: str) -> list[Marked]:
     """All that stands in quotation marks or brackets, outer before inner. A lone number is none."""
     spans: list[Marked] = []
     opened: list[tuple[str, int]] = []
@@ -143,35 +167,86 @@ def _may_wrap(text: str, mark: str, start: int, next_line: int) -> bool:
 
 
 class Context:
-    """A text whose references have been found, in what is left of it without the Qur'an's words."""
-
-    def __init__(self, text: str, quranic: Iterable[tuple[int, int]]) -> None:
-        self.citations = find_citations(blanked(text, quranic, "▒"))
-        self._starts = [citation.start for citation in self.citations]
-        self._given = text
-        text = _CLOSING.sub(lambda closing: SEAL * len(closing[0]), text)
-        self.text = blanked(text, ((c.start, c.end) for c in self.citations if c.certain), CITED)
+    def __init__(self, given: str) -> None:
+        self._plain = self.text = plain_text(given)
+        self.spans = _marked(self.text)
+        self._words = [Word(*w.span(), w[0]) for w in WORD.finditer(self.text) if _is_word(w[0])]
+        self.runs: list[Words] = []
+        edges = sorted({0, len(given), *(at for span in self.spans for at in (span.start, span.end))})
+        for start, end in pairwise(edges):
+            self._find_runs(self.words(start, end))
+        self.citations = find_citations(blanked(self.text, ((r[0].start, r[-1].end) for r in self.runs), "▒"))
+        text = blanked(self.text, ((c.start, c.end) for c in self.citations if c.certain), CITED)
+        self.text = _CLOSING.sub(lambda closing: SEAL * len(closing[0]), text)
+        self._in_runs = {word.end: word for run in self.runs for word in run}
+        self._words = [
+            word._replace(run=self._in_runs[word.end].run) if word.end in self._in_runs else word
+            for word in self._words
+            if self.text[word.start] not in (CITED, SEAL)
+        ]
         self._notes: dict[int, list[re.Match[str]]] = defaultdict(list)
         for note in _NOTE.finditer(self.text):
             self._notes[_number(note)].append(note)
+        self.floor = 0
+        """Where the last quote ends, with its reference. Nothing before it introduces the next."""
+        self._offered = False
 
-    def claim(self, start: int, end: int, floor: int, previous: Claim) -> Claim:
-        """By the words alone. `floor` is where the previous quote ends, whose claim an "and" carries on."""
+    def advance(self, end: int, own: Iterable[Link], *, offered: bool) -> None:
+        """Move past a quote. If it was `offered` as the Qur'an, so is one that follows "and He says"."""
+        near_by = (one.end for one, firm in own if firm or "\n" not in self.text[end : one.start])
+        self.floor = max([end, *(at for at in near_by if len(self.words(end, at)) < 4)])
+        self._offered = offered
+
+    def words(self, start: int, end: int) -> Words:
+        return self._words[bisect_left(self._words, (start,)) : bisect_left(self._words, (end,))]
+
+    def runs_in(self, start: int, end: int) -> list[Words]:
+        first, last = (bisect_left(self.runs, at, key=lambda run: run[0].start) for at in (start, end))
+        return self.runs[first:last]
+
+    def clauses(self, start: int, end: int) -> Iterator[Words]:
+        """Where prose has no vowels, they set a quote apart as marks do. One word between may lack them."""
+        words = [self._in_runs.get(word.end, word) for word in self.words(start, end)]
+        stops = [at for at in range(1, len(words)) if self._is_parted(words[at - 1], words[at])]
+        for first, stop in pairwise([0, *stops, len(words)] if words else []):
+            parts: list[range] = []
+            for at in (at for at in range(first, stop) if is_vowelled(words[at].text)):
+                parts.append(range(parts.pop().start if parts and at - parts[-1].stop <= 1 else at, at + 1))
+            long = [part for part in parts if len(part) > (1 if part.stop == stop else 2)]
+            yield from (words[part.start : part.stop] for part in long or [range(first, stop)])
+
+    def _find_runs(self, words: Words) -> None:
+        """The writer's own "and" is no part of a run, nor is a lone word beyond the end of a sentence."""
+        for first, end, skipped in load_index().runs([word.text for word in words]):
+            head = words[first]
+            run = [Word(head.start + skipped, head.end, head.text[skipped:]), *words[first + 1 : end]]
+            if self._is_parted(*run[:2]) and not is_vowelled(run[0].text):
+                del run[0]
+            if self._is_parted(*run[-2:]) and not is_vowelled(run[-1].text):
+                del run[-1]
+            if len(run) > 2:
+                self.runs.append([Word(*word[:3], len(self.runs) + 1) for word in run])
+
+    def _is_parted(self, word: Word, following: Word) -> bool:
+        return bool(_STOP.search(self.text, word.end, following.start))
+
+    def claim(self, start: int, end: int) -> Claim:
+        """What the words before and after a stretch of the text say that it is."""
         note = self._note(end)
-        after = _words(note[4] if note else re.split("[\n:]", self.text[end : end + 40])[0])
+        after = _folded(note[4][:40] if note else re.split("[\n:]", self.text[end : end + 40])[0])
         if _NARRATED.match(after) and not (after.startswith("حديث") and ":" in self.text[end : end + 40]):
             return Claim.HADITH
         if self.is_sealed(end):
             return Claim.GOD_SAYS
-        first = self._lead(start, floor)
-        lead, colon = _words(self.text[first:start]), ":" in re.split(r"\w", self.text[first:start])[-1]
+        first = self._lead(start)
+        lead, colon = _folded(self.text[first:start]), ":" in re.split(r"\w", self.text[first:start])[-1]
         hadith = max((cue.end() for cue in _HADITH.finditer(lead)), default=0)
         if hadith and not _NAMES_A_VERSE.search(lead, hadith):
             return Claim.HADITH
         for claim, cues in ((Claim.GOD_SAYS, _GOD_SAYS), (Claim.VERSE, _BOOK_SAYS)):
             if ends := [cue.end() for cue in cues.finditer(lead)]:
                 rest = lead[ends[-1] :].strip()
-                if "كانه" in lead:  # "as if He said"
+                if _AS_IF.search(lead):
                     break
                 if _INTRODUCING.fullmatch(rest):
                     return claim
@@ -179,50 +254,60 @@ class Context:
                     return Claim.VERSE
         if _GLOSS.search(" ".join(lead.split()[-8:])):
             return Claim.GLOSS
-        return previous if first == floor and lead and _AGAIN.fullmatch(lead) else Claim.NOTHING
+        goes_on = self._offered and first == self.floor and _AGAIN.fullmatch(lead)
+        return Claim.VERSE if goes_on else Claim.NOTHING
 
     def is_sealed(self, end: int) -> bool:
         return bool(re.match(rf"[\W\d]*?{SEAL}", self.text[end : end + 60]))
 
-    def before(self, start: int, floor: int) -> list[Reading]:
-        """The references in the sentence that leads up to a quote, nearest first."""
-        first, readings = self._lead(start, floor), []
+    def links(self, start: int, end: int, span: Marked | None) -> list[Link]:
+        """The references that may be those of some words: after them, in their footnote, or before them."""
+        before = list(self._before(span.start if span else start))[::-1]
+        introduced = any(link.firm and link.citation.verses for link in before)
+        inside = self._between(end, span.end) if span else []
+        if span and not any(one.verses or self.text[end : one.start].strip() for one in inside):
+            end = span.outer[1]
+        return [*self._after(end, introduced), *self._in_note(end), *before]
+
+    def _before(self, start: int) -> Iterator[Link]:
+        first = self._lead(start)
         for citation in self._between(first, start):
             gap = self.text[citation.end : start]
-            rest, said = _words(gap), _GOD_SAYS.search(_words(self.text[first : citation.start]))
+            rest, said = _folded(gap), _GOD_SAYS.search(_folded(self.text[first : citation.start]))
             leads_up = (said or citation.verses) and ":" in gap and _is_apposition(rest)
-            firm = citation.certain and bool(leads_up or _INTRODUCING.fullmatch(rest))
-            readings.append(Reading(citation, firm))
-        return readings[::-1]
+            yield Link(citation, citation.certain and bool(leads_up or _INTRODUCING.fullmatch(rest)))
 
-    def after(self, end: int, introduced: bool) -> Iterator[Reading]:
-        """The references right after a quote, and in its footnote. It may be `introduced` by another."""
+    def _after(self, end: int, introduced: bool) -> Iterator[Link]:
+        """One that follows may open the next sentence, or introduce the next quote as one did this."""
         at = end
         for citation in self._between(end, end + _REACH):
             gap = without_marks(self.text[at : citation.start])
             if not _BEFORE_REFERENCE.fullmatch(gap) or gap.count("\n") > 2 or _NOTE.search(f"x{gap}"):
                 break
             rest = self.text[citation.end : citation.end + 40].partition("\n")[0]
-            bracketed = re.search(r"[(\[{﴿][^)\]}﴾]*$", gap)
-            goes_on = re.match(r"[^.]*?[^\W\d]", rest) and (not bracketed or "\n" in gap)
-            apart = "\n" in gap or not bracketed
-            opens_next = apart and (re.match(r"[ *)\]]*:", rest) or (goes_on and re.search("[.\n]", gap)))
-            opens_next = opens_next or (not bracketed and re.search(r"\.\s*\n", gap))
-            in_prose = not bracketed and (
-                self._given[citation.start] == "و" or (goes_on and not citation.verses)
-            )
-            firm = at == end and not (opens_next or in_prose or (introduced and "\n" in gap))
-            yield Reading(citation, firm and (citation.certain or not goes_on or "[" in gap))
+            goes_on, introduces = re.match(r"[^.]*?[^\W\d]", rest), re.match(r"[ *)\]]*:", rest)
+            if "\n" in gap and (introduced or introduces or goes_on):
+                firm = False
+            elif bracket := re.search(r"[(\[{﴿](?=[^)\]}﴾]*$)", gap):
+                firm = citation.certain or bracket[0] != "(" or not (goes_on or citation.verses)
+            else:
+                in_prose = self._plain[citation.start] == "و" or (
+                    goes_on and ("." in gap or not citation.verses)
+                )
+                firm = citation.certain and not (introduces or in_prose or re.search(r"\.\s*\n", gap))
+            yield Link(citation, firm and at == end)
             at = citation.end
+
+    def _in_note(self, end: int) -> Iterator[Link]:
+        """A reference that opens a footnote. A line that is merely numbered may be an item of a list."""
         if note := self._note(end):
-            for citation in self._between(*note.span(4)):
-                if len(_words(self.text[note.start(4) : citation.start]).split()) <= 3:
-                    # A numbered line with more in it may be an item of a list.
-                    more = _words(self.text[citation.end : note.end()])
-                    yield Reading(citation, not (note[3] and more) and "انظر" not in note[4][:8])
+            for citation in self._between(note.start(4), min(note.start(4) + 30, note.end()))[:1]:
+                lead = _folded(self.text[note.start(4) : citation.start])
+                is_item = note[3] and _folded(self.text[citation.end : note.end()][:40])
+                yield Link(citation, len(lead.split()) < 4 and "انظر" not in lead and not is_item)
 
     def _between(self, start: int, end: int) -> list[Citation]:
-        return self.citations[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+        return self.citations[bisect_left(self.citations, (start,)) : bisect_left(self.citations, (end,))]
 
     def _note(self, end: int) -> re.Match[str] | None:
         """The footnote that is called here. Numbers may start anew on each page, so it is the next one."""
@@ -231,9 +316,9 @@ class Context:
         notes = self._notes.get(_number(call), [])
         return next(iter(notes[bisect_left(notes, end, key=re.Match.start) :][:1]), None)
 
-    def _lead(self, start: int, floor: int) -> int:
+    def _lead(self, start: int) -> int:
         """Where the sentence that leads up to a quote begins. It may be on the line above."""
-        floor = max(start - _REACH, floor)
+        floor = max(start - _REACH, self.floor)
         before = self.text[floor:start]
         last = len(before) - len(re.split(rf"[^\W\d]|{CITED}", before)[-1])
         if re.search(r"(?<![\d.])[.؟?!](?!\.)", before[last:]):
@@ -241,7 +326,11 @@ class Context:
         return floor + max(before.rfind(mark, 0, last) for mark in ".؟?!\n") + 1
 
 
-def _words(text: str) -> str:
+def _is_word(text: str) -> bool:
+    return not text.isnumeric() and bool(letters_of(text))
+
+
+def _folded(text: str) -> str:
     """Folded, with a dash for each blessing on a person, since that names God too."""
     words = re.findall(rf"{CITED}(?!{CITED})|[^\W\d_]+", fold(without_marks(text)).lower())
     return _PERSON.sub(lambda name: "" if name[0] == " الله" else "-", " ".join(words))

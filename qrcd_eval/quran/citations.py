@@ -135,10 +135,12 @@ def _name_at(text: str, start: int, end: int, sura: int, said: bool) -> Citation
     opened = before.rstrip(" -:/0123456789٠١٢٣٤٥٦٧٨٩").endswith(("(", "[", "{", "﴿", "﴾"))
     is_verse = sura in _NAME_IS_A_VERSE or name.startswith("و")
     closed = text[end : end + 2].lstrip().startswith((")", "]", "»", '"'))
-    if (closed and (is_verse or not opened)) or (len(name) == 1 and not (opened and numbers)):  # ص is a page
+    if (closed and (is_verse or not opened)) or (len(name) == 1 and not numbers):
         return None
     if not numbers:
         return Citation(start, end, sura, None, certain=False) if closed else None
+    if len(name) == 1 and not (numbers["word"] or numbers["sura"] or (opened and sura != 38)):
+        return Citation(start, numbers.end(), sura, _range(numbers), certain=False)  # ص is a page too
     if numbers["word"] or set(numbers["gap"]) & set(":：/\\|"):
         return Citation(start, numbers.end(), sura, _range(numbers))
     if is_verse and _range(numbers) == (1, 1) and ("(" in numbers["gap"] or before[-1:] not in ("(", "[")):
