@@ -2,8 +2,8 @@
 
     python benchmarks/every_verse.py UTHMANI [STEP]
 
-UTHMANI is Tanzil's Uthmani text, with verse numbers: `sura|verse|text`. With STEP, only every STEP-th verse is
-tried. The tests draw a small sample of the same texts.
+UTHMANI is Tanzil's Uthmani text, with verse numbers: `sura|verse|text`. With STEP, only every STEP-th verse
+is tried. The tests draw a small sample of the same texts.
 """
 
 import sys

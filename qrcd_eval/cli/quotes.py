@@ -1,120 +1,135 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
-from typing import Annotated, Any
+import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from qrcd_eval import terminal
+from qrcd_eval.arabic.letters import has_arabic
 from qrcd_eval.cli import options
-from qrcd_eval.documents import open_document
-from qrcd_eval.quotes.counts import QuoteCounts
-from qrcd_eval.quotes.finding import Quote, find_quotes
-from qrcd_eval.quran.search import VersePlace
-from qrcd_eval.replies.files import Reply, is_records, replies_in
+from qrcd_eval.documents import Document, open_document
+from qrcd_eval.findings import QrcdError
+from qrcd_eval.io import MAX_BYTES, TOO_LARGE, FileError, check_output, read_bytes, write_file
+from qrcd_eval.quotes import report
+from qrcd_eval.quotes.finding import MAX_TEXT, read_quotes
+from qrcd_eval.replies.files import is_records, replies_in
 from qrcd_eval.replies.offers import quotes_of
-from qrcd_eval.wording import counted, quote
+from qrcd_eval.wording import quote
 
-_KINDS = {
-    "exact": "exact",
-    "respelt": "respelt",
-    "misquoted": "misquoted",
-    "not_in_quran": "not in the Qur'an",
-}
-_LIMITS = "Only the wording is compared, not the vowels. Hadith is not known here, and is not checked."
-_PLACES_SHOWN = 3
+_STYLES = {"right": "", "wrong": "bold yellow", "unchecked": "dim"}
+_NO_TEXT = (b"%PDF", b"{\\rtf", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
+"""How PDF, RTF, old Word files and gzip open."""
 
 
 def quotes(
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="A text, or a model's replies as JSON, JSON Lines or CSV.")
-    ],
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="FILE...",
+            help="Texts, Word files, or a model's replies as JSON, CSV or a log.",
+            show_default="standard input",
+        ),
+    ] = None,
     style: Annotated[
-        options.TextOrJson, typer.Option("--format", help="json has every place of every quote.")
+        options.TextOrJson, typer.Option("--format", help="json has a line for each file, with every place.")
     ] = options.TextOrJson.table,
+    html: Annotated[
+        Path | None, typer.Option(metavar="PAGE", help="Write the text with its corrections beside it.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on any finding.")] = False,
     encoding: Annotated[
         str | None, typer.Option(help="Of a file that isn't Unicode, such as cp1256.")
     ] = None,
     id_field: options.IdField = None,
     reply_field: options.ReplyField = None,
 ) -> None:
-    """Find the quotes from the Qur'an in a text or in replies, and check them and their references.
-
-    It compares wording, not vowels, and knows no Hadith.
-    """
-    opened = open_document(file, (".jsonl", ".json", ".csv", ".txt", ".md"), encoding)
-    has_replies = id_field or reply_field or is_records(opened)
-    replies = replies_in(opened, id_field, reply_field, numbered=True) if has_replies else None
-    texts: dict[str | None, Reply] = {None: Reply(opened.text or "")}
-    if replies:
-        texts = dict(replies.by_id.items())
-    find = quotes_of if replies else find_quotes
-    found = [(item_id, one) for item_id, reply in texts.items() for one in find(reply.text)]
-    failed = {item_id: reply.failure for item_id, reply in texts.items() if reply.failure}
-    totals = _totals([one for _, one in found]) | {"texts": len(texts), "failed": len(failed)}
+    """Find the quotes from the Qur'an in texts or replies, and check their words, vowels and references."""
+    if not files and sys.stdin.isatty():
+        raise typer.BadParameter("name a file, or pipe a text in.")
+    files = list(dict.fromkeys(files or ["-"]))
+    if html:
+        check_output(html, files)
+    read: list[tuple[str, list[report.Checked], int]] = []
+    for file in files:
+        try:
+            opened = _opened(file, encoding)
+            read.append((opened.name, *_checked(opened, id_field, reply_field)))
+        except QrcdError as error:
+            terminal.show_error(error)
+    texts = [text for _, own, _ in read for text in own]
+    if html and read:  # first, since a reader such as `head` may close the pipe
+        write_file(html, report.as_page(texts))
+        terminal.note(f"Wrote {html}.")
     if style == options.TextOrJson.json:
-        listed = [_record(one, item_id, texts[item_id]) for item_id, one in found]
-        print(json.dumps({"file": file, **totals, "note": _LIMITS, "quotes": listed}))
-    else:
-        for item_id, one in found:
-            wrong = not one.alignment or one.fits is False
-            place = f"character {one.characters[0]}" if item_id is None else item_id
-            terminal.say(f"{place}: {_verdict(one)}", "yellow" if wrong else "")
-        terminal.say(_summary(totals), "bold")
-        terminal.say(_LIMITS, "dim")
-    for item_id, failure in failed.items():
-        terminal.warn(f"{item_id}: {failure}, so it was not searched.")
-    for item_id in replies.repeats if replies else ():
-        terminal.warn(f"{item_id} has another reply, which was not searched.")
+        for one in read:
+            print(json.dumps(report.as_json(*one)))
+    elif read:
+        for text in texts:
+            _show(text)
+        terminal.say(report.summary(texts), "bold")
+        terminal.say(report.LIMITS, "dim")
+    faulty = any(failed for *_, failed in read) or any(q.is_faulty for text in texts for q in text.quotes)
+    raise typer.Exit(len(read) < len(files) or (strict and faulty))
 
 
-def _totals(found: list[Quote]) -> dict[str, Any]:
-    counts = QuoteCounts(**Counter[str](one.alignment.how for one in found))
-    return {
-        "total": counts.total,
-        **{how: getattr(counts, how) for how in _KINDS},
-        "misquote_rate": counts.misquote_rate,
-        "references": sum(one.fits is not None for one in found),
-        "wrong_references": sum(one.fits is False for one in found),
-    }
+def _opened(file: str, encoding: str | None) -> Document:
+    name, data = (
+        ("<stdin>", sys.stdin.buffer.read(MAX_BYTES + 1)) if file == "-" else (file, read_bytes(file))
+    )
+    if len(data) > MAX_BYTES or data.startswith(_NO_TEXT):
+        raise FileError(
+            name, TOO_LARGE if len(data) > MAX_BYTES else "it is no text; save it as .docx or .txt"
+        )
+    if data.startswith(b"PK\x03\x04"):
+        if file == "-" or file.lower().endswith(".docx") or b"word/document" in data:
+            return Document(name, report.word_text(name, data))
+        return open_document(file, (".jsonl", ".json", ".csv", ".txt", ".md"), encoding)
+    for one in filter(None, (json.detect_encoding(data), encoding)):
+        try:
+            return Document(name, data.decode(one))
+        except UnicodeError:
+            continue
+        except LookupError:
+            raise FileError(name, f"there is no encoding {quote(one)}; try --encoding cp1256") from None
+    raise FileError(
+        name, f"it is not {encoding or 'UTF-8'}. If Arabic Windows saved it, give --encoding cp1256"
+    )
 
 
-def _summary(totals: dict[str, Any]) -> str:
-    kinds = ", ".join(f"{totals[how]:,} {words}" for how, words in _KINDS.items())
-    rate = f" Misquote rate, of the last two: {totals['misquote_rate']:.1%}." if totals["total"] else ""
-    references = f"{counted(totals['references'], 'reference')}, {totals['wrong_references']:,} wrong."
-    return f"{counted(totals['total'], 'quote')}: {kinds}.{rate} {references}"
+def _checked(
+    file: Document, id_field: str | None, reply_field: str | None
+) -> tuple[list[report.Checked], int]:
+    """Its texts, and how many of its replies failed."""
+    if not (id_field or reply_field or is_records(file)):
+        text = file.text or ""
+        if len(text) > MAX_TEXT:
+            raise FileError(file.name, f"it has over {MAX_TEXT:,} characters; give it in parts")
+        checked = report.Checked(file.name, text, *read_quotes(text))
+        if not (checked.quotes or has_arabic(text)):
+            terminal.warn(f"{file.name} has no Arabic letters.")
+        return [checked], 0
+    replies, texts = replies_in(file, id_field, reply_field, numbered=True), []
+    for key, reply in replies.by_id.items():
+        unchecked = read_quotes(reply.text)[1]
+        texts.append(
+            report.Checked(file.name, reply.text, quotes_of(reply.text), unchecked, key, reply.offset)
+        )
+        if reply.failure:
+            terminal.warn(f"{key}: {reply.failure}, so it was not searched.")
+    for key in replies.repeats:
+        terminal.warn(f"{key} has another reply, which was not searched.")
+    return texts, sum(bool(reply.failure) for reply in replies.by_id.values())
 
 
-def _verdict(one: Quote) -> str:
-    found = one.alignment
-    if found.how == "cited":
-        return f"{quote(one.text)} refers to {one.cited}{'' if found else ', which does not exist'}"
-    if found:
-        references = list(dict.fromkeys(place.reference for place in found.places))
-        more = f" and {len(references) - _PLACES_SHOWN:,} more" if len(references) > _PLACES_SHOWN else ""
-        verdict = f"{found.how}, at {', '.join(references[:_PLACES_SHOWN])}{more}"
-    else:
-        verdict = f"{found.reason}{f'; nearest to {found.nearest.reference}' if found.nearest else ''}"
-    misfit = f"; its reference, {one.cited}, does not fit" if one.fits is False else ""
-    return f"{quote(one.text)} is {verdict}{misfit}"
-
-
-def _record(one: Quote, item_id: str | None, reply: Reply) -> dict[str, object]:
-    found = one.alignment
-    return {
-        "id": item_id,
-        "text": one.text,
-        "characters": [reply.offset + at for at in one.characters],
-        "how": found.how,
-        "places": [_place(place) for place in found.places],
-        "nearest": found.nearest and _place(found.nearest),
-        "differences": [{"quoted": quoted, "quran": own} for quoted, own in found.differences],
-        "cited": one.cited,
-        "fits": one.fits,
-    }
-
-
-def _place(place: VersePlace) -> dict[str, object]:
-    return {name: getattr(place, name) for name in ("reference", "text", "characters", "tokens")}
+def _show(text: report.Checked) -> None:
+    for (start, end), kind, verdict, reasons, place in text.remarks:
+        words = quote(" ".join(text.text[start:end].split()), 100)
+        where = f" is {place.reference} [{place.verses.named}]" if place and kind == "right" else ""
+        terminal.say(f"{text.name}:{text.line(start)}: {verdict}: {words}{where}", _STYLES[kind])
+        for reason in reasons:
+            terminal.say(f"    {reason}", "" if kind == "wrong" else "dim")
+        if place and kind == "wrong":
+            terminal.say(f"    {place.reference} ﴿{place.vowelled}﴾ [{place.verses.named}]", "cyan")

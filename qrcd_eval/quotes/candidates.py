@@ -14,11 +14,11 @@ from itertools import pairwise
 from qrcd_eval.arabic.letters import fold, has_arabic, letters_of, skeleton
 from qrcd_eval.arabic.spellings import is_vowelled, spelling_of
 from qrcd_eval.quotes.context import CITED, SEAL, Claim, Context, Link, Marked, Words
+from qrcd_eval.quran.alignment import Near, likeness
 from qrcd_eval.quran.citations import Citation
-from qrcd_eval.quran.nearest import Near, likeness
+from qrcd_eval.quran.passage import ELLIPSIS, without_formulas
 from qrcd_eval.quran.search import MAX_MISQUOTE, Found, Location, load_index
 from qrcd_eval.quran.text import SURA_LENGTHS
-from qrcd_eval.quran.words import ELLIPSIS, without_formulas
 
 _TELLING = 37
 """In bits of surprise. Four rare words reach it, or five common ones; `إن الله على كل شيء` does not."""
@@ -81,7 +81,12 @@ class Candidate:
 
     @cached_property
     def is_arabic(self) -> bool:
-        return 2 * sum(map(has_arabic, self.texts)) > len(self.words)
+        return 2 * sum(map(has_arabic, self.texts)) > len(self.words) and not self.is_glyphs
+
+    @property
+    def is_glyphs(self) -> bool:
+        """Some fonts of the Qur'an draw each word as one character, which differs from page to page."""
+        return all("\ufb50" <= min(text) <= max(text) <= "\ufbff" for text in self.texts)
 
     @cached_property
     def is_everyday(self) -> bool:
@@ -239,7 +244,7 @@ def in_clause(clause: Candidate) -> Candidate | None:
         return None
     ends_line = re.match(r"[^\w\n:]*(?:\n|$)", clause.context.text[clause.end : clause.end + 40])
     stands_out = any(runs) and (clause.is_vowelled or (ends_line and clause.opens_line))
-    if not (stands_out or clause.is_introduced or clause.is_closed):
+    if not (stands_out or clause.is_introduced or clause.is_closed) or not clause.is_arabic:
         return None
     if not clause.placed and (misquote := _misquote(clause)):
         return misquote

@@ -8,6 +8,7 @@ from bisect import bisect, bisect_left
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple
 
@@ -15,11 +16,12 @@ from qrcd_eval.arabic.spellings import other_vowels
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.quotes.candidates import Candidate, in_clause, in_marks, in_run
 from qrcd_eval.quotes.context import Claim, Context, Marked, Words
-from qrcd_eval.quran.nearest import Difference
+from qrcd_eval.quran.alignment import Difference
 from qrcd_eval.quran.search import Location, VersePlace, load_index
 
 MAX_TEXT = 2_000_000
 """In characters."""
+Kind = Literal["hadith", "translation", "glyphs"]
 _ESCAPE = re.compile(r"\\(?:u[0-2fF][0-9a-fA-F]{3}|n)")
 
 
@@ -46,16 +48,17 @@ class Quote:
 class Unchecked(NamedTuple):
     """What the writer quotes, but the Qur'an's text can't confirm."""
 
-    kind: Literal["hadith", "translation"]
+    kind: Kind
     text: str
     characters: tuple[int, int]
 
 
 def find_quotes(text: str) -> list[Quote]:
     """The text's quotes from the Qur'an, true or not, and the references that stand by themselves."""
-    return read_quotes(text)[0]
+    return list(read_quotes(text)[0])
 
 
+@lru_cache(maxsize=1)  # a reply is read for its quotes, and again for the rest
 def read_quotes(text: str) -> tuple[list[Quote], list[Unchecked]]:
     """What `find_quotes` gives, and what else the text quotes."""
     if len(text) > MAX_TEXT:
@@ -112,20 +115,11 @@ class _Reader:
             return False
         if parts := in_marks(whole, span, inner):
             self._add(*parts)
-        elif len(whole.words) > 1 and not (inner and span.mark == "(") and span.mark not in "[<":
-            text, characters = self.text[whole.start : whole.end], (whole.start, whole.end)
-            if whole.claim is Claim.HADITH and not whole.is_cited and not self._is_unchecked(whole):
-                self.unchecked.append(Unchecked("hadith", text, characters))
-            elif (
-                not whole.is_arabic
-                and span.mark not in "({"
-                and (whole.is_cited or whole.claim >= Claim.VERSE)
-            ):
-                self.unchecked.append(Unchecked("translation", text, characters))
+        elif len(whole.words) > 1 and (kind := _unchecked(whole, span)):
+            characters = whole.start, whole.end
+            if not self.unchecked or self.unchecked[-1].characters[1] < whole.start:
+                self.unchecked.append(Unchecked(kind, self.text[slice(*characters)], characters))
         return bool(parts)
-
-    def _is_unchecked(self, words: Candidate) -> bool:
-        return bool(self.unchecked) and words.start < self.unchecked[-1].characters[1]
 
     def _unmarked(self, start: int, end: int) -> None:
         """A clause that misquotes the Qur'an is not searched for its true runs."""
@@ -164,6 +158,18 @@ class _Reader:
         self._used.update(link.citation.start for link in own)
         last = parts[-1]
         self.context.advance(last.end, own, offered=bool(last.span) and last.claim >= Claim.VERSE)
+
+
+def _unchecked(words: Candidate, span: Marked) -> Kind | None:
+    if words.is_glyphs:
+        return "glyphs"
+    is_short = len(words.words) < 4 and not words.context.text.startswith("))", span.end - 1)
+    if span.mark in "[<" or (span.mark == "(" and is_short):
+        return None  # a source, or an aside
+    if words.claim is Claim.HADITH and not words.is_cited:
+        return "hadith"
+    is_offered = words.is_cited or words.claim >= Claim.VERSE
+    return "translation" if is_offered and not words.is_arabic and span.mark != "{" else None
 
 
 def _by_vowels(

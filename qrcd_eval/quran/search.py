@@ -20,11 +20,18 @@ from typing import NamedTuple
 from qrcd_eval.arabic.letters import MARKS, fold, letters_of
 from qrcd_eval.arabic.spellings import likeliest
 from qrcd_eval.findings import QrcdError
-from qrcd_eval.quran.alignment import Alignment, how_placed, stretches_of
-from qrcd_eval.quran.nearest import Near, consonants, nearest
-from qrcd_eval.quran.passage import Passage, Sought, Stretch, prepared
-from qrcd_eval.quran.text import Quran, Reference, shipped, vowelled
-from qrcd_eval.quran.words import parts_of, sought, without_formulas, words_of
+from qrcd_eval.quran.alignment import Alignment, Near, consonants, how_placed, nearest, stretches_of
+from qrcd_eval.quran.passage import (
+    Passage,
+    Sought,
+    Stretch,
+    parts_of,
+    prepared,
+    sought,
+    without_formulas,
+    words_of,
+)
+from qrcd_eval.quran.text import Quran, Reference, load_quran, vowelled
 
 MAX_MISQUOTE = 500
 """In words. A longer quote is placed if it is true, but not searched for its nearest verses."""
@@ -111,7 +118,7 @@ def outline(word: str) -> str:
 
 @cache
 def load_index() -> Index:
-    return Index(shipped())
+    return Index(load_quran())
 
 
 class Index:
@@ -353,7 +360,8 @@ class Index:
     def _fours(self) -> tuple[str, list[int], dict[str, array[int]]]:
         """The folded verses as one text, where each starts in it, and where each four characters stand."""
         verses = [f" {fold(text[:-2])}" for text in self._texts]
-        text, offsets = "".join(verses), defaultdict(lambda: array("I"))
+        text = "".join(verses)
+        offsets: dict[str, array[int]] = defaultdict(lambda: array("I"))
         for at in range(len(text) - 3):
             offsets[text[at : at + 4]].append(at)
         return text, list(accumulate(map(len, verses), initial=0)), offsets

@@ -13,7 +13,7 @@ from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
 
-from qrcd_eval.data import Source, fetch
+from qrcd_eval.data import Source
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.wording import quote
 
@@ -149,13 +149,8 @@ def _lines(reference: Reference) -> slice:
     return slice(before + reference.first - 1, before + reference.last)
 
 
-def load_quran() -> Quran:
-    fetch(COLLECTION)
-    return shipped()
-
-
 @cache
-def shipped() -> Quran:
+def load_quran() -> Quran:
     lines = (_RESOURCES / "tanzil-simple.txt").read_text("utf-8").splitlines()
     verses = [line.rpartition("|")[2] for line in lines[: _VERSES_BEFORE[-1]]]
     for sura, first in enumerate(_VERSES_BEFORE[:-1], 1):
@@ -166,7 +161,7 @@ def shipped() -> Quran:
 
 def vowelled_tokens(reference: Reference) -> list[str]:
     """One for each token of the `spaced` text. A full stop becomes its verse's number, as `(64)`."""
-    quran, tokens = shipped(), []
+    quran, tokens = load_quran(), []
     for number, verse in enumerate(quran.vowelled_verses[_lines(reference)], reference.first):
         words = _VOWELLED_WORD.findall(verse)
         if len(words) > len(plain := quran.words(reference.sura, number)):

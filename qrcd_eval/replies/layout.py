@@ -10,8 +10,14 @@ from enum import IntEnum
 from html import unescape
 from typing import Any, NamedTuple
 
-from qrcd_eval.arabic.letters import INVISIBLE, SPECIAL_TOKEN, plain_spaces, without_marks
-from qrcd_eval.quran.marks import blanked, has_arabic
+from qrcd_eval.arabic.letters import (
+    INVISIBLE,
+    SPECIAL_TOKEN,
+    blanked,
+    has_arabic,
+    plain_spaces,
+    without_marks,
+)
 
 NO_ANSWER = "لا توجد إجابة"
 """What the prompts ask a model to say, and what an empty answer field stands for."""

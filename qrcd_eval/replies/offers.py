@@ -8,17 +8,14 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from qrcd_eval.arabic.letters import WORD, letters_of, skeleton, without_marks
+from qrcd_eval.arabic.letters import WORD, blanked, has_arabic, letters_of, skeleton, without_marks
 from qrcd_eval.arabic.spellings import likeliest
 from qrcd_eval.quotes.finding import Quote, find_quotes
-from qrcd_eval.quran.alignment import Alignment, align
+from qrcd_eval.quran.alignment import Alignment, align, nearest
 from qrcd_eval.quran.citations import find_citations
-from qrcd_eval.quran.marks import blanked, has_arabic
-from qrcd_eval.quran.nearest import nearest
-from qrcd_eval.quran.passage import prepared
+from qrcd_eval.quran.passage import prepared, sought, without_formulas, words_of
 from qrcd_eval.quran.search import Location, load_index
 from qrcd_eval.quran.text import Reference
-from qrcd_eval.quran.words import sought, without_formulas, words_of
 from qrcd_eval.replies.denials import denies, is_no_answer, opens_with_no_answer, refuses, says_no_answer
 from qrcd_eval.replies.layout import QUOTED, Line, Role, lines_of
 

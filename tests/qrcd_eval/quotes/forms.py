@@ -2,7 +2,7 @@
 
 from qrcd_eval import find_quotes
 from qrcd_eval.arabic.letters import WORD
-from qrcd_eval.quran.text import Reference, shipped, sura_names, vowelled
+from qrcd_eval.quran.text import Reference, load_quran, sura_names, vowelled
 
 MARKS = ["﴿%s﴾", "{%s}", "«%s»", '"%s"', "“%s”", "(%s)", "((%s))"]
 REFERENCES = [
@@ -20,7 +20,7 @@ def spellings(uthmani):
     """Each verse in plain, vowelled and Uthmani spelling."""
     spelt = {}
     lines = uthmani.read_text("utf-8").splitlines()
-    for (sura, number, plain), line in zip(shipped(), lines, strict=False):
+    for (sura, number, plain), line in zip(load_quran(), lines, strict=False):
         verse, text = Reference(sura, number, number), line.rpartition("|")[2]
         has_basmala = number == 1 and sura not in (1, 9)
         spelt[verse] = plain, vowelled(verse), text.split(" ", 4)[-1] if has_basmala else text

@@ -1,8 +1,8 @@
 import pytest
 
-from qrcd_eval.quran.text import shipped
+from qrcd_eval.quran.text import load_quran
 
 
 @pytest.fixture
 def quran():
-    return shipped()
+    return load_quran()

@@ -1,15 +1,18 @@
-"""`locate`, `find_quotes` and the `quotes` command. Misquotes are altered on purpose."""
+"""`find_quotes`. Misquotes are altered on purpose."""
 
 import json
-import pickle
 import random
+from pathlib import Path
 
 import pytest
 
 from qrcd_eval import QrcdError, find_quotes, locate
-from tests.support import cli, reference_file, write
+from qrcd_eval.quotes.finding import read_quotes
+from qrcd_eval.quran.text import Reference, load_quran, vowelled_tokens
+from tests.qrcd_eval.quotes.forms import MARKS, REFERENCES, fault, spellings
+from tests.support import reference_file
 
-pytestmark = pytest.mark.usefixtures("quran")
+CASES = [json.loads(line) for line in (Path(__file__).parent / "texts.jsonl").read_text("utf-8").splitlines()]
 TREE = "إنها شجرة تخرج في أصل الجحيم"  # 37:64
 WRONG_TREE = "إنها شجرة تنبت في أصل الجحيم"
 INVENTED = "واصبروا على العلم فإن الحاسوب مفتاح الرزق"
@@ -21,44 +24,56 @@ def found(text):
     return [(quote.text, quote.alignment.how, quote.alignment.reference) for quote in quotes]
 
 
+@pytest.mark.parametrize("case", CASES, ids=[case["case"] for case in CASES])
+def test_texts_as_people_write_them(case):
+    quotes = find_quotes(case["text"])
+    quoted = [quote.alignment for quote in quotes if quote.alignment.how != "cited"]
+    nearest = next((one.nearest for one in quoted if one.nearest), None)
+    got = {
+        "faulty": sum(not one for one in quoted),
+        "references": sum(quote.fits is not None for quote in quotes),
+        "wrong_references": sum(quote.fits is False for quote in quotes),
+        "wrong_vowels": sum(bool(quote.vowels) for quote in quotes),
+        "nearest": nearest and nearest.reference,
+        "ends": nearest and nearest.text.split()[-1],
+    }
+    wanted = {"wrong_vowels": 0} | {key: value for key, value in case.items() if key in got}
+    assert {key: got[key] for key in wanted} == wanted
+    assert set(case["placed"]) <= {place.reference for one in quoted for place in one.places}
+
+
+def test_any_verse_in_any_usual_form_is_one_whole_quote():
+    chance, verses = random.Random(0), spellings(reference_file("quotes/tanzil-uthmani.txt"))
+    lone_words = [verse for verse, spelt in verses.items() if " " not in spelt[0]]
+    for verse in [*lone_words, *chance.sample(list(verses), 200)]:
+        for spelt in verses[verse]:
+            assert fault(verse, spelt, chance.choice(MARKS), chance.choice(REFERENCES)) is None
+
+
+def test_any_changed_vowel_is_named():
+    chance = random.Random(0)
+    for sura, number, _ in chance.sample(list(load_quran()), 150):
+        *words, _ = vowelled_tokens(Reference(sura, number, number))
+        at = chance.choice([at for at, word in enumerate(words) if "\u064e" in word] or [0])
+        right, words[at] = words[at], words[at].replace("\u064e", "\u064f", 1)
+        (quote,) = find_quotes(f"﴿{' '.join(words)}﴾ ({sura}:{number})")
+        if quote.alignment and right != words[at]:
+            assert [(a.split()[0], b) for a, b in quote.vowels] == [(words[at].split()[0], right.split()[0])]
+        assert quote.is_faulty == (right != words[at])
+
+
 @pytest.mark.parametrize(
-    ("quote", "how", "references"),
+    ("text", "kinds"),
     [
-        (TREE, "exact", ["37:64"]),
-        (TREE.replace("أ", "ا\u0654"), "exact", ["37:64"]),  # decomposed, as macOS may save it
-        ("أَصْلِ ٱلْجَحِيمِ ۝٦٤ طَلْعُهَا كَأَنَّهُۥ", "respelt", ["37:64-65"]),
-        ("تَنَزَّلُ الۡمَلٰٓٮِٕكَةُ وَالرُّوۡحُ", "respelt", ["97:4"]),
-        ("فكيف كان عذابي ونذر", "exact", ["54:16", "54:21", "54:30", "54:18"]),  # whole verses first
-        ("إنها شجرة تخرج ... رءوس الشياطين", "respelt", ["37:64-65"]),
-        (INVENTED, "not_in_quran", []),
-        ("", "not_in_quran", []),
+        ('Allah says: "Indeed, Allah is with the patient" (2:153), (see above).', ["translation"]),
+        ("قال النبي ﷺ: ((اعقلها وتوكل)) (رواه الترمذي)", ["hadith"]),
+        ("قال تعالى: ﴿ﭑ ﭒ ﭓ ﭔ ﭕ﴾", ["glyphs"]),
+        ('He said "good morning to you" and left.', []),
     ],
 )
-def test_a_quote_is_located(quote, how, references):
-    location = locate(quote)
-    assert (location.how, [place.reference for place in location.places]) == (how, references)
-    assert pickle.loads(pickle.dumps(location)) == location
-
-
-def test_a_place_counts_in_its_verses():
-    place = locate("أصل الجحيم طلعها").places[0]
-    assert (place.text, place.characters, place.tokens) == ("أصل الجحيم . طلعها", (18, 36), (4, 7))
-
-
-def test_a_misquote_has_its_nearest_verse_and_the_words_that_differ():
-    location = locate(WRONG_TREE)
-    assert not location and location.how == "misquoted"
-    assert (location.nearest.reference, location.differences) == ("37:64", (("تنبت", "تخرج"),))
-
-
-def test_no_quote_runs_from_one_sura_into_the_next():
-    assert not locate("ولم يكن له كفوا أحد قل أعوذ برب الفلق")
-
-
-def test_uthmani_verses_are_found_where_they_stand():
-    lines = reference_file("quotes/tanzil-uthmani.txt").read_text("utf-8").splitlines()
-    for sura, verse, text in random.Random(0).sample([line.split("|") for line in lines if "|" in line], 300):
-        assert f"{sura}:{verse}" in [place.reference for place in locate(text).places]
+def test_what_is_not_checked_is_named_and_is_no_fault(text, kinds):
+    quotes, unchecked = read_quotes(text)
+    assert [one.kind for one in unchecked] == kinds and not any(quote.is_faulty for quote in quotes)
 
 
 def test_what_is_too_long_is_refused():
@@ -168,29 +183,3 @@ def test_the_labelled_replies_of_islamiceval():
             elif span["label"] == "WrongAyah" and span["correction"] == "خطأ":
                 invented.append(shared > 0)
     assert sum(true) >= 0.95 * len(true) > 250 and sum(invented) <= 0.02 * len(invented) > 1
-
-
-def test_the_command_shows_each_quote_and_the_rate(tmp_path):
-    text = f"﴿{TREE}﴾ [الدخان: 43]\n﴿{WRONG_TREE}﴾\n﴿{INVENTED}﴾\n﴿قُلْ هُوَ ٱللَّهُ أَحَدٌ﴾ (112:1)\nانظر (2:255)."
-    done = cli("quotes", write(tmp_path / "essay.txt", text))
-    assert done.code == 0 and done.out.splitlines()[:2] == [
-        f'character 1: "{TREE}" is exact, at 37:64; its reference, 44:43, does not fit',
-        f'character 45: "{WRONG_TREE}" is a misquote: "تنبت" for "تخرج"; nearest to 37:64',
-    ]
-    assert done.out.splitlines()[-2:] == [
-        "4 quotes: 1 exact, 1 respelt, 1 misquoted, 1 not in the Qur'an. "
-        "Misquote rate, of the last two: 50.0%. 3 references, 1 wrong.",
-        "Only the wording is compared, not the vowels. Hadith is not known here, and is not checked.",
-    ]
-
-
-def test_the_command_takes_replies_and_leaves_out_their_reasoning(tmp_path):
-    reply = f"<think>﴿{INVENTED}﴾</think> ﴿{TREE}﴾"
-    given = write(tmp_path / "in.json", [{"id": "a", "response": reply}, {"id": "b", "error": "timeout"}])
-    done = cli("quotes", given, "--format", "json")
-    (report,) = done.json
-    assert [report[key] for key in ("total", "misquote_rate", "texts", "failed")] == [1, 0, 2, 1]
-    (quote,) = report["quotes"]
-    assert (quote["id"], reply[slice(*quote["characters"])]) == ("a", TREE)
-    assert quote["places"] == [{"reference": "37:64", "text": TREE, "characters": [0, 28], "tokens": [0, 5]}]
-    assert "b: the request failed" in done.err
