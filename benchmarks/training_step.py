@@ -18,9 +18,10 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from baselines.reader.corpora import open_split, training_corpus
-from baselines.reader.model import Design, Reader
+from baselines.reader.features import TextForm
+from baselines.reader.folder import Design
+from baselines.reader.model import Reader
 from baselines.reader.settings import Runtime, Settings
-from baselines.reader.text_form import TextForm
 from baselines.training.batches import collate, shuffled_batches
 from baselines.training.hardware import find_hardware
 from baselines.training.loop import MAX_GRADIENT_NORM, Trainer, freeze
@@ -35,8 +36,8 @@ class Counter(TorchDispatchMode):
 
 
 def main(model="mminilm", batches="6", device="auto"):
-    settings, count, hardware = Settings.of(head="spans", model=model), int(batches), find_hardware(device)
-    design = Design(settings.max_length, settings.stride, TextForm(), settings.head)
+    settings, count, hardware = Settings.of({"model": model}), int(batches), find_hardware(device)
+    design = Design.of(settings, TextForm())
     reader = Reader.load(settings.model_id, design, dropout=settings.dropout)
     head, where = reader.head, hardware.group.device
     freeze(head.model, settings.freeze_embeddings)

@@ -1,11 +1,11 @@
 """The `baselines` program."""
 
-from baselines.cli import ask, predict, prompt, reproduce, retrieve, simple, train
+from baselines.cli import ask, predict, prompt, retrieve, train
 from qrcd_eval.terminal import make_app, run_app
 
 app = make_app("Reference systems for Qur'an QA that write valid QRCD runs.")
 for command in (
-    simple.simple,
+    predict.simple,
     train.train,
     predict.predict,
     prompt.prompt,
@@ -13,7 +13,7 @@ for command in (
     retrieve.train_retriever,
     ask.answer,
     ask.ask,
-    reproduce.reproduce,
+    train.reproduce,
 ):
     app.command()(command)
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,6 +18,10 @@ from baselines.training.job import Monitor
 from qrcd_eval import QrcdError, terminal
 
 LOG_EVERY_SECONDS = 60
+_SEARCH = ("scipy", "sklearn", "Stemmer")
+_TRAINING = (*_SEARCH, "accelerate", "safetensors", "tokenizers", "torch", "transformers")
+EXTRAS = {"search": _SEARCH, "baselines": _TRAINING, "retrieve": (*_TRAINING, "sentence_transformers")}
+"""The modules that each extra of pyproject.toml brings."""
 
 
 class Device(StrEnum):
@@ -27,33 +31,41 @@ class Device(StrEnum):
     cpu = "cpu"
 
 
-MACHINE = "This machine"
-DeviceOption = Annotated[
-    Device, typer.Option(help="auto takes CUDA, then MPS, then the CPU.", rich_help_panel=MACHINE)
-]
-JarOption = Annotated[
-    str | None, typer.Option(metavar="JAR", help="Farasa's jar, for AraBERTv2.", rich_help_panel=MACHINE)
-]
-CompileOption = Annotated[bool, typer.Option("--compile", help="Use torch.compile.", rich_help_panel=MACHINE)]
+def option(panel: str | None, text: str, *names: str, default: str | bool = True, **more: Any) -> Any:
+    """`default` describes a default that depends on other things."""
+    return typer.Option(*names, help=text, rich_help_panel=panel, show_default=default, **more)
+
+
+DATA, RECIPE, MACHINE = "Data", "Recipe", "This machine"
+EpochsOption = Annotated[int | None, option(RECIPE, "Passes over the training data.")]
+RateOption = Annotated[float | None, option(RECIPE, "The encoder's peak learning rate.")]
+BatchOption = Annotated[int | None, option(RECIPE, "Examples an update, over all processes.")]
+LengthOption = Annotated[int | None, option(RECIPE, "Tokens that the encoder reads at once.")]
+FreezeOption = Annotated[int | None, option(RECIPE, "Don't train the embeddings and this many lower layers.")]
+SeedOption = Annotated[int | None, option(RECIPE, "The first seed.")]
+SeedsOption = Annotated[int | None, option(RECIPE, "Train this many models, and combine them.")]
+
+DeviceOption = Annotated[Device, option(MACHINE, "auto takes CUDA, then MPS, then the CPU.")]
+JarOption = Annotated[str | None, option(MACHINE, "Farasa's jar, for AraBERTv2.", metavar="JAR")]
+CompileOption = Annotated[bool, option(MACHINE, "Use torch.compile.", "--compile")]
 CpuBf16Option = Annotated[
-    bool,
-    typer.Option(
-        "--cpu-bf16", help="On a CPU, work in bf16: fast with AVX-512 BF16 or AMX.", rich_help_panel=MACHINE
-    ),
+    bool | None, option(MACHINE, "Whether a CPU works in bf16.", default="if it has AVX-512 BF16")
 ]
 MicroBatchOption = Annotated[
-    int | None,
-    typer.Option(min=1, help="Examples in memory at once; the batch is unchanged.", rich_help_panel=MACHINE),
+    int | None, option(MACHINE, "Examples in memory at once; the batch is unchanged.", min=1)
+]
+
+AlwaysAnswerOption = Annotated[bool, option(None, 'Never say "no answer".', "--always-answer")]
+AllowLearntOption = Annotated[
+    bool, option(None, "Go on although the model has learnt pairs of the split.", "--allow-learnt")
 ]
 SplitOption = Annotated[str, typer.Option(help="A split, such as 2022/test, or a file of pairs.")]
 RunOption = Annotated[Path, typer.Option("-o", "--out", metavar="RUN", help="The run file to write.")]
 FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The --out of `baselines train`.")]
 
 
-def require_extra(
-    extra: str = "baselines", modules: Sequence[str] = ("torch", "transformers", "accelerate")
-) -> None:
-    if missing := [name for name in modules if find_spec(name) is None]:
+def require_extra(extra: str = "baselines", modules: Sequence[str] = ()) -> None:
+    if missing := [name for name in modules or EXTRAS[extra] if find_spec(name) is None]:
         raise QrcdError(
             f"This command needs {', '.join(missing)}: the extra `{extra}`. "
             f"In a clone of qrcd-eval, run: pip install '.[{extra}]'"

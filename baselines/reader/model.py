@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,11 @@ import torch
 import transformers
 from transformers.utils import cached_file
 
-from baselines.reader.edges.head import EdgeHead
-from baselines.reader.features import Encoder
-from baselines.reader.head import Head
+from baselines.reader.features import Encoder, Segment
+from baselines.reader.folder import Design
+from baselines.reader.heads import EdgeHead, Head
 from baselines.reader.predictions import Prediction
-from baselines.reader.settings import SPAN_PARTS
-from baselines.reader.spans.head import TERMS_FILE, SpanHead
-from baselines.reader.text_form import Segment, TextForm
+from baselines.reader.spans import TERMS_FILE, SpanHead
 from baselines.training.job import Monitor
 from qrcd_eval import Pair, QrcdError
 from qrcd_eval.arabic.farasa import Farasa
@@ -32,29 +30,6 @@ def start_farasa(model: str, jar: str | None) -> Segment:
     except QrcdError as error:
         why = f"{model} was pre-trained on text segmented by Farasa, and needs it. "
         raise QrcdError(advice(why, error.message)) from None
-
-
-@dataclass(frozen=True)
-class Design:
-    """What makes a reader of an encoder. It must be the same in training and in prediction."""
-
-    max_length: int
-    stride: int
-    form: TextForm
-    head: str = "edges"
-    without: Collection[str] = ()
-    add: Collection[str] = ()
-
-    def store(self) -> dict[str, object]:
-        return {key: value for key, value in vars(self).items() if key != "form"} | asdict(self.form)
-
-    @classmethod
-    def stored(cls, about: Mapping[str, Any]) -> Design:
-        """From a `reader.json`. Those of version 1 may lack the head, which was then the paper's."""
-        head, without = about.get("head", "edges"), about.get("without", ())
-        return cls(
-            about["max_length"], about["stride"], TextForm.stored(about), head, without, about.get("add", ())
-        )
 
 
 @dataclass
@@ -86,9 +61,9 @@ class Reader:
         limit = min(getattr(head.model.config, "max_position_embeddings", length), tokenizer.model_max_length)
         if length > limit:
             raise QrcdError(f"{name} reads at most {limit} tokens. Lower --max-length from {length}.")
-        if design.form.never_split:
+        if design.never_split:
             _keep_whole(tokenizer)
-        return cls(head, Encoder(tokenizer, length, design.stride, segment, design.form.strip_marks))
+        return cls(head, Encoder(tokenizer, length, design.stride, segment, design.strip_marks))
 
     def save(self, folder: Path) -> None:
         try:
@@ -117,7 +92,7 @@ def _load_head(name: str, design: Design, pad_id: int, dropout: float | None) ->
     )
     if design.head == "edges":
         return EdgeHead(model, pad_id)
-    head = SpanHead(model, pad_id, {*SPAN_PARTS, *design.add} - {*design.without})
+    head = SpanHead(model, pad_id, design.parts)
     if getattr(config, "has_span_terms", False):
         head.load_terms(str(cached_file(name, TERMS_FILE)))
     model.config.has_span_terms = True

@@ -27,12 +27,10 @@ def shuffled_batches(examples: Sequence[Example], size: int, seed: str) -> list[
     return batches
 
 
-def collate(
-    rows: Sequence[Mapping[str, Any]], pad_id: int, device: torch.device, length: int | None = None
-) -> dict[str, torch.Tensor]:
+def collate(rows: Sequence[Mapping[str, Any]], pad_id: int, device: torch.device) -> dict[str, torch.Tensor]:
     """A tokenizer's outputs, one for each sequence, as a model's inputs."""
     names = list(rows[0])
-    width = length or max(len(row["input_ids"]) for row in rows)
+    width = max(len(row["input_ids"]) for row in rows)
     block = np.zeros((len(names), len(rows), width), dtype=np.int64)
     block[names.index("input_ids")] = pad_id
     for table, name in zip(block, names, strict=True):

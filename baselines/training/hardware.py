@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import platform
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -49,6 +50,12 @@ class Hardware:
     def wait_for_all(self) -> None:
         self.group.wait_for_everyone()
 
+    def on_main(self, write: Callable[[], None]) -> None:
+        """One process writes, and the others wait for it."""
+        if self.is_main:
+            write()
+        self.wait_for_all()
+
     def close(self) -> None:
         self.group.destroy_process_group()
 
@@ -66,11 +73,28 @@ class Hardware:
 
 def choose_device(wanted: str) -> str:
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if wanted == "auto":
-        return next(name for name, present in available.items() if present)
-    if not available.get(wanted):
-        raise QrcdError(f"PyTorch finds no {wanted} device on this machine. Use --device auto or cpu.")
-    return wanted
+    kind = next(name for name, present in available.items() if present) if wanted == "auto" else wanted
+    if not available.get(kind):
+        raise QrcdError(f"PyTorch finds no {kind} device on this machine. Use --device auto or cpu.")
+    if kind == "cuda":
+        _require_kernels()
+    return kind
+
+
+def _require_kernels() -> None:
+    """Machine code (`sm`) serves the later GPUs of its own generation, and PTX (`compute`) all later ones."""
+    major, minor = torch.cuda.get_device_capability()
+    built = " ".join(torch.cuda.get_arch_list())
+    serving = [
+        int(number) <= 10 * major + minor and (form == "compute" or int(number) // 10 == major)
+        for form, number in re.findall(r"(sm|compute)_(\d+)", built)
+    ]
+    if serving and not any(serving):  # a build for AMD's GPUs lists neither form
+        raise QrcdError(
+            f"PyTorch {torch.__version__} has no kernels for {device_name('cuda')} (sm_{major}{minor}), only "
+            f"for {built}. Install a build that has them from pytorch.org (for a P100 or V100, the one for "
+            "CUDA 12.6), or use --device cpu."
+        )
 
 
 def device_name(device: str | torch.device) -> str:
@@ -89,13 +113,18 @@ def require_compiler() -> None:
         raise QrcdError("--compile needs a C++ compiler, and none was found. Install g++, or leave it out.")
 
 
-def training_dtype(device: str, cpu_bf16: bool = False) -> torch.dtype:
+def uses_cpu_bf16(device: str, wanted: bool | None = None) -> bool:
+    """Never on another device. Unless the user has said, only where the CPU has bf16 instructions."""
+    return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported() if wanted is None else wanted)
+
+
+def training_dtype(device: str, cpu_bf16: bool | None = None) -> torch.dtype:
     if device != "cuda":
-        return torch.bfloat16 if device == "cpu" and cpu_bf16 else torch.float32
+        return torch.bfloat16 if uses_cpu_bf16(device, cpu_bf16) else torch.float32
     return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
 
 
-def find_hardware(wanted: str = "auto", cpu_bf16: bool = False) -> Hardware:
+def find_hardware(wanted: str = "auto", cpu_bf16: bool | None = None) -> Hardware:
     kind, launched = choose_device(wanted), int(os.environ.get("WORLD_SIZE", "1"))
     if kind == "cuda":  # one seed, one result
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")

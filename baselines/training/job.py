@@ -32,7 +32,7 @@ class Machine:
     compile: bool = False
     micro_batch: int | None = None
     checkpoint_minutes: float = 10
-    cpu_bf16: bool = False
+    cpu_bf16: bool | None = None
 
 
 class Monitor:

@@ -26,12 +26,20 @@ def squad(context, *qas):
 
 
 def arguments(model, out, *more):
-    common = "--train sample --epochs 2 --lr 3e-3 --batch-size 4 --device cpu"
-    return ["train", "--model", model, "--out", out, *common.split(), *more]
+    """The paper's head unless `more` names the other, and nothing that needs a download."""
+    common = "--head edges --train sample --transfer none --epochs 2 --lr 3e-3 --batch-size 4 --device cpu"
+    plain = ["--without", "commentary"] if "spans" in more else []
+    return ["train", "--model", model, "--out", out, *common.split(), "--no-cpu-bf16", *plain, *more]
 
 
 def train(model, out, *more):
     return baselines(*arguments(model, out, *more))
+
+
+def predict(folder, run, *more, split="sample"):
+    return baselines(
+        "predict", folder, "--split", split, "-o", run, "--device", "cpu", "--allow-learnt", *more
+    )
 
 
 def record(out):

@@ -7,8 +7,8 @@ import pytest
 from baselines.reader.predictions import Prediction, best_threshold, proven_threshold
 from qrcd_eval import load_gold
 from qrcd_eval.tasks.reading.runs import Answer
-from tests.baselines.support import record, train
-from tests.support import QADR, baselines, gold_record, spaced, write_gold
+from tests.baselines.support import HEADS, predict, train
+from tests.support import QADR, gold_record, spaced, write_gold
 
 PASSAGE = spaced(QADR)
 
@@ -35,19 +35,24 @@ def abstentions(run):
 
 
 def predicted(out, split, *more):
-    assert baselines("predict", out, "--split", split.path, "-o", out / "run.json", *more).code == 0
+    assert predict(out, out / "run.json", *more, split=split.path).code == 0
     return abstentions(out / "run.json")
 
 
-@pytest.mark.parametrize(("rule", "abstains"), [("own", 4), ("never", 0), ("held-out", 0)])
-def test_a_model_keeps_its_rule_and_can_be_told_to_answer(tiny, tmp_path, rule, abstains):
-    """It is trained on pairs without an answer, so it doubts everything."""
-    split, out = gold(tmp_path, ["a_1", "a_2", "a_3"]), tmp_path / "out"
-    options = f"--head spans --abstain {rule} --holdout 4 --epochs 12 --batch-size 1"
-    assert train(tiny["bert"], out, "--train", split.path, "--dev", split.path, *options.split()).code == 0
+@pytest.mark.parametrize("head", HEADS)
+@pytest.mark.parametrize(
+    ("options", "abstains"),
+    [("", 0), ("--holdout 8", 0), ("--holdout 2", 9), ("--holdout 2 --always-answer", 0)],
+)
+def test_a_reader_abstains_only_where_held_out_questions_show_a_gain(tiny, tmp_path, head, options, abstains):
+    """All pairs read alike, so they share one doubt. One of the nine has an answer."""
+    records = [gold_record(f"a_{n}", "ليلة القدر", *["ليلة"] * (n == 1)) for n in range(9)]
+    split, out = load_gold(write_gold(tmp_path / "gold.jsonl", *records)), tmp_path / "out"
+    data = "--train", split.path, "--dev", split.path, "--allow-learnt"
+    assert train(tiny["bert"], out, "--head", head, "--epochs", 1, *data, *options.split()).code == 0
     assert abstentions(out / "dev.json") == predicted(out, split) == abstains
-    assert predicted(out, split, "--always-answer") == 0
-    assert record(out)["version"] == (2 if rule == "own" else 3)
+    if abstains:
+        assert predicted(out, split, "--always-answer") == abstentions(out / "held-out.json") == 0
 
 
 def test_an_ensemble_keeps_the_threshold_that_held_out_questions_gave_it(tiny, tmp_path, monkeypatch):
@@ -57,7 +62,7 @@ def test_an_ensemble_keeps_the_threshold_that_held_out_questions_gave_it(tiny, t
 
     split, out, asked = gold(tmp_path, ["a_1", "a_2"]), tmp_path / "out", []
     monkeypatch.setattr("baselines.reader.experiment.proven_threshold", chosen)
-    options = "--head spans --abstain held-out --holdout 2 --epochs 1 --seeds 2"
+    options = "--head spans --holdout 2 --epochs 1 --seeds 2 --allow-learnt"
     train(tiny["bert"], out, "--train", split.path, "--dev", split.path, *options.split())
     assert asked == [["a_0", "a_2"]] * 3 and abstentions(out / "seed-1/dev.json") == 0
     assert abstentions(out / "dev.json") == predicted(out, split) == 3

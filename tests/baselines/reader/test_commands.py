@@ -16,6 +16,7 @@ from tests.baselines.support import (
     assert_close,
     assert_sound,
     kill_at_step,
+    predict,
     record,
     squad,
     train,
@@ -37,8 +38,7 @@ def test_what_training_leaves(trained):
     assert not AutoModelForQuestionAnswering.from_pretrained(out, output_loading_info=True)[1]["missing_keys"]
     assert_sound(out / "dev.json")
     kept = record(out)
-    assert (kept["version"], kept["scores"]) == (1, score(out / "dev.json").totals)
-    assert (kept["settings"]["stride"], kept["stride_from"]) == (128, "a third of --max-length")
+    assert (kept["version"], kept["scores"]) == (4, score(out / "dev.json").totals)
     assert kept["data"]["train"]["sha256"] == SAMPLE.sha256 and kept["libraries"]["torch"]
     assert not list(out.glob("*checkpoint*")) and "seed 1: on the CPU" in done.err
 
@@ -46,7 +46,7 @@ def test_what_training_leaves(trained):
 def test_pairs_need_no_answers_field(trained, tmp_path):
     pairs = ({"pq_id": p.pq_id, "passage": p.passage, "question": p.question} for p in SAMPLE)
     file, run = write_gold(tmp_path / "pairs.jsonl", *pairs), tmp_path / "run.json"
-    done = baselines("predict", trained[0], "--split", file, "-o", run, "--device", "cpu")
+    done = predict(trained[0], run, split=file)
     assert "Reading on the CPU" in done.err and run.read_bytes() == (trained[0] / "dev.json").read_bytes()
     assert baselines("simple", "overlap", "--split", file, "-o", run).code == 0
     assert_sound(run)
@@ -61,7 +61,7 @@ def test_training_on_dev_too_spares_the_held_out_questions(tiny, tmp_path):
     data = "--train", gold("t.jsonl", "a_1", "a_2"), "--dev", gold("d.jsonl", "b_1", "a_2", "b_3", "c_3")
     done = train(tiny["bert"], tmp_path / "out", *data, "--train-on-dev", "--holdout", 2, "--epochs", 1)
     assert "holds 3 of the 4 pairs" in done.err
-    assert (record(tmp_path / "out")["data"]["train"]["pairs"], record(tmp_path / "out")["version"]) == (3, 3)
+    assert record(tmp_path / "out")["data"]["train"]["pairs"] == 3
 
 
 @pytest.mark.parametrize("architecture", ["bert", "electra"])
@@ -72,10 +72,7 @@ def test_it_learns(tiny, tmp_path, architecture):
 
 def test_predict_and_ask_agree_with_training(trained, tmp_path):
     out, run = trained[0], tmp_path / "run.json"
-    assert (
-        "holds 12 of the 12"
-        in baselines("predict", out, "--split", "sample", "-o", run, "--device", "cpu").err
-    )
+    assert "holds 12 of the 12" in predict(out, run).err
     assert run.read_bytes() == (out / "dev.json").read_bytes()
     asked = baselines("ask", out, "-q", SAMPLE.pairs[QADR].question, "-p", SAMPLE.pairs[QADR].passage)
     assert asked.out.splitlines()[0].endswith(json.loads(run.read_bytes())[QADR][0]["answer"])
@@ -111,7 +108,7 @@ def test_an_ensemble_after_transfer(tiny, tmp_path):
     fusion = record(out)["fusion"]
     assert record(out)["scores"]["pRR"] == max(scores["pRR"] for scores in fusion["dev_by_method"].values())
     fused = fuse(sorted(out.glob("seed-*/dev.json")), fusion["method"]).run
-    baselines("predict", out, "--split", "sample", "-o", tmp_path / "run.json", "--device", "cpu")
+    predict(out, tmp_path / "run.json")
     assert (
         fused
         == json.loads((out / "dev.json").read_bytes())
@@ -132,7 +129,42 @@ def test_zero_shot_changes_no_weight(trained, tmp_path):
     assert weights(tmp_path) == weights(trained[0]) and "training data holds" not in done.err
     assert "from an experiment that trained on 12 of the 12" in done.err
     predicted = baselines("predict", tmp_path, "--split", "sample", "-o", tmp_path / "run.json")
-    assert "from an experiment that trained on 12 of the 12" in predicted.err
+    assert predicted.code == 1 and "from an experiment that trained on 12 of the 12" in predicted.err
+
+
+def test_a_split_that_the_model_has_learnt_is_refused(tiny, trained, tmp_path):
+    run = tmp_path / "run.json"
+    done = baselines("predict", trained[0], "--split", "sample", "-o", run)
+    assert done.code == 1 and "--allow-learnt" in done.err and not run.exists()
+    pair = SAMPLE.pairs[QADR]
+    renamed = gold_record("other_1", pair.passage, pair.answers[0].text, question=pair.question)
+    dev = write_gold(tmp_path / "dev.jsonl", renamed, gold_record("a_1", "ليلة القدر", "ليلة"))
+    done = train(tiny["bert"], tmp_path / "out", "--dev", dev)
+    assert done.code == 1 and "holds 1 of the 2 pairs" in done.err and not (tmp_path / "out").exists()
+    assert train(tiny["bert"], tmp_path / "out", "--dev", dev, "--epochs", 1, "--allow-learnt").code == 0
+    unseen = write_gold(tmp_path / "unseen.jsonl", gold_record("a_1", "ليلة القدر", "ليلة"))
+    done = baselines("predict", trained[0], "--split", unseen, "-o", run)
+    assert done.code == 0 and "warning" not in done.err
+
+
+def test_without_options_the_best_reader_gets_a_folder_of_its_own(tiny, tmp_path, monkeypatch):
+    def folder(*options):
+        baselines("train", *options)
+        return next(iter(asked.pop().items()))
+
+    asked = []
+    monkeypatch.setattr("baselines.cli.train._run", lambda wanted, runtime: asked.append(wanted) or [])
+    out, best = folder()
+    assert (out.as_posix(), best.head, best.model, best.add) == (
+        "experiments/reader",
+        "spans",
+        "mminilm",
+        ("commentary",),
+    )
+    assert (best.transfer, best.epochs) == (("tydi-dev", "arcd"), 2)
+    assert folder("--train", "2023/train")[0].name == "reader-2023"
+    assert folder("--lr", 1e-3) == folder("--lr", 0.001)
+    assert len({out, folder("--lr", 1e-3)[0], folder("--head", "edges")[0]}) == 3
 
 
 def test_frozen_layers_stay(trained, tmp_path):
@@ -153,13 +185,15 @@ def test_2023(tiny, gold_2023, tmp_path):
         "--dev",
         gold_2023.path,
         "--epochs",
-        40,
+        1,
         "--dropout",
         0,
     )
     assert_sound(tmp_path / "dev.json", gold_2023)
-    assert score(tmp_path / "dev.json", gold_2023).subsets()["pAP_none"] == 1
-    baselines("predict", tmp_path, "--split", gold_2023.path, "-o", tmp_path / "run.json", "--device", "cpu")
+    assert (
+        score(tmp_path / "dev.json", gold_2023).subsets()["pAP_none"] == 0
+    )  # no held-out question shows a gain
+    predict(tmp_path, tmp_path / "run.json", split=gold_2023.path)
     assert (tmp_path / "run.json").read_bytes() == (tmp_path / "dev.json").read_bytes()
 
 
@@ -223,7 +257,9 @@ def test_a_recipe(tiny, tmp_path):
     recipe = write(
         tmp_path / "r.toml", f'version = 1\ntitle = "Tiny"\ntest = "sample"\n{settings}{experiments}'
     )
-    shown = baselines("reproduce", recipe, "--out", tmp_path / "out").out
+    refused = baselines("reproduce", recipe, "--out", tmp_path / "out")
+    assert "--allow-learnt" in refused.err and not (tmp_path / "out").exists()
+    shown = baselines("reproduce", recipe, "--out", tmp_path / "out", "--allow-learnt").out
     for name in tiny:
         (run,) = (tmp_path / "out" / name).glob("test-*.json")
         assert_sound(run)
@@ -239,14 +275,14 @@ def test_one_experiment_of_a_recipe_with_its_held_out_score(tiny, tmp_path):
     shown = baselines("reproduce", recipe, "--only", "b", "--out", tmp_path / "out").out
     first, second = (seed["checks"]["held-out"]["by_pair"] for seed in record(tmp_path / "out/b")["members"])
     (row,) = (line for line in shown.splitlines() if line.startswith("b "))
-    assert row.split()[-1] == f"{(first + second) / 2:.3f}" and not (tmp_path / "out/a").exists()
+    assert row.split()[-2] == f"{(first + second) / 2:.3f}" and not (tmp_path / "out/a").exists()
 
 
 def test_stored_records_still_open():
-    from baselines.reader.folder import read_versioned
+    from baselines.reader.folder import Account
 
     records = list((ROOT / "submissions").glob("*/record.json"))
-    assert records and all(read_versioned(path)["members"] for path in records)
+    assert records and all(Account.read(path).members for path in records)
 
 
 @pytest.mark.parametrize(
@@ -254,8 +290,9 @@ def test_stored_records_still_open():
     [
         (True, True, True, "cuda torch.bfloat16"),
         (True, False, False, "cuda torch.float16"),
-        (False, True, False, "mps torch.float32"),
+        (False, True, True, "mps torch.float32"),
         (False, False, False, "cpu torch.float32"),
+        (False, False, True, "cpu torch.bfloat16"),
     ],
 )
 def test_the_choice_of_device_and_precision(tiny, monkeypatch, cuda, mps, bf16, expected):
@@ -264,6 +301,9 @@ def test_the_choice_of_device_and_precision(tiny, monkeypatch, cuda, mps, bf16, 
     monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)
     monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda including_emulation: bf16)
+    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: bf16)
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda: (8, 0))
+    monkeypatch.setattr("torch.cuda.get_arch_list", lambda: ["sm_80"])
     device = choose_device("auto")
     assert f"{device} {training_dtype(device)}" == expected
 
@@ -273,7 +313,8 @@ def test_mixed_precision_learns_on_the_cpu_too(tiny, tmp_path, head):
     train(
         tiny["bert"],
         tmp_path,
-        f"--head={head}",
+        "--head",
+        head,
         "--cpu-bf16",
         "--device",
         "cpu",

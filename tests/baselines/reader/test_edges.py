@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from baselines.reader.edges.decoding import decode
-from baselines.reader.features import Encoder
+from baselines.reader.choice import decode
+from baselines.reader.features import Encoder, arabert_form
 from baselines.reader.predictions import Prediction, as_run, best_threshold
-from baselines.reader.text_form import arabert_form
 from qrcd_eval import load_segmenter, score
 from qrcd_eval.registry import EDITIONS
 from qrcd_eval.tasks.reading.runs import Answer
@@ -88,7 +87,7 @@ def test_the_threshold_is_the_best_on_dev(gold_2023):
 def test_the_loss_shares_a_window_among_its_answers_and_ignores_padding(tiny):
     import torch
 
-    from baselines.reader.edges.head import edge_loss
+    from baselines.reader.heads import edge_loss
 
     logits = torch.tensor([[0.5, 0.25, 0.25, 99.0]]).log()
     assert edge_loss(logits, torch.tensor([[1, 1, 1, 0]]), [[0, 1]]).item() == pytest.approx(1.5 * np.log(2))

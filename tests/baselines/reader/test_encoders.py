@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from baselines.reader.text_form import TextForm
+from baselines.reader.features import TextForm
 from qrcd_eval import load_segmenter
 from tests.baselines.support import HEADS, pair_with, record, train
 from tests.support import baselines
@@ -15,9 +15,12 @@ MARKED = "قَالَ ًّ الـــملك: لَيْلَةُ الْقَدْرِ 
 
 
 def load(folder, segment=None):
-    from baselines.reader.model import Design, Reader
+    from baselines.reader.folder import Design
+    from baselines.reader.model import Reader
 
-    return Reader.load(str(folder), Design(128, 16, TextForm.of_model(str(folder))), segment)
+    return Reader.load(
+        str(folder), Design(max_length=128, stride=16, **dict(TextForm.of_model(str(folder)))), segment
+    )
 
 
 def tokens(reader, encoded):
@@ -69,7 +72,6 @@ def test_a_trained_model_remembers_to_strip_marks(tiny, tmp_path, head):
     )
     marked, plain = answers("لَيْلَةُ الْقَدْرِ"), answers("ليلة القدر")
     assert marked[0].split()[1] == plain[0].split()[1] and marked[0].split()[2] in ("لَيْلَةُ", "الْقَدْرِ")
-    assert record(tmp_path / "out")["version"] == 2
 
 
 def test_the_affixes_of_arabert_stay_whole_also_after_saving(tiny, tmp_path):

@@ -5,11 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from baselines.reader.features import Encoded, Window
+from baselines.reader.choice import best_ranking, choose_answers, f1_table
+from baselines.reader.clues import find_clues
+from baselines.reader.features import WORD, Encoded, Window
 from baselines.reader.predictions import as_run
-from baselines.reader.spans.choice import best_ranking, choose_answers, f1_table
-from baselines.reader.spans.clues import find_clues
-from baselines.reader.text_form import WORD
 from qrcd_eval import load_gold, load_segmenter, score
 from qrcd_eval.registry import EDITIONS
 from tests.baselines.support import pair_with

@@ -7,7 +7,16 @@ import pytest
 from baselines.reader.settings import SPAN_PARTS
 from baselines.training.job import Monitor
 from qrcd_eval import load_gold, score
-from tests.baselines.support import LONG, assert_sound, kill_at_step, pair_with, record, squad, weights
+from tests.baselines.support import (
+    LONG,
+    assert_sound,
+    kill_at_step,
+    pair_with,
+    predict,
+    record,
+    squad,
+    weights,
+)
 from tests.baselines.support import train as train_any
 from tests.support import CAVE, QADR, SAMPLE, baselines, gold_record, spaced, write, write_gold
 
@@ -19,15 +28,12 @@ def train(model, out, *more):
 
 
 def predicted(folder, tmp_path, split="sample"):
-    assert (
-        baselines("predict", folder, "--split", split, "-o", tmp_path / "run.json", "--device", "cpu").code
-        == 0
-    )
+    assert predict(folder, tmp_path / "run.json", split=split).code == 0
     return (tmp_path / "run.json").read_bytes()
 
 
 def span_scores(head, passages):
-    from baselines.reader.spans.passages import Batch
+    from baselines.reader.passages import Batch
 
     return head.scores(Batch.of(passages, head.pad_id, head.model.device))
 
@@ -58,14 +64,13 @@ def test_it_learns_and_a_stored_model_answers_alike(tiny, tmp_path):
     records = [gold_record(p.pq_id, p.passage, p.answers[0].text, question=p.question) for p in pairs]
     assert learn(tiny["electra"], tmp_path, *records)["exact_match"] == 1
     assert all(weight.any() for weight in terms(tmp_path / "out").values())
-    assert record(tmp_path / "out")["version"] == 2
 
 
 def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
-    from baselines.reader.model import Design, Reader
-    from baselines.reader.text_form import TextForm
+    from baselines.reader.folder import Design
+    from baselines.reader.model import Reader
 
-    reader = Reader.load(str(trained), Design(64, 16, TextForm(), "spans"))
+    reader = Reader.load(str(trained), Design(max_length=64, stride=16, head="spans"))
     answer = SAMPLE.pairs["2:260-260_9006"].passage
     encoded = reader.encoder.encode(pair_with(LONG, answer))
     (passage,) = reader.head.examples(encoded)
@@ -92,7 +97,7 @@ def test_the_loss_is_the_mean_over_a_pairs_gold_answers(trained):
 def test_an_ensemble_after_transfer_averages_span_probabilities(tiny, tmp_path):
     import torch
 
-    from baselines.reader.spans.choice import choose_answers
+    from baselines.reader.choice import choose_answers
     from baselines.reader.system import load_together
 
     source = write(tmp_path / "s.json", squad("ليلة القدر خير", ("a", [("خير", 11)]), ("b", [])))
@@ -140,10 +145,15 @@ def test_parts_can_be_left_out(tiny, tmp_path):
     assert predicted(out, tmp_path) == (out / "dev.json").read_bytes()
 
 
-def test_2023_finds_several_answers_and_abstains(tiny, tmp_path):
+def test_2023_finds_several_answers_and_doubts_where_there_is_none(tiny, tmp_path):
+    from baselines.reader.system import load_together
+
     two = gold_record(QADR, spaced(QADR), "ألف شهر", "مطلع الفجر")
     result = learn(tiny["bert"], tmp_path, two, gold_record(CAVE, spaced(CAVE)))
-    assert (result["pAP"], list(result.answers[CAVE])) == (1, [])
+    assert result.per_pair[QADR]["pAP"] == 1 and result.answers[CAVE]
+    reader = load_together([tmp_path / "out"], None, "cpu")
+    found = reader.predict(result.split, result.split.edition, Monitor())
+    assert found[CAVE].doubt > 0 > found[QADR].doubt
 
 
 def test_passages_with_no_word_to_answer_with(trained):
@@ -164,7 +174,7 @@ def test_the_terms_stay_on_the_device_of_the_encoder(trained):
     """The meta device refuses a tensor from the CPU, as a GPU does. It also has no value to wait for."""
     import torch
 
-    from baselines.reader.spans.passages import Batch
+    from baselines.reader.passages import Batch
     from baselines.reader.system import load_together
 
     reader = load_together([trained], None, "meta")
@@ -177,10 +187,10 @@ def test_the_terms_stay_on_the_device_of_the_encoder(trained):
 
 
 def test_a_pair_is_scored_alike_in_any_batch(trained, monkeypatch):
-    from baselines.reader.model import Design, Reader
-    from baselines.reader.text_form import TextForm
+    from baselines.reader.folder import Design
+    from baselines.reader.model import Reader
 
-    reader = Reader.load(str(trained), Design(64, 16, TextForm(), "spans"))
+    reader = Reader.load(str(trained), Design(max_length=64, stride=16, head="spans"))
     head, pairs = reader.head, [*list(SAMPLE)[:4], pair_with("ليلة القدر")]
     encoded = [reader.encoder.encode(pair) for pair in pairs]
     passages = [head.prepare(pair) for pair in encoded]
@@ -194,5 +204,5 @@ def test_a_pair_is_scored_alike_in_any_batch(trained, monkeypatch):
 
     sizes = []
     head.terms.register_forward_hook(lambda module, given, scores: sizes.append(len(scores[0])))
-    monkeypatch.setattr("baselines.reader.spans.passages.MOST_SPANS", 100)
+    monkeypatch.setattr("baselines.reader.passages.MOST_SPANS", 100)
     assert head(passages).item() == pytest.approx(alone) and sizes == [1] * 5

@@ -1,18 +1,16 @@
 """The parts of the span head that come from the retriever."""
 
-import sys
 from importlib.util import find_spec
 
 import pytest
 
-from baselines.reader.spans.clues import find_clues
-from baselines.reader.text_form import WORD
-from qrcd_eval import QrcdError
+from baselines.reader.clues import find_clues
+from baselines.reader.features import WORD
 from qrcd_eval.quran.text import load_quran
-from tests.baselines.support import record, train
+from tests.baselines.support import predict
 from tests.support import QADR, SAMPLE, baselines, data_file, unavailable
 
-MODULE = "baselines.reader.spans.verse_scores"
+MODULE = "baselines.reader.clues"
 
 
 @pytest.fixture
@@ -24,7 +22,7 @@ def retriever():
 @pytest.fixture
 def small(retriever, monkeypatch):
     """The verses of one sura, of which the last alone has `الصباح` in its commentary."""
-    from baselines.reader.spans.verse_scores import VerseScores
+    from baselines.reader.clues import VerseScores
 
     verses = [verse.strip() for verse in SAMPLE.pairs[QADR].passage.split(".")[:-1]]
     scores = VerseScores(verses, [["ليلة"], ["كتاب"], ["عبادة"], ["جبريل"], ["طلوع", "الصباح"]])
@@ -49,7 +47,7 @@ def test_the_best_verse_of_a_passage_need_not_be_the_best_of_all(small):
 
 
 def test_a_repeated_verse_gets_its_best_score(small):
-    from baselines.reader.spans.verse_scores import VerseScores
+    from baselines.reader.clues import VerseScores
 
     scores = VerseScores([small[0], small[1], small[0]], [["جبريل"], ["كتاب"], ["جبريل عبادة"]])
     assert (scores.clues(small[:1], "جبريل") == 1).all()
@@ -58,18 +56,12 @@ def test_a_repeated_verse_gets_its_best_score(small):
 def test_a_reader_learns_the_part_and_remembers_it(tiny, small, tmp_path):
     from safetensors.torch import load_file
 
-    train(tiny["bert"], tmp_path, "--head", "spans", "--add", "commentary", "--epochs", 1)
+    baselines("train", "--model", tiny["bert"], "--train", "sample", "--device", "cpu", "-o", tmp_path)
     terms = load_file(tmp_path / "terms.safetensors")
     assert "tables.commentary" in terms and "tables.retrieval" not in terms
-    baselines("predict", tmp_path, "--split", "sample", "-o", tmp_path / "run.json", "--device", "cpu")
+    predict(tmp_path, tmp_path / "run.json")
     assert (tmp_path / "run.json").read_bytes() == (tmp_path / "dev.json").read_bytes()
-    assert record(tmp_path)["version"] == 3 and terms["tables.commentary"].any()
-
-
-def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, MODULE, None)
-    with pytest.raises(QrcdError, match=r"pip install '\.\[search\]'"):
-        clues("ليلة", "ليلة")
+    assert terms["tables.commentary"].any()
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from baselines.reader.corpora import dev_for, hold_out, training_corpus
-from baselines.reader.leaks import Exposure
-from baselines.reader.recipe import BUILT_IN, load_recipe
-from baselines.reader.settings import MODELS, Settings
-from baselines.reader.text_form import TextForm, shown
-from baselines.reader.transfer import read_squad, transfer_corpora
+from baselines.reader.corpora import dev_for, hold_out, read_squad, training_corpus, transfer_corpora
+from baselines.reader.features import TextForm, shown
+from baselines.reader.folder import ExperimentClaim
+from baselines.reader.settings import BUILT_IN, MODELS, Settings, load_recipe
 from qrcd_eval import DataUnavailableError, QrcdError, load_split, score, validate
 from qrcd_eval.registry import SOURCES
 from tests.baselines.support import squad
@@ -57,35 +55,34 @@ def test_a_missing_extra_is_named(monkeypatch, tmp_path):
     assert done.code == 1 and "pip install '.[baselines]'" in done.err
 
 
-def test_the_defaults_are_the_papers():
-    paper = Settings()
-    assert (paper.model, paper.batch_size, paper.lr, paper.warmup, paper.epochs) == (
-        "araelectra",
-        8,
-        2e-5,
-        0.1,
-        5,
-    )
-    assert Settings.of(model=None, epochs=None) == paper and paper.head == "edges"
+def test_the_head_edges_is_the_papers_system():
+    paper = Settings.of({"head": "edges"})
+    assert (paper.model, paper.batch_size, paper.lr, paper.warmup) == ("araelectra", 8, 2e-5, 0.1)
+    assert (paper.epochs, paper.transfer, paper.stride) == (5, (), 128)
 
 
-def test_the_spans_head_has_defaults_of_its_own_which_can_be_overruled():
-    chosen = Settings.of(head="spans", freeze_embeddings=False, lr=None)
-    assert (chosen.model, chosen.lr, chosen.dropout, chosen.freeze_embeddings) == ("mminilm", 1e-4, 0, False)
+def test_the_defaults_can_be_overruled():
+    chosen = Settings.of({"freeze_embeddings": False, "without": ["commentary"], "max_length": 256})
+    assert (chosen.lr, chosen.dropout, chosen.freeze_embeddings) == (1e-4, 0, False)
+    assert (chosen.add, chosen.without, chosen.stride) == ((), (), 85)
+
+
+def test_the_sample_and_a_trained_reader_skip_the_transfer_stage(tmp_path):
+    trained = str(write(tmp_path / "reader.json", {}).parent)
+    assert Settings.of({"train": "sample"}).transfer == Settings.of({"model": trained}).transfer == ()
+    assert Settings.of({"model": trained, "transfer": ["arcd"]}).transfer == ("arcd",)
 
 
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--head span", "head must be edges or spans"),
-        ("--without verses", "needs that head"),
-        ("--head spans --without verse", "without takes length, verses"),
-        ("--head spans --seeds 2 --fusion expected", "always averages"),
-        ("--add commentary", "needs that head"),
-        ("--head spans --add tafsir", "add takes commentary, retrieval"),
-        ("--abstain held-out", "needs holdout"),
-        ("--abstain always", "one of own, held-out, never"),
+        ("--head span", "head must be spans or edges"),
+        ("--head edges --without verses", "only the head spans has parts"),
+        ("--without verse", "without takes length, verses"),
+        ("--seeds 2 --fusion expected", "always averages"),
         ("--holdout 1", "holdout must be at least 2"),
+        ("--stride 193", "at most half of max_length"),
+        ("--lr nan --epochs -1", "2 mistakes"),
     ],
 )
 def test_options_that_do_not_fit(tmp_path, options, words):
@@ -97,7 +94,9 @@ def test_each_model_gets_the_text_that_it_was_pre_trained_on():
     forms = {name: TextForm.of_model(model) for name, model in MODELS.items()}
     assert [name for name, form in forms.items() if form.segmented] == ["arabert"]
     assert {name for name, form in forms.items() if form.strip_marks} == {n for n in MODELS if "ara" in n}
-    assert TextForm.of_model("aubmindlab/bert-base-arabertv02") == TextForm(False, True, True)
+    assert TextForm.of_model("aubmindlab/bert-base-arabertv02") == TextForm(
+        strip_marks=True, never_split=True
+    )
 
 
 def test_stored_models_lose_the_very_marks_that_they_lost_in_training():
@@ -152,24 +151,24 @@ def test_no_held_out_question_is_trained_on(qrcd):
 
 
 def test_the_2023_train_set_leaks_into_the_2022_test_set(qrcd):
-    exposure = Exposure.of_training(MODELS["mbert-cased"], load_split("2023/train"))
-    (warning,) = exposure.warnings(load_split("2022/test"))
-    assert "212 of the 238" in warning
-    assert not list(exposure.warnings(SAMPLE))
+    claim = ExperimentClaim.of(Settings(), load_split("2023/train"), data={})
+    with pytest.raises(QrcdError, match="212 of the 238"):
+        claim.check_unseen(load_split("2022/test"), allow_learnt=False)
+    assert claim.check_unseen(load_split("2023/test"), allow_learnt=False) == []
 
 
 def test_weights_that_were_trained_on_qrcd_are_known_by_their_name():
-    warned = [
-        name for name, model in MODELS.items() if list(Exposure.of_training(model, []).warnings(SAMPLE))
+    claims = {name: ExperimentClaim.of(Settings(model=name), [], data={}) for name in MODELS}
+    assert [name for name, claim in claims.items() if claim.check_unseen(SAMPLE, False)] == [
+        "araelectra-qrcd"
     ]
-    assert warned == ["araelectra-qrcd"]
 
 
 def test_the_built_in_recipes_are_the_papers_experiments():
     def published(recipe):
         return {
             (t.settings.model, t.settings.transfer, t.settings.seeds): t.published
-            for t in load_recipe(recipe).trials
+            for t in load_recipe(recipe)[1]
             if t.published
         }
 
@@ -183,17 +182,25 @@ def test_the_built_in_recipes_are_the_papers_experiments():
         ("araelectra", soqal, 5): 0.495,
     }
     papers = [load_recipe(name) for name in BUILT_IN if name.startswith("paper")]
-    assert [(len(r.trials), r.test) for r in papers] == [(7, None), (7, None), (2, None), (3, "2022/test")]
-    for trial in (trial for recipe in papers for trial in recipe.trials):
-        assert replace(trial.settings, model="araelectra", transfer=(), seeds=1) == Settings()
+    assert [(len(trials), r.test) for r, trials in papers] == [
+        (7, None),
+        (7, None),
+        (2, None),
+        (3, "2022/test"),
+    ]
+    for trial in (trial for _, trials in papers for trial in trials):
+        assert (
+            trial.settings.model_copy(update={"model": "araelectra", "transfer": (), "seeds": 1})
+            == Settings()
+        )
 
 
 def test_recipes_that_share_a_folder_agree_on_it_and_all_are_listed():
     by_name, listed = {}, " ".join(baselines("reproduce").out.split())
     for name in BUILT_IN:
-        recipe = load_recipe(name)
+        recipe, trials = load_recipe(name)
         assert f"{name} {recipe.title} {recipe.status}" in listed
-        for trial in recipe.trials:
+        for trial in trials:
             assert by_name.setdefault(trial.name, trial.settings) == trial.settings
 
 
@@ -201,8 +208,11 @@ def test_recipes_that_share_a_folder_agree_on_it_and_all_are_listed():
     ("line", "words"),
     [("epoch = 2", "unknown key epoch"), ('lr = "high"', "lr must be a number"), ("seeds = 0", "seeds")],
 )
-def test_a_bad_recipe(tmp_path, line, words):
-    recipe = write(tmp_path / "r.toml", f'version = 1\ntitle = "t"\n[[experiments]]\nname = "a"\n{line}\n')
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_bad_recipe(tmp_path, version, line, words):
+    recipe = write(
+        tmp_path / "r.toml", f'version = {version}\ntitle = "t"\n[[experiments]]\nname = "a"\n{line}\n'
+    )
     done = baselines("reproduce", recipe)
     assert done.code == 1 and words in done.err
 

@@ -56,7 +56,7 @@ def test_an_epochs_loss_is_the_mean_of_its_steps(fit, monkeypatch):
 
 
 def test_an_epoch_that_is_short_for_its_model_gets_no_checkpoint(fit, tmp_path, monkeypatch):
-    monkeypatch.setattr("baselines.training.checkpoint.BYTES_A_SECOND", 1)
+    monkeypatch.setattr("baselines.training.loop.BYTES_A_SECOND", 1)
     fit(epochs=3)
     assert not (tmp_path / "checkpoint.pt").exists()
     fit(epochs=3, checkpoint_minutes=0)
@@ -83,3 +83,29 @@ def test_a_gpu_that_pytorch_cannot_find_is_mentioned(tiny, monkeypatch):
     assert device_name("cpu") == "the CPU"
     monkeypatch.setattr("torch.version.cuda", "13.0")
     assert device_name("cpu") == "the CPU (PyTorch for CUDA 13.0 finds no GPU)"
+
+
+@pytest.mark.parametrize(
+    ("capability", "built", "runs"),
+    [
+        ((7, 0), "sm_75 sm_80 sm_90 compute_90", False),
+        ((6, 0), "sm_75 sm_80 sm_90 compute_90", False),
+        ((12, 0), "sm_75 sm_80 sm_90", False),
+        ((12, 0), "sm_75 sm_80 sm_90 compute_90", True),
+        ((8, 9), "sm_75 sm_86 sm_90a", True),
+        ((9, 0), "gfx90a gfx942", True),
+    ],
+)
+def test_a_gpu_for_which_pytorch_has_no_kernels_is_refused(tiny, monkeypatch, capability, built, runs):
+    from baselines.training.hardware import choose_device
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.get_device_name", lambda device: "Tesla")
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda: capability)
+    monkeypatch.setattr("torch.cuda.get_arch_list", built.split)
+    assert choose_device("cpu") == "cpu"
+    if runs:
+        assert choose_device("auto") == "cuda"
+    else:
+        with pytest.raises(QrcdError, match=r"no kernels for the GPU Tesla .* --device cpu"):
+            choose_device("auto")

@@ -1,19 +1,46 @@
-"""A linear layer scores each token of a window as an answer's start and as its end."""
+"""What training and prediction need of a head, and the paper's head. The span head is in `spans`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
-from baselines.reader.edges.decoding import Logits, decode
+from baselines.reader.choice import Logits, decode
 from baselines.reader.features import Encoded, Window
-from baselines.reader.head import PREDICTION_BATCH, Head
 from baselines.reader.predictions import Prediction
 from baselines.training.batches import collate, sorted_batches, to_device
 from baselines.training.job import Monitor
+from baselines.training.loop import Learner
 from qrcd_eval.tasks.reading.edition import ReadingEdition
+
+PREDICTION_BATCH = 8
+
+
+class Head(Learner):
+    """An encoder with a way to score answers."""
+
+    def __init__(self, model: Any, pad_id: int) -> None:
+        super().__init__(model)
+        self.pad_id = pad_id
+
+    def examples(self, encoded: Encoded) -> Sequence[Any]:
+        """The units of which batches are made. Each has a length, by which they are grouped."""
+        raise NotImplementedError
+
+    def predict(
+        self, pairs: Sequence[Encoded], edition: ReadingEdition, monitor: Monitor
+    ) -> dict[str, Prediction]:
+        raise NotImplementedError
+
+    def leave_corpus(self) -> None:
+        """Forget what holds only for the transfer sets, before training goes on with QRCD."""
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
 
 
 def edge_loss(logits: torch.Tensor, mask: torch.Tensor, targets: Sequence[Sequence[int]]) -> torch.Tensor:
@@ -27,11 +54,10 @@ def edge_loss(logits: torch.Tensor, mask: torch.Tensor, targets: Sequence[Sequen
 
 
 class EdgeHead(Head):
-    pad_to: int | None = None
-    """Set only to measure what padding costs."""
+    """The paper's: a linear layer scores each token of a window as an answer's start and as its end."""
 
     def inputs(self, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
-        return collate([window.inputs for window in windows], self.pad_id, self.model.device, self.pad_to)
+        return collate([window.inputs for window in windows], self.pad_id, self.model.device)
 
     def examples(self, encoded: Encoded) -> list[Window]:
         return encoded.windows

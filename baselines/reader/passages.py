@@ -10,9 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from baselines.reader.clues import Clues
 from baselines.reader.features import Encoded
-from baselines.reader.spans.clues import Clues
-from baselines.reader.spans.terms import Words
 from baselines.training.batches import collate, to_device
 
 MOST_SPANS = 2_000_000
@@ -54,6 +53,17 @@ class Passage:
         words = np.column_stack([*places, clues.words_before, clues.verse]).astype(np.int64)
         columns = np.hstack([np.zeros((size, 0), np.float32), *(clues.edges[name] for name in groups)])
         return cls(encoded, windows, words, columns, possible, golds)
+
+
+class Words(NamedTuple):
+    """Each tensor is indexed by passage and word. Tokens are counted through all windows of the batch."""
+
+    first_token: torch.Tensor
+    last_token: torch.Tensor
+    words_before: torch.Tensor
+    verse: torch.Tensor
+    clues: torch.Tensor
+    """The columns of the groups that `Terms.clue_groups` names."""
 
 
 class Batch(NamedTuple):

@@ -1,18 +1,20 @@
-"""What can be seen of a passage's words without a model: verses, and words shared with the question."""
+"""What can be seen of a passage's words without a model: verses, shared words, and matching commentaries."""
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baselines.reader.settings import EXTRA_PARTS
-from baselines.reader.text_form import WORD
-from qrcd_eval import QrcdError, load_segmenter
-from qrcd_eval.arabic.letters import without_marks
+from baselines.reader.features import WORD
+from qrcd_eval import load_segmenter
+from qrcd_eval.arabic.letters import skeleton, without_marks
+from qrcd_eval.quran.text import load_quran
 
 VERSE_ENDS = frozenset(".!?؟")
 EDGE_CLUES = {"verses": 2, "overlap": 5, "roots": 5, "clauses": 2, "commentary": 6, "retrieval": 6}
@@ -48,13 +50,7 @@ def find_clues(texts: Sequence[str], question: str, parts: Collection[str] = ())
         "clauses": [joined, _next(joined)],
     }
     edges = {name: np.stack(group, axis=1).astype(np.float32) for name, group in columns.items()}
-    for part in {*EXTRA_PARTS} & {*parts}:
-        try:
-            from baselines.reader.spans.verse_scores import verse_scores
-        except ModuleNotFoundError as error:
-            raise QrcdError(
-                f"The part {part} needs {error.name}. In a clone of qrcd-eval, run: pip install '.[search]'"
-            ) from None
+    for part in {"commentary", "retrieval"} & {*parts}:
         verses = [
             " ".join(own) for own in np.split(np.array(texts, object), np.flatnonzero(np.diff(verse)) + 1)
         ]
@@ -93,3 +89,46 @@ def _previous(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def _next(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return np.append(flags, False)[1:]
+
+
+class VerseScores:
+    """BM25 over all verses, on letter grams and on roots. It learns nothing from any judged question."""
+
+    def __init__(self, verses: Sequence[str], documents: Sequence[Sequence[str]]) -> None:
+        """Each verse is searched by the texts of its document."""
+        from baselines.retriever import wording
+        from baselines.retriever.matching import Texts
+
+        self._places = defaultdict(list)
+        for place, verse in enumerate(verses):
+            self._places[skeleton(verse)].append(place)
+        texts = Texts([text for document in documents for text in document])
+        self._indexes = [texts.index(documents, analyse) for analyse in (wording.light_grams, wording.roots)]
+        self._shares = lru_cache(256)(self._search)
+
+    def clues(self, verses: Sequence[str], question: str) -> NDArray[np.float32]:
+        """By verse: its shares of the Qur'an's and the passage's best score, and whether it has the latter.
+
+        A verse is known by its words, so any other sentence gets 0, and a repeated verse its best score.
+        """
+        shares = self._shares(question)
+        own = np.array([shares[self._places.get(skeleton(v), [])].max(axis=0, initial=0) for v in verses])
+        in_passage = own / np.maximum(own.max(axis=0), 1e-9)
+        return np.hstack([own, in_passage, in_passage == 1]).astype(np.float32)
+
+    def _search(self, question: str) -> NDArray[np.float64]:
+        scores = np.column_stack([index.bm25([question])[0] for index in self._indexes])
+        shares: NDArray[np.float64] = scores / np.maximum(scores.max(axis=0), 1e-9)
+        return shares
+
+
+@cache
+def verse_scores(part: str) -> VerseScores:
+    """The part `retrieval` searches a verse's own text, and `commentary` its two commentaries."""
+    from baselines.retriever.commentary import load_commentaries
+
+    quran = load_quran()
+    if part == "retrieval":
+        return VerseScores(quran.verses, [[verse] for verse in quran.verses])
+    books = load_commentaries()
+    return VerseScores(quran.verses, [[book[sura, number] for book in books] for sura, number, _ in quran])

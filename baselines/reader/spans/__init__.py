@@ -1,1 +1,0 @@
-"""The reader that scores whole spans: its clues, its head, and its choice of answers."""
