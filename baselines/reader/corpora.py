@@ -9,12 +9,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from qrcd_eval import GoldAnswer, Pair, QrcdError, load_gold, load_split
+from qrcd_eval import GoldAnswer, Pair, QrcdError, detect
 from qrcd_eval.data import fetch
 from qrcd_eval.io import read_bytes, read_json
 from qrcd_eval.registry import SOURCES, SPLITS
 from qrcd_eval.tasks.reading.splits import ReadingSplit, as_reading
-from qrcd_eval.tasks.reading.task import READING
 
 _TYDI_TRAIN = "tydiqa-goldp-v1.1-train.json"
 TRANSFER_SETS = {
@@ -40,12 +39,7 @@ class Corpus:
 
 
 def open_split(name_or_file: str, *, answers: bool = True) -> ReadingSplit:
-    if name_or_file in SPLITS:
-        return as_reading(load_split(name_or_file, answers=answers))
-    if not Path(name_or_file).exists():
-        names = ", ".join(name for name, files in SPLITS.items() if files.edition in READING.editions)
-        raise QrcdError(f"{name_or_file} is neither a file nor one of the splits {names}.")
-    return as_reading(load_gold(name_or_file))
+    return as_reading(detect.open_split(name_or_file, answers=answers))
 
 
 def dev_for(train: str) -> str:

@@ -46,7 +46,7 @@ def predicted(out, split, *more):
 )
 def test_a_reader_abstains_only_where_held_out_questions_show_a_gain(tiny, tmp_path, head, options, abstains):
     """All pairs read alike, so they share one doubt. One of the nine has an answer."""
-    records = [gold_record(f"a_{n}", "ليلة القدر", *["ليلة"] * (n == 1)) for n in range(9)]
+    records = [gold_record(f"a_{n}", PASSAGE, *["ليلة"] * (n == 1)) for n in range(9)]
     split, out = load_gold(write_gold(tmp_path / "gold.jsonl", *records)), tmp_path / "out"
     data = "--train", split.path, "--dev", split.path, "--allow-learnt"
     assert train(tiny["bert"], out, "--head", head, "--epochs", 1, *data, *options.split()).code == 0
