@@ -52,7 +52,7 @@ def test_without_a_reader_the_best_passages_are_the_answers(qrcd, tmp_path):
 def test_ask_quotes_what_a_run_would_answer(qrcd, signals, tiny, gold_2023, tmp_path, edition):
     data, reader = {"2022": "sample", "2023": gold_2023.path}[edition], tmp_path / "out"
     options = "--model", tiny["bert"], "--train", data, "--dev", data, "--epochs", 0, "--out", reader
-    assert baselines("train", *options).code == 0
+    assert baselines("train", "--head", "edges", *options).code == 0
     done = baselines("ask", reader, "-q", QUESTION, "--passages", 1)
     heading, verses = done.out.splitlines()
     first, _, last = heading.split()[1].removeprefix("97:").partition("-")
