@@ -89,13 +89,13 @@ def train(
     """  # noqa: E501
     from baselines.reader.folder import ExperimentClaim
 
-    given = {
-        name: value for name, value in context.params.items() if name in Settings.model_fields and value != ()
+    options = context.params | {
+        "abstain": "never" if always_answer else None,
+        "train_on_dev": train_on_dev or None,
+        "transfer": [source for source in transfer if source != "none"] if transfer else None,
+        "without": without or None,
     }
-    given |= {"train_on_dev": train_on_dev or None, "abstain": "never" if always_answer else None}
-    if transfer:
-        given["transfer"] = [source for source in transfer if source != "none"]
-    given = {name: value for name, value in given.items() if value is not None}
+    given = {name: options[name] for name in Settings.model_fields if options.get(name) is not None}
     if out and (begun := ExperimentClaim.find(out)) and begun.has_former_defaults:
         given = begun.settings.model_dump() | given
     settings = Settings.of(given, "The options")

@@ -69,7 +69,7 @@ def training_corpus(
     if not split.has_answers:
         raise QrcdError(f"{split.name} holds no answers, so there is nothing to learn. Name a gold file.")
     unseen = {pair.question_id for pair in held or ()}
-    pairs = [*split, *(pair for pair in also or () if pair != split.pairs.get(pair.pq_id))]
+    pairs = [*split, *(pair for pair in also or () if pair != split.items.get(pair.pq_id))]
     corpus = corpus_of(split.name, split.sha256, (pair for pair in pairs if pair.question_id not in unseen))
     if cap is None or cap >= len(corpus.pairs):
         return corpus

@@ -174,7 +174,7 @@ class Experiment:
             "epochs": progress.epochs,
             **self._scores(runs),
         }
-        self.hardware.on_main(lambda: Member(**about).write(place))
+        self.hardware.on_main(lambda: Member.model_validate(about).write(place))
         drop_checkpoint(place)
         return about
 

@@ -57,7 +57,7 @@ def proven_threshold(predictions: Mapping[str, Prediction], split: ReadingSplit)
         return None
     by_question: dict[str, float] = defaultdict(float)
     for pq_id, gain in _gains(predictions, split).items():
-        by_question[split.pairs[pq_id].question_id] += gain * (predictions[pq_id].doubt >= threshold)
+        by_question[split.items[pq_id].question_id] += gain * (predictions[pq_id].doubt >= threshold)
     # The standard error of the sum, if each question were as likely to lose its gain as to win it.
     error = math.hypot(*by_question.values())
     return threshold if sum(by_question.values()) >= STANDARD_ERRORS * error else None
@@ -65,7 +65,7 @@ def proven_threshold(predictions: Mapping[str, Prediction], split: ReadingSplit)
 
 def _gains(predictions: Mapping[str, Prediction], split: ReadingSplit) -> dict[str, float]:
     """What abstaining earns on each pair, less what its answers do."""
-    answered = score(as_run(predictions, split.edition, None), split).per_pair
-    silent = score({pq_id: [] for pq_id in predictions}, split).per_pair
+    answered = score(as_run(predictions, split.edition, None), split).per_item
+    silent = score({pq_id: [] for pq_id in predictions}, split).per_item
     metric = split.edition.main_metric
     return {pq_id: silent[pq_id][metric] - answered[pq_id][metric] for pq_id in predictions}
