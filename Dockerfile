@@ -13,7 +13,7 @@ COPY pyproject.toml README.md LICENSE /src/
 COPY qrcd_eval /src/qrcd_eval
 COPY baselines /src/baselines
 COPY leaderboard /src/leaderboard
-RUN pip install --no-cache-dir '/src[baselines,retrieve]'
+RUN pip install --no-cache-dir '/src[retrieve]'
 
 # Data, models and experiments all go to the folder that is mounted here, so they outlive the container.
 WORKDIR /data
