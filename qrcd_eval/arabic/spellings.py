@@ -161,11 +161,14 @@ def other_vowels(words: Sequence[str], text: str) -> list[tuple[str, str]]:
     for step in (1, -1):  # from both ends, since either may be cut, and the middle left out
         own = dict(_by_offset(WORD.findall(text)[::step]))
         for key, word in _by_offset(words[::step]):
-            ours, theirs = _sounds(word), _sounds(own.get(key, word))
+            if (ours := _sounds(word)) == (theirs := _sounds(own.get(key, word))):
+                continue
             if [letter for letter, _ in ours] != [letter for letter, _ in theirs]:
                 ours, theirs = (tuple(s for s in side if s[0] not in "ءويل") for side in (ours, theirs))
             if any(a and b and b not in a for (_, a), (_, b) in zip(ours, theirs, strict=False)):
                 differing[word] = own[key]
+        if len(own) == len(words) and key in own:
+            break
     return list(differing.items())
 
 

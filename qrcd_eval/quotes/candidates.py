@@ -18,7 +18,7 @@ from qrcd_eval.quran.alignment import Near, likeness
 from qrcd_eval.quran.citations import Citation
 from qrcd_eval.quran.passage import ELLIPSIS, without_formulas
 from qrcd_eval.quran.search import MAX_MISQUOTE, Found, Location, load_index
-from qrcd_eval.quran.text import SURA_LENGTHS
+from qrcd_eval.quran.text import SURA_LENGTHS, load_quran
 
 _TELLING = 37
 """In bits of surprise. Four rare words reach it, or five common ones; `إن الله على كل شيء` does not."""
@@ -246,18 +246,21 @@ def in_clause(clause: Candidate) -> Candidate | None:
     stands_out = any(runs) and (clause.is_vowelled or (ends_line and clause.opens_line))
     if not (stands_out or clause.is_introduced or clause.is_closed) or not clause.is_arabic:
         return None
-    if not clause.placed and (misquote := _misquote(clause)):
+    if len(clause.words) > 2 and not clause.placed and (misquote := _misquote(clause)):
         return misquote
     tails = [clause.words[-2:], clause.words[-1:]] if clause.is_closed and not clause.words[-1].run else []
-    for short in [clause] if clause.placed else (replace(clause, words=tail) for tail in tails):
-        several, shown = len(short.words) > 1, short.is_vowelled or short.is_introduced
-        if short.placed and several and shown and (short.is_introduced or short.is_closed):
-            return short
-        if short.placed and short.is_closed and short.fitting(short.placed):
-            is_rare = several and load_index().surprise(short.texts) >= _TELLING / 2
-            if shown or is_rare or _is_verses(short.placed):
-                return short
-    return None
+    return next(filter(_is_short_quote, [clause, *(replace(clause, words=tail) for tail in tails)]), None)
+
+
+def _is_short_quote(short: Candidate) -> bool:
+    """An introduction or a reference makes two words a quote, and a reference that fits even one."""
+    several, shown = len(short.words) > 1, short.is_vowelled or short.is_introduced
+    if several and shown:
+        return (short.is_introduced or short.is_closed) and bool(short.placed)
+    verses = next((one.reference for one in short.citations if one.verses), None) if short.is_closed else None
+    is_rare = several and load_index().surprise(short.texts) >= _TELLING / 2
+    is_verse = verses and len(load_quran().words(verses.sura, verses.first)) == len(short.words)
+    return bool(verses and (shown or is_rare or is_verse) and short.fitting(short.placed))
 
 
 def _misquote(clause: Candidate) -> Candidate | None:

@@ -41,6 +41,7 @@ _CLOSERS = dict(zip("﴿﴾{«“„‘「([<\"'", ("﴾", "﴿", "}", "»", "�
 _NUMBER = r"[﴿﴾(\[{«] ?\^?\d{1,4} ?[﴾﴿)\]}»]"
 _MARK = re.compile(rf"{_NUMBER}|[﴿﴾{{}}«»“”„‘’「」()\[\]<>\"'\n]")
 _IN_WORD = re.compile(rf"(?:[^\W\d_وبفك]|[^\W\d_][{MARKS}]*[^\W\d_])[{MARKS}]*$")
+_LAST_WORD = re.compile(rf".*(?:[^\W\d]|{CITED})", re.S)
 _CALL = re.compile(r"[^\w\n]{0,8}?(?:[(\[«^]\^? ?(\d{1,4})\b ?[)\]»]?|([⁰¹²³⁴-⁹]+))")
 _LABEL = r"[(\[«]{1,2}\^? ?(\d{1,4}) ?[)\]»]{1,2}"
 _NOTE = re.compile(
@@ -180,7 +181,7 @@ class Context:
         self.text = _CLOSING.sub(lambda closing: SEAL * len(closing[0]), text)
         self._in_runs = {word.end: word for run in self.runs for word in run}
         self._words = [
-            word._replace(run=self._in_runs[word.end].run) if word.end in self._in_runs else word
+            Word(*word[:3], self._in_runs[word.end].run) if word.end in self._in_runs else word
             for word in self._words
             if self.text[word.start] not in (CITED, SEAL)
         ]
@@ -239,7 +240,7 @@ class Context:
         if self.is_sealed(end):
             return Claim.GOD_SAYS
         first = self._lead(start)
-        lead, colon = _folded(self.text[first:start]), ":" in re.split(r"\w", self.text[first:start])[-1]
+        lead, colon = _folded(self.text[first:start]), re.search(r":\W*$", self.text[first:start])
         hadith = max((cue.end() for cue in _HADITH.finditer(lead)), default=0)
         if hadith and not _NAMES_A_VERSE.search(lead, hadith):
             return Claim.HADITH
@@ -320,7 +321,7 @@ class Context:
         """Where the sentence that leads up to a quote begins. It may be on the line above."""
         floor = max(start - _REACH, self.floor)
         before = self.text[floor:start]
-        last = len(before) - len(re.split(rf"[^\W\d]|{CITED}", before)[-1])
+        last = word.end() if (word := _LAST_WORD.match(before)) else 0
         if re.search(r"(?<![\d.])[.؟?!](?!\.)", before[last:]):
             return start
         return floor + max(before.rfind(mark, 0, last) for mark in ".؟?!\n") + 1

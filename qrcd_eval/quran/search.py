@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise
 from typing import NamedTuple
 
 from qrcd_eval.arabic.letters import MARKS, fold, letters_of
@@ -45,6 +45,8 @@ _COMMON = 400
 _BAND = 8
 """In words: how far a misquote may drift from its verse, and still vote for it."""
 _TRIED = 3
+_MOST_CITED = 12
+"""In verses. A wider reference is no help in finding a misquote's."""
 _MEANT = 0.3
 """How much less of a misquote its cited verse may match than another, and still be the one that was meant."""
 _OWN_PREFIX = re.compile(f"[وفبلك][{MARKS}]*+(?=..)")
@@ -150,9 +152,7 @@ class Index:
         places = places or (self._as_written(words) if words != given else [])
         places = places or self._in(self._holding(quote), quote)
         if given and cited and not any(place.verses.overlaps(cited) for place in places):
-            own = self._window(cited)
-            windows = [one for one in self._holding(quote) if one.start < own.stop and own.start < one.stop]
-            there = self._in(windows or [self._near(cited, words)], quote)
+            there = self._in(self._holding(quote, self._window(cited)), quote)
             places = [place for place in there if place.verses.overlaps(cited)] + places
         places.sort(key=lambda place: bool(cited and not place.verses.overlaps(cited)))
         return Found(Location(how_placed(given, places[0].text) if places else "not_in_quran", tuple(places)))
@@ -162,17 +162,23 @@ class Index:
         if not 0 < len(words) <= MAX_MISQUOTE:
             return Found(Location("not_in_quran"))
         windows = self._voted_for(words)
-        if places := self._in(windows, quote):  # a few spellings change the outline
-            return Found(Location(how_placed(words, places[0].text), tuple(places)))
+        if cited and len(cited.verses) <= _MOST_CITED:
+            own = self._window(cited)
+            start, end = self._positions[own.start], self._positions[own.stop]
+            windows.insert(0, self._around(start, end - start + len(words) // 2, len(words) // 2))
         found = []
-        for window in dict.fromkeys([*([self._near(cited, words)] if cited else []), *windows]):
+        for window in windows:
             if near := nearest(words, self._passage(window)):
                 place = self._place(self._passage(window), near.stretch, window.start)
                 meant = bool(cited and place.verses.overlaps(cited))
                 if sum(near.same) > 1 - meant:
                     found.append((near.share + _MEANT * meant, -len(near.differences), near, place))
+                    if found[-1][0] > 1:  # no other verse can come nearer
+                        break
         if not found:
             return Found(Location("not_in_quran", words=tuple(words)))
+        if any(one[1] >= -1 for one in found) and (places := self._in(windows, quote)):
+            return Found(Location(how_placed(words, places[0].text), tuple(places)))  # in a rare spelling
         *_, near, place = max(found, key=lambda one: one[:2])
         return Found(Location("misquoted", nearest=place, differences=near.differences), near)
 
@@ -207,16 +213,18 @@ class Index:
         Each is its first word, its end, and the characters of that word which are a prefix of the writer's.
         """
         keys = [(at, key) for at, word in enumerate(words) if (key := outline(word))]
-        wanted, free, previous = None, 0, -1
+        free, previous = 0, -1
         for (seed, first), (_, second), (_, third) in zip(keys, keys[1:], keys[2:], strict=False):
             starts = self._triples.get(f"{first} {second} {third}", ())
             for at in range(max(previous + 1, seed - 2, free), seed + 1) if starts else ():
-                wanted = wanted or sought(words, self.whole)
-                size = self.whole.longest_run(map(wanted.__getitem__, range(at, len(words))), starts)
+                for reach in (8**power for power in count(1)):  # spelling out all of the prose would be slow
+                    wanted = sought(words[at : at + reach], self.whole)
+                    if (size := self.whole.longest_run(wanted, starts)) < reach - 2 or at + reach >= len(
+                        words
+                    ):
+                        break
                 if size > 2:
-                    skipped = (
-                        self._lead_in(words[at - 1], wanted[at : at + size], starts) if at > free else None
-                    )
+                    skipped = self._lead_in(words[at - 1], wanted[:size], starts) if at > free else None
                     yield at - (skipped is not None), (free := at + size), skipped or 0
                     break
             previous = seed
@@ -277,7 +285,7 @@ class Index:
         verses = Reference(*self._verses[first], self._verses[last][1])
         return VersePlace(text, (len(before), len(before) + len(text)), tokens, verses)
 
-    def _holding(self, quote: str) -> Iterator[range]:
+    def _holding(self, quote: str, verses: range | None = None) -> Iterator[range]:
         """The windows that have the outline of the quote, or of its longest part between ellipses."""
         parts = parts_of(quote, self.whole)
         if not parts:
@@ -286,14 +294,18 @@ class Index:
         wanted = "".join(map(outline, words))
         reach = _ELLIPSIS_REACH if len(parts) > 1 else 2
         text, bounds = self._outlines
-        at, last = text.find(wanted), None
+        start, end = 0, len(text)
+        if verses:
+            start, end = (bounds[self._positions[at]] for at in (verses.start, verses.stop))
+            start, end = max(start - len(wanted), 0), end + len(wanted)
+        at, last = text.find(wanted, start, end), None
         while at >= 0:
             position = min(bisect_right(bounds, at), len(bounds) - 1) - 1
             if len(words) > 2 or bounds[bisect_right(bounds, at + len(wanted)) - 1] == at + len(wanted):
                 window = self._around(position, len(words) + len(words) // 8 + reach, reach)
                 if window != last:
                     yield (last := window)
-            at = text.find(wanted, at + 1)
+            at = text.find(wanted, at + 1, end)
 
     def _voted_for(self, words: Sequence[str]) -> list[range]:
         """Each word, and each two in a row, votes for where the quote would start. Rare ones weigh more."""
@@ -320,12 +332,6 @@ class Index:
     def _window(self, verses: Reference) -> range:
         first = self._numbers[verses.sura, verses.first]
         return range(first, first + len(verses.verses))
-
-    def _near(self, cited: Reference, words: Sequence[str]) -> range:
-        """Where a quote that cites these verses could lie. Of many verses, only the first are taken."""
-        own = self._window(cited)
-        start, end = self._positions[own.start], self._positions[own.stop]
-        return self._around(start, min(end - start, _ELLIPSIS_REACH) + len(words), len(words))
 
     def _around(self, position: int, after: int, before: int) -> range:
         """The verses that hold the words around a position, within its sura."""
@@ -380,4 +386,4 @@ class Index:
 
 def _frozen(lists: dict[str, list[int]]) -> dict[str, tuple[int, ...]]:
     """The garbage collector would walk so many lists again and again, but it leaves tuples alone."""
-    return {key: tuple(numbers) for key, numbers in lists.items()}
+    return {key: tuple(lists.pop(key)) for key in list(lists)}
