@@ -13,11 +13,11 @@ from itertools import pairwise
 
 from qrcd_eval.arabic.letters import fold, has_arabic, letters_of, skeleton
 from qrcd_eval.arabic.spellings import is_vowelled, spelling_of
-from qrcd_eval.quotes.context import CITED, SEAL, Claim, Context, Link, Marked, Words
+from qrcd_eval.quotes.context import CITED, SEAL, Claim, Context, Link, Marked, Word, Words
 from qrcd_eval.quran.alignment import Near, likeness
 from qrcd_eval.quran.citations import Citation
 from qrcd_eval.quran.passage import ELLIPSIS, without_formulas
-from qrcd_eval.quran.search import MAX_MISQUOTE, Found, Location, load_index
+from qrcd_eval.quran.search import MAX_MISQUOTE, OWN_PREFIX, Found, Location, load_index
 from qrcd_eval.quran.text import SURA_LENGTHS, load_quran
 
 _TELLING = 37
@@ -169,8 +169,12 @@ def in_marks(whole: Candidate, span: Marked, inner: list[Marked]) -> list[Candid
     ):
         return []
     ornate, has_run = span.mark in "﴿﴾", any(word.run for word in whole.words)
-    offered = whole.is_cited or whole.claim >= (Claim.GLOSS if ornate else Claim.VERSE)
-    if re.match(r"[)\]] ?: ?[﴿{«\"(]", context.text[span.end : span.end + 5]) and not has_run:
+    is_round = span.mark in "(["
+    cited_after = any(link.firm and link.citation.start >= whole.end for link in whole.links)
+    is_shown = not is_round or cited_after or whole.is_introduced
+    is_cited = whole.is_cited and is_shown and whole.claim is not Claim.GLOSS
+    offered = is_cited or whole.claim >= (Claim.GLOSS if ornate else Claim.VERSE)
+    if is_round and re.match(r"[)\]] ?:", context.text[span.end : span.end + 3]) and not has_run and size > 2:
         return []  # an aside between "God says" and the quote
     if not (offered or ornate or span.mark == "{"):
         if whole.is_everyday or not (has_run or 2 - whole.is_vowelled < size < 5):
@@ -188,7 +192,7 @@ def in_marks(whole: Candidate, span: Marked, inner: list[Marked]) -> list[Candid
         is_quote = bool(offered and near and near.same[-1])  # or else prose follows a forgotten mark
     elif location or near:
         suspect = ornate or span.mark == "{" or not near or _is_slip(whole, near)
-        is_quote = offered or (whole.claim is Claim.NOTHING and suspect)
+        is_quote = offered or (suspect and (whole.claim is Claim.NOTHING or whole.is_cited))
     else:
         is_prose = size > 30 and 5 * sum(not spelling_of(text).variants for text in whole.texts) > size
         is_prose = (
@@ -196,7 +200,7 @@ def in_marks(whole: Candidate, span: Marked, inner: list[Marked]) -> list[Candid
             or "تعالى" in whole.texts[1:-1]
             or any(word.run for one in inner for word in context.words(one.start, one.end))
         )
-        is_quote = offered and (ornate or (size > (3 if span.mark in "([" else 2) and not is_prose))
+        is_quote = offered and (ornate or (size > 2 and not is_prose))
     return [whole] if is_quote else []
 
 
@@ -227,13 +231,20 @@ def in_run(run: Candidate) -> Candidate | None:
     """Three of the Qur'an's words or more, without marks, may be a quote or a turn of phrase."""
     if not (run.is_introduced or run.is_vowelled or len(run.words) > 5 or run.opens_line) or run.is_everyday:
         run = replace(run, loose=True)  # a reference after prose need not be that of its last words
-    surprise = 0 if len(run.words) < 4 or run.is_everyday else load_index().surprise(run.texts)
+    if run.is_cited and not run.fitting(run.placed) and (prefix := OWN_PREFIX.match(run.texts[0])):
+        first = Word(run.start + prefix.end(), run.words[0].end, run.texts[0][prefix.end() :])
+        bare = replace(run, words=[first, *run.words[1:]])
+        run = bare if bare.fitting(bare.placed) else run  # only the reference shows that it is the writer's
+    surprise = 0 if run.is_everyday else load_index().surprise(run.texts)
     if run.is_introduced or run.is_cited:
         return run if run.placed else None
     if not ((run.links or surprise + _SIGN >= _TELLING) and run.placed):
         return None
     fitting = run.fitting(run.placed)
-    is_telling = surprise + _SIGN * (run.is_vowelled or _is_verses(run.placed)) >= _TELLING
+    is_verses = run.placed.text == load_index().cited(run.placed.places[0].verses).text
+    is_telling = (is_verses or len(run.words) > 3) and surprise + _SIGN * (
+        run.is_vowelled or is_verses
+    ) >= _TELLING
     return run if is_telling or (fitting and fitting.verses and fitting.start >= run.end) else None
 
 
@@ -246,7 +257,7 @@ def in_clause(clause: Candidate) -> Candidate | None:
     stands_out = any(runs) and (clause.is_vowelled or (ends_line and clause.opens_line))
     if not (stands_out or clause.is_introduced or clause.is_closed) or not clause.is_arabic:
         return None
-    if len(clause.words) > 2 and not clause.placed and (misquote := _misquote(clause)):
+    if len(clause.words) > 2 - clause.is_vowelled and not clause.placed and (misquote := _misquote(clause)):
         return misquote
     tails = [clause.words[-2:], clause.words[-1:]] if clause.is_closed and not clause.words[-1].run else []
     return next(filter(_is_short_quote, [clause, *(replace(clause, words=tail) for tail in tails)]), None)
@@ -269,7 +280,11 @@ def _misquote(clause: Candidate) -> Candidate | None:
     joints = (gap for gap, (a, b) in zip(gaps, pairwise(words), strict=True) if a.run != b.run)
     if all(word.run for word in words) and all(joints):
         return None  # true quotes, one after the other
-    if clause.claim < Claim.NOTHING or len(without_formulas(clause.texts)) < 3 or _is_cut_off(clause):
+    if (
+        clause.claim < Claim.NOTHING
+        or len(without_formulas(clause.texts)) < 3 - closes
+        or _is_cut_off(clause)
+    ):
         return None
     last = max((at for at, word in enumerate(words) if word.run), default=len(words))
     said = opens and clause.claim is Claim.GOD_SAYS
@@ -302,7 +317,9 @@ def _is_slip(words: Candidate, near: Near, offered: bool = False) -> bool:
     sizes = [(len(quoted.split()), len(own.split())) for quoted, own in near.differences]
     if any(own > quoted + 3 for quoted, own in sizes):
         return False
-    is_gloss = all(_adds(quoted, own) and not is_vowelled(quoted) for quoted, own in near.differences)
+    is_gloss = all(
+        _adds(quoted, own) and not (offered and is_vowelled(quoted)) for quoted, own in near.differences
+    )
     if offered:
         return not is_gloss and sum(map(max, sizes)) <= max(2, len(words.words) // 3)
     leads_in = not near.same[0] and all(near.same[1:]) and likeness(*near.differences[0]) < _ALIKE
@@ -322,7 +339,3 @@ def _is_cut_off(words: Candidate) -> bool:
         return False
     differences = words.found.location.differences
     return len(differences) == 1 and skeleton(differences[0].passage).startswith(skeleton(words.texts[-1]))
-
-
-def _is_verses(location: Location) -> bool:
-    return location.text == load_index().cited(location.places[0].verses).text

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
+from unicodedata import digit
 
 from qrcd_eval.arabic.letters import (
     MARKS,
@@ -42,8 +43,8 @@ _NUMBER = r"[﴿﴾(\[{«] ?\^?\d{1,4} ?[﴾﴿)\]}»]"
 _MARK = re.compile(rf"{_NUMBER}|[﴿﴾{{}}«»“”„‘’「」()\[\]<>\"'\n]")
 _IN_WORD = re.compile(rf"(?:[^\W\d_وبفك]|[^\W\d_][{MARKS}]*[^\W\d_])[{MARKS}]*$")
 _LAST_WORD = re.compile(rf".*(?:[^\W\d]|{CITED})", re.S)
-_CALL = re.compile(r"[^\w\n]{0,8}?(?:[(\[«^]\^? ?(\d{1,4})\b ?[)\]»]?|([⁰¹²³⁴-⁹]+))")
-_LABEL = r"[(\[«]{1,2}\^? ?(\d{1,4}) ?[)\]»]{1,2}"
+_CALL = re.compile(r"[^\w\n]{0,8}?(?:\[\^(\w{1,20})|[(\[«^] ?(\d{1,4})\b|([⁰¹²³⁴-⁹]+))")
+_LABEL = r"[(\[«]{1,2}[ ^]?(\d{1,4}|(?<=\^)\w{1,20}) ?[)\]»]{1,2}"
 _NOTE = re.compile(
     rf"(?:^[ \t]*+|(?<={CITED}\. ))(?:{_LABEL}|([⁰¹²³⁴-⁹]+)|(\d{{1,4}}) ?(?:[-.)–ـ]|(?={CITED})))"
     rf"(.*?(?:{CITED}\. (?=[(\[]\d)|$))",
@@ -56,7 +57,7 @@ _BEFORE_REFERENCE = re.compile(
 
 # The rest are matched against folded words, with single spaces between them.
 _PERSON = re.compile(r"\bو?(?:رحمهم?|حفظه|رضي|صلي|عبد|نبي) الله(?: تعالي)?|(?<=رسول) الله")
-_GOD = r"(?:[وف]?الله|ربنا|ربكم|ربك|المولي|الحق|الباري|تعالي|سبحانه|تبارك|عز وجل|عز من قايل|جل \w+|ﷻ)"
+_GOD = r"(?:[وف]?الله|ربنا|ربكم|ربك|المولي|الحق|الباري|و?تعالي|سبحانه|تبارك|عز وجل|عز من قايل|جل \w+|ﷻ)"
 _SAYS = r"[وف]?(?:قال|[يت]قول|[لكب]?قوله?|القايل|ذكر|يذكر|انزل)"
 _BOOK = r"(?:[وف]?(?:ال)?(?:قران|ايه|ايات)|كتاب الله|كتابه|محكم \w+|التنزيل)"
 _GOD_SAYS = re.compile(
@@ -64,12 +65,14 @@ _GOD_SAYS = re.compile(
 )
 _BOOK_SAYS = re.compile(
     rf"(?:^|\b(?:[وف]?(?:جاء|ورد|ذكر|نص)ت?|كما|[وف]?[يت]قول|قال(?= (?:في )?القران)|و?الدليل)(?: ذلك)? )"
-    rf"(?:و?(?:في|من) )?(?:هذه )?{_BOOK}\b|\b(?:qur ?an|verse|ayah)(?: says| states| reads|$)"
+    rf"(?:و?(?:في|من) )?(?:هذه )?{_BOOK}\b|\b{_BOOK} ب?[يت]قول\b"
+    r"|\b(?:qur ?an|verse|ayah)(?: says| states| reads|$)"
 )
 _INTRODUCING = re.compile(
-    rf"(?:(?:{CITED}|{_GOD}|{_BOOK}|ف?قال|[يت]قول|ب?قوله?|قايلا|وتعالي|الكريمه?|العزيز|قرانيه|في|فيها|حيث|اذ|ايضا"
+    rf"(?:(?:{CITED}|{_GOD}|{_BOOK}|ف?قال|[يت]قول|ب?قوله?|قايلا|الكريمه?|العزيز|قرانيه|في|فيها|حيث|اذ|ايضا"
     r"|تنص|هي|التاليه|allah|god|says|states|reads|where|it|which)(?: |$))*"
 )
+_OPENS_NOTE = re.compile(rf"(?:(?:{_BOOK}|الكريم|جزء|من|the|holy|qur ?an)(?: |$))*")
 _AGAIN = re.compile(r"(?:و|ثم )(?:قال|يقول|قوله)(?: ايضا)?")
 _ANOTHER = re.compile(r"\b(?:و(?:قد )?(?:قال|يقول|قوله?)|(?:قال|يقول|قول) (?!في\b|له)\w|(?:ثم|رسول|النبي)\b)")
 _GLOSS = re.compile(
@@ -169,7 +172,7 @@ def _may_wrap(text: str, mark: str, start: int, next_line: int) -> bool:
 
 class Context:
     def __init__(self, given: str) -> None:
-        self._plain = self.text = plain_text(given)
+        self._plain = self.text = plain_text(given.replace("<sup>", "    ^"))
         self.spans = _marked(self.text)
         self._words = [Word(*w.span(), w[0]) for w in WORD.finditer(self.text) if _is_word(w[0])]
         self.runs: list[Words] = []
@@ -185,9 +188,9 @@ class Context:
             for word in self._words
             if self.text[word.start] not in (CITED, SEAL)
         ]
-        self._notes: dict[int, list[re.Match[str]]] = defaultdict(list)
+        self._notes: dict[str, list[re.Match[str]]] = defaultdict(list)
         for note in _NOTE.finditer(self.text):
-            self._notes[_number(note)].append(note)
+            self._notes[_label(note)].append(note)
         self.floor = 0
         """Where the last quote ends, with its reference. Nothing before it introduces the next."""
         self._offered = False
@@ -273,10 +276,13 @@ class Context:
     def _before(self, start: int) -> Iterator[Link]:
         first = self._lead(start)
         for citation in self._between(first, start):
-            gap = self.text[citation.end : start]
-            rest, said = _folded(gap), _GOD_SAYS.search(_folded(self.text[first : citation.start]))
+            lead, gap = _folded(self.text[first : citation.start]), self.text[citation.end : start]
+            rest, said = _folded(gap), _GOD_SAYS.search(lead)
             leads_up = (said or citation.verses) and ":" in gap and _is_apposition(rest)
-            yield Link(citation, citation.certain and bool(leads_up or _INTRODUCING.fullmatch(rest)))
+            is_meant = said or citation.verses or rest or ":" in gap or lead.endswith("في")
+            yield Link(
+                citation, citation.certain and bool(leads_up or (is_meant and _INTRODUCING.fullmatch(rest)))
+            )
 
     def _after(self, end: int, introduced: bool) -> Iterator[Link]:
         """One that follows may open the next sentence, or introduce the next quote as one did this."""
@@ -305,7 +311,7 @@ class Context:
             for citation in self._between(note.start(4), min(note.start(4) + 30, note.end()))[:1]:
                 lead = _folded(self.text[note.start(4) : citation.start])
                 is_item = note[3] and _folded(self.text[citation.end : note.end()][:40])
-                yield Link(citation, len(lead.split()) < 4 and "انظر" not in lead and not is_item)
+                yield Link(citation, _OPENS_NOTE.fullmatch(lead) is not None and not is_item)
 
     def _between(self, start: int, end: int) -> list[Citation]:
         return self.citations[bisect_left(self.citations, (start,)) : bisect_left(self.citations, (end,))]
@@ -314,7 +320,7 @@ class Context:
         """The footnote that is called here. Numbers may start anew on each page, so it is the next one."""
         if not (call := _CALL.match(self.text, end)):
             return None
-        notes = self._notes.get(_number(call), [])
+        notes = self._notes.get(_label(call), [])
         return next(iter(notes[bisect_left(notes, end, key=re.Match.start) :][:1]), None)
 
     def _lead(self, start: int) -> int:
@@ -342,6 +348,6 @@ def _is_apposition(words: str) -> bool:
     return len(words.split()) <= 8 and not (_ANOTHER.search(words) or _GLOSS.search(words))
 
 
-def _number(match: re.Match[str]) -> int:
-    digits = next(filter(None, match.groups()))
-    return int(digits.translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789"))[:4])
+def _label(match: re.Match[str]) -> str:
+    """A footnote's, with one form of each digit."""
+    return "".join(str(digit(sign, sign)) for sign in next(filter(None, match.groups())))

@@ -138,7 +138,8 @@ def _name_at(text: str, start: int, end: int, sura: int, said: bool) -> Citation
     if (closed and (is_verse or not opened)) or (len(name) == 1 and not numbers):
         return None
     if not numbers:
-        return Citation(start, end, sura, None, certain=False) if closed else None
+        numbered = re.search(r"\d\) $", before) and not (is_verse or _COUNTS.match(text, end))
+        return Citation(start, end, sura, None, bool(numbered)) if closed or numbered else None
     if len(name) == 1 and not (numbers["word"] or numbers["sura"] or (opened and sura != 38)):
         return Citation(start, numbers.end(), sura, _range(numbers), certain=False)  # ص is a page too
     if numbers["word"] or set(numbers["gap"]) & set(":：/\\|"):

@@ -49,7 +49,7 @@ _MOST_CITED = 12
 """In verses. A wider reference is no help in finding a misquote's."""
 _MEANT = 0.3
 """How much less of a misquote its cited verse may match than another, and still be the one that was meant."""
-_OWN_PREFIX = re.compile(f"[وفبلك][{MARKS}]*+(?=..)")
+OWN_PREFIX = re.compile(f"[وفبلك][{MARKS}]*+(?=..)")
 
 
 class VersePlace(NamedTuple):
@@ -198,9 +198,7 @@ class Index:
                         scores[verse] += weight
         if not scores:
             return None
-        # A long verse shares more by chance.
-        best = max(scores, key=lambda at: scores[at] / (len(own) + bounds[at + 1] - bounds[at]) ** 0.5)
-        sura, number = self._verses[best]
+        sura, number = self._verses[max(scores, key=scores.__getitem__)]
         return self.cited(Reference(sura, number, number)).places[0]
 
     def cited(self, verses: Reference) -> Location:
@@ -231,7 +229,7 @@ class Index:
 
     def _lead_in(self, word: str, run: Sequence[Sought], starts: Iterable[int]) -> int | None:
         """The length of the prefix, or 0, without which the verse has this word before the run."""
-        whole, prefix = self.whole, _OWN_PREFIX.match(word)
+        whole, prefix = self.whole, OWN_PREFIX.match(word)
         for skipped in (0, prefix.end()) if prefix else (0,):
             letters = likeliest(word[skipped:])
             for at in (at for at in starts if whole.letters.endswith(letters, 0, at)):
