@@ -191,7 +191,7 @@ def in_marks(whole: Candidate, span: Marked, inner: list[Marked]) -> list[Candid
     if has_run and not span.closed and context.text[whole.end : whole.end + 9].strip(" *\n"):
         is_quote = bool(offered and near and near.same[-1])  # or else prose follows a forgotten mark
     elif location or near:
-        suspect = ornate or span.mark == "{" or not near or _is_slip(whole, near)
+        suspect = not near or _is_slip(whole, near) or (span.mark == "{" and _is_like(whole, near))
         is_quote = offered or (suspect and (whole.claim is Claim.NOTHING or whole.is_cited))
     else:
         is_prose = size > 30 and 5 * sum(not spelling_of(text).variants for text in whole.texts) > size
@@ -200,7 +200,7 @@ def in_marks(whole: Candidate, span: Marked, inner: list[Marked]) -> list[Candid
             or "تعالى" in whole.texts[1:-1]
             or any(word.run for one in inner for word in context.words(one.start, one.end))
         )
-        is_quote = offered and (ornate or (size > 2 and not is_prose))
+        is_quote = offered and (ornate or (size > 2 and (span.mark == "{" or not is_prose)))
     return [whole] if is_quote else []
 
 
@@ -267,7 +267,8 @@ def _is_short_quote(short: Candidate) -> bool:
     """An introduction or a reference makes two words a quote, and a reference that fits even one."""
     several, shown = len(short.words) > 1, short.is_vowelled or short.is_introduced
     if several and shown:
-        return (short.is_introduced or short.is_closed) and bool(short.placed)
+        is_cut_off = short.end == len(short.context.text)
+        return (short.is_introduced or short.is_closed) and not is_cut_off and bool(short.placed)
     verses = next((one.reference for one in short.citations if one.verses), None) if short.is_closed else None
     is_rare = several and load_index().surprise(short.texts) >= _TELLING / 2
     is_verse = verses and len(load_quran().words(verses.sura, verses.first)) == len(short.words)
@@ -326,6 +327,12 @@ def _is_slip(words: Candidate, near: Near, offered: bool = False) -> bool:
     is_prayer = words.is_everyday or _PRAYER.match(skeleton("".join(words.texts[:3])))
     is_near = sum(near.same) > 3 and sum(map(max, sizes)) <= max(1, len(words.words) // 4)
     return is_near and not (is_gloss or leads_in or is_prayer)
+
+
+def _is_like(words: Candidate, near: Near) -> bool:
+    """Braces mostly hold a verse. But two of its words and another may be a gloss, or a Hadith."""
+    is_alike = all(likeness(*difference) >= _ALIKE for difference in near.differences)
+    return (is_alike or sum(near.same) > 2) and not words.is_everyday
 
 
 def _adds(quoted: str, own: str) -> bool:

@@ -61,10 +61,11 @@ _GOD = r"(?:[وف]?الله|ربنا|ربكم|ربك|المولي|الحق|ال�
 _SAYS = r"[وف]?(?:قال|[يت]قول|[لكب]?قوله?|القايل|ذكر|يذكر|انزل)"
 _BOOK = r"(?:[وف]?(?:ال)?(?:قران|ايه|ايات)|كتاب الله|كتابه|محكم \w+|التنزيل)"
 _GOD_SAYS = re.compile(
-    rf"\b(?:{_SAYS} {_GOD}|{_GOD} (?:قال|ب?يقول|فقال|بقوله)|(?:allah|god)(?: \w+){{0,3}} sa(?:ys|id))\b"
+    rf"\b(?:{_SAYS} {_GOD}|(?:(?:^|[لوف]?ان |لكن |كما )الله|(?!الله){_GOD}) (?:قال|ب?يقول|فقال|بقوله)"
+    r"|(?:allah|god)(?: \w+){0,3} sa(?:ys|id))\b"
 )
 _BOOK_SAYS = re.compile(
-    rf"(?:^|\b(?:[وف]?(?:جاء|ورد|ذكر|نص)ت?|كما|[وف]?[يت]قول|قال(?= (?:في )?القران)|و?الدليل)(?: ذلك)? )"
+    rf"(?:^|\b(?:[وف]?(?:جاء|ورد|ذكر|نص)ت?|كما|[وف]?[يت]قول|قال(?= (?:في )?القران)|و?الدليل|بعض)(?: ذلك)? )"
     rf"(?:و?(?:في|من) )?(?:هذه )?{_BOOK}\b|\b{_BOOK} ب?[يت]قول\b"
     r"|\b(?:qur ?an|verse|ayah)(?: says| states| reads|$)"
 )
@@ -76,16 +77,17 @@ _OPENS_NOTE = re.compile(rf"(?:(?:{_BOOK}|الكريم|جزء|من|the|holy|qur 
 _AGAIN = re.compile(r"(?:و|ثم )(?:قال|يقول|قوله)(?: ايضا)?")
 _ANOTHER = re.compile(r"\b(?:و(?:قد )?(?:قال|يقول|قوله?)|(?:قال|يقول|قول) (?!في\b|له)\w|(?:ثم|رسول|النبي)\b)")
 _GLOSS = re.compile(
-    r"\b[وف]?(?:اي|يعني|قيل|ب?(?:ال)?(?:معني|مراد|تقدير|تفسير|ترجمه)(?:ه|ها)?|الاصل|قرا|قري|[لب]?قراء[هت]\w*|يقل|كانه"
+    r"\b[وف]?(?:اي|يعني|قيل|يقال|ب?(?:ال)?(?:معني|مراد|تقدير|تفسير|ترجمه)(?:ه|ها)?|الاصل|قرا|قري|[لب]?قراء[هت]\w*|يقل|كانه"
     r"|الشاعر|[يت]?دعو|دعا|(?:ال)?دعاء\w?|meaning|means)\b"
 )
 _AS_IF = re.compile(r"\b(?:[وف]?كانه|(?:اي|معناه|و?المعني) و?(?:قال|يقول))\b")
 _HADITH = re.compile(
-    rf"\b(?:[ولف]?(?:ال|ل)?(?:حديث|احاديث)|و?(?:رواه|روي|اخرجه?|يرويه)|(?:ال)?قدسي|الصحيح(?:ين)?|hadith|prophet"
+    rf"\b(?:[ولف]?(?:ال|ل)?(?:حديث|احاديث)|و?(?:رواه|روي|اخرجه?|يرويه)|(?:ال)?قدسي"
+    r"|لسان (?:رسوله|نبيه)|(?:في|بعض) الاثا?ر|الصحيح(?:ين)?|hadith|prophet"
     rf"|(?:{_SAYS}|و?عن|ان) (?:النبي|الرسول|رسول|ﷺ|- عليه|عليه الصلاه))\b|(?:وسلم|ﷺ) (?:انه )?ف?(?:قال|يقول)"
 )
 _NAMES_A_VERSE = re.compile(rf"{CITED}|\b(?:{_BOOK}|تلا|قرا|قوله تعالي|ف?انزل)\b")
-_NARRATED = re.compile(r"(?:و?رواه|اخرجه|متفق عليه|صحيح|حديث|البخاري|مسلم|سنن|مسند|sahih|bukhari)\b")
+_NARRATED = re.compile(r"(?:و?رواه|روايه|اخرجه|متفق عليه|صحيح|حديث|البخاري|مسلم|سنن|مسند|sahih|bukhari)\b")
 
 
 class Marked(NamedTuple):
@@ -248,13 +250,13 @@ class Context:
         if hadith and not _NAMES_A_VERSE.search(lead, hadith):
             return Claim.HADITH
         for claim, cues in ((Claim.GOD_SAYS, _GOD_SAYS), (Claim.VERSE, _BOOK_SAYS)):
-            if ends := [cue.end() for cue in cues.finditer(lead)]:
-                rest = lead[ends[-1] :].strip()
+            if found := list(cues.finditer(lead)):
+                rest = lead[found[-1].end() :].strip()
                 if _AS_IF.search(lead):
                     break
                 if _INTRODUCING.fullmatch(rest):
                     return claim
-                if colon and _is_apposition(rest):
+                if colon and _is_apposition(rest) and not found[-1][0].endswith("هذه الايه"):
                     return Claim.VERSE
         if _GLOSS.search(" ".join(lead.split()[-8:])):
             return Claim.GLOSS

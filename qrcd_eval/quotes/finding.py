@@ -145,19 +145,26 @@ class _Reader:
         own = []
         for part in parts:
             location = part.placed or part.found.location
-            fitting = part.fitting(location)
-            cited = fitting or (part.citations[0] if any(link.firm for link in part.links) else None)
-            places = [place for place in location.places if fitting and fitting.fits(place.verses)]
-            best, vowels = _by_vowels(part, places or location.places, is_certain=bool(places))
-            location = replace(location, places=tuple(dict.fromkeys([*best, *places, *location.places])))
-            text, fits = self.text[part.start : part.end], bool(fitting) if cited else None
-            self.quotes.append(
-                Quote(text, (part.start, part.end), location, cited and str(cited), fits, vowels)
-            )
-            own += [link for link in part.links if link.firm or link.citation == cited]
+            quote = self._checked(part, location)
+            if location and quote.is_faulty:  # the same words may stand elsewhere, in another spelling
+                more = load_index().everywhere(self.context.text[part.start : part.end])
+                other = self._checked(part, replace(location, places=(*location.places, *more)))
+                quote = quote if other.is_faulty else other
+            self.quotes.append(quote)
+            own += [link for link in part.links if link.firm or str(link.citation) == quote.cited]
         self._used.update(link.citation.start for link in own)
         last = parts[-1]
         self.context.advance(last.end, own, offered=bool(last.span) and last.claim >= Claim.VERSE)
+
+    def _checked(self, part: Candidate, location: Location) -> Quote:
+        """With the place that fits its reference and its vowels first."""
+        fitting = part.fitting(location)
+        cited = fitting or (part.citations[0] if any(link.firm for link in part.links) else None)
+        places = [place for place in location.places if fitting and fitting.fits(place.verses)]
+        best, vowels = _by_vowels(part, places or location.places, is_certain=bool(places))
+        location = replace(location, places=tuple(dict.fromkeys([*best, *places, *location.places])))
+        text, fits = self.text[part.start : part.end], bool(fitting) if cited else None
+        return Quote(text, (part.start, part.end), location, cited and str(cited), fits, vowels)
 
 
 def _unchecked(words: Candidate, span: Marked) -> Kind | None:

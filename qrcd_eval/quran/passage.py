@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from qrcd_eval.arabic.letters import (
@@ -198,7 +198,7 @@ _SEATED_HAMZA = re.compile("[أإآؤئ]")
 _MERGING = {"أن": ("لا", "لن", "لو"), "إن": ("لا", "لم", "ما"), "فإن": ("لم",), "وإن": ("ما",)} | {
     "من": ("ما", "من"),
     "عن": ("ما",),
-    "أم": ("من", "ما"),
+    "أم": ("من", "ما", "ماذا"),
 }
 """Words that lose their last letter where a verse joins them to the next: `أن لا` is `ألا`."""
 
@@ -218,6 +218,12 @@ def parts_of(quote: str, passage: Passage) -> list[list[str]]:
     """The words between a quote's ellipses."""
     parts = (without_formulas(words_of(part, passage)) for part in ELLIPSIS.split(quote))
     return [part for part in parts if part]
+
+
+def merged(words: Sequence[str]) -> list[str]:
+    """Their letters, as they are where a verse joins two of them."""
+    letters = [*map(letters_of, words), ""]
+    return [word[:-1] if after in _MERGING.get(word, ()) else word for word, after in pairwise(letters)]
 
 
 def without_formulas(words: list[str]) -> list[str]:

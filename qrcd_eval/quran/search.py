@@ -25,6 +25,7 @@ from qrcd_eval.quran.passage import (
     Passage,
     Sought,
     Stretch,
+    merged,
     parts_of,
     prepared,
     sought,
@@ -182,6 +183,10 @@ class Index:
         *_, near, place = max(found, key=lambda one: one[:2])
         return Found(Location("misquoted", nearest=place, differences=near.differences), near)
 
+    def everywhere(self, quote: str) -> list[VersePlace]:
+        """Also the places that `find` leaves out, since they fit less well: after a prefix, or respelt."""
+        return [place for window in self._holding(quote) for place in self._in([window], quote)]
+
     def resembled(self, words: Sequence[str]) -> VersePlace | None:
         """The verse that shares the most rare runs of four to six letters with the words."""
         text, bounds, offsets = self._fours
@@ -289,8 +294,10 @@ class Index:
         if not parts:
             return
         words = max(parts, key=len)
-        wanted = "".join(map(outline, words))
-        reach = _ELLIPSIS_REACH if len(parts) > 1 else 2
+        for wanted in dict.fromkeys("".join(map(outline, form)) for form in (words, merged(words))):
+            yield from self._outlined(wanted, len(words), _ELLIPSIS_REACH if len(parts) > 1 else 2, verses)
+
+    def _outlined(self, wanted: str, size: int, reach: int, verses: range | None) -> Iterator[range]:
         text, bounds = self._outlines
         start, end = 0, len(text)
         if verses:
@@ -299,8 +306,8 @@ class Index:
         at, last = text.find(wanted, start, end), None
         while at >= 0:
             position = min(bisect_right(bounds, at), len(bounds) - 1) - 1
-            if len(words) > 2 or bounds[bisect_right(bounds, at + len(wanted)) - 1] == at + len(wanted):
-                window = self._around(position, len(words) + len(words) // 8 + reach, reach)
+            if size > 2 or bounds[bisect_right(bounds, at + len(wanted)) - 1] == at + len(wanted):
+                window = self._around(position, size + size // 8 + reach, reach)
                 if window != last:
                     yield (last := window)
             at = text.find(wanted, at + 1, end)
