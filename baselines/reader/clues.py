@@ -125,10 +125,10 @@ class VerseScores:
 @cache
 def verse_scores(part: str) -> VerseScores:
     """The part `retrieval` searches a verse's own text, and `commentary` its two commentaries."""
-    from baselines.retriever.commentary import load_commentaries
+    from baselines.retriever.collection import load_commentary
 
     quran = load_quran()
     if part == "retrieval":
         return VerseScores(quran.verses, [[verse] for verse in quran.verses])
-    books = load_commentaries()
+    books = load_commentary("muyassar"), load_commentary("jalalayn")
     return VerseScores(quran.verses, [[book[sura, number] for book in books] for sura, number, _ in quran])

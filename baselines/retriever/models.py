@@ -1,67 +1,120 @@
-"""The neural models. What they compute is kept on disk, since a CPU takes minutes over it."""
+"""The cross-encoder, as published or fine-tuned. Its scores are kept on disk, since a CPU is slow over them.
+
+A trained retriever's folder holds:
+
+retriever.json         the settings, and the questions that each part learns from; written first
+all/seed-N/            a cross-encoder that learned from all of them, as transformers saves one
+fold-K/seed-N/         one that learned from all but fold K, and so may score that fold
+…/training.json        how its training went; written last, it marks the model finished
+"""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-import platformdirs
+from pydantic import Field
 
+from baselines.retriever.collection import cache_folder
 from baselines.retriever.matching import Matrix
-from baselines.retriever.trained import RERANKER, Trained
 from baselines.retriever.wording import identity
+from baselines.training.folder import Claim, Count, Training
 from baselines.training.job import Monitor
 from qrcd_eval import QrcdError
+from qrcd_eval.records import Many
 
-ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+FINISHED = "training.json"
 MAX_TOKENS = 384
 BATCH = 16
-_WORTH_A_NOTE = 10
+_WORTH_A_NOTE = 20
 
 Pair = tuple[str, str]
-Input = TypeVar("Input", str, Pair)
+
+
+class Tuning(Training):
+    epochs: Count
+    max_length: Annotated[int, Field(ge=16, le=512)]
+    max_questions: Annotated[int, Field(ge=2)] | None = None
+    folds: Annotated[int, Field(ge=2, le=10)] = 2
+
+
+class TrainedClaim(Claim):
+    FILE, NOUN, COMMAND, DATA = "retriever.json", "retriever", "train-retriever", "parts"
+    settings: Tuning
+    parts: Annotated[dict[str, Many[str]], Field(min_length=1)]
+    """The `identity` of each question that a part learns from. The part `all` comes first."""
+
+
+class Trained(NamedTuple):
+    place: Path
+    claim: TrainedClaim
+
+    @classmethod
+    def load(cls, place: Path) -> Trained:
+        if claim := TrainedClaim.find(place):
+            trained = cls(place, claim)
+            if all((m / FINISHED).is_file() for part in claim.parts for m in trained.members(part).values()):
+                return trained
+        raise TrainedClaim.unfinished(place)
+
+    def members(self, part: str) -> dict[int, Path]:
+        return {seed: self.place / part / f"seed-{seed}" for seed in self.claim.settings.all_seeds}
+
+    def judges(self, identity: str) -> tuple[str, ...]:
+        """The models of the first part that did not learn from this question."""
+        for part, learned in self.claim.parts.items():
+            if identity not in learned:
+                return tuple(map(str, self.members(part).values()))
+        raise QrcdError(f"Every model in {self.place} learned from the question “{identity}”.")
 
 
 @dataclass
 class Models:
     """A model is loaded only when the cache lacks one of its outputs."""
 
-    cache: Path | None
     monitor: Monitor
+    cache: Path | None = None
     device: str = "auto"
     trained: Trained | None = None
-    cpu_bf16: bool = False
+    cpu_bf16: bool | None = None
 
     def __post_init__(self) -> None:
-        self._loaded: dict[tuple[str, str], Any] = {}
+        self._load = lru_cache(1)(self._loaded)  # a trained retriever can have dozens of models
         self._fingerprint = lru_cache(_fingerprint)
-
-    def embed(self, texts: Sequence[str]) -> Matrix:
-        """One vector of length 1 for each text."""
-
-        def compute(batch: list[str]) -> Any:
-            encoder = self._load(ENCODER, "SentenceTransformer")
-            return encoder.encode(batch, normalize_embeddings=True, show_progress_bar=False)
-
-        return self._outputs(ENCODER, texts, compute)
 
     def rerank(self, pairs: Sequence[Pair], model: str | None = None) -> Matrix:
         """A cross-encoder's logit for each question and text."""
-        name = model or RERANKER
+        name, cache = model or RERANKER, self.cache or cache_folder() / "retrieval.sqlite"
+        made_by = self._fingerprint(name), self._in_bf16
+        keys = {pair: _key(*made_by, pair) for pair in pairs}
+        try:
+            cache.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(cache)) as store:
+                store.execute("CREATE TABLE IF NOT EXISTS outputs_v1 (key BLOB PRIMARY KEY, value BLOB)")
 
-        def compute(batch: list[Pair]) -> Any:
-            reranker = self._load(name, "CrossEncoder", max_length=MAX_TOKENS)
-            return reranker.predict(batch, activation_fn=lambda x: x, show_progress_bar=False)
+                def stored(pair: Pair) -> Any:
+                    return store.execute(
+                        "SELECT value FROM outputs_v1 WHERE key = ?", [keys[pair]]
+                    ).fetchone()
 
-        return self._outputs(name, pairs, compute)[:, 0]
+                for batch, logits in self._computed(name, [pair for pair in keys if not stored(pair)]):
+                    rows = zip(map(keys.get, batch), map(np.float32.tobytes, logits), strict=True)
+                    with store:  # an interrupted command keeps its finished batches
+                        store.executemany("INSERT OR REPLACE INTO outputs_v1 VALUES (?, ?)", rows)
+                return np.frombuffer(b"".join(stored(pair)[0] for pair in pairs), np.float32)
+        except (sqlite3.Error, OSError) as error:
+            raise QrcdError(
+                f"Cannot use the cache {cache}: {error}. Delete it, or name another with --cache."
+            ) from None
 
     def rerank_tuned(self, pairs: Sequence[Pair]) -> Matrix:
         """With a trained retriever, the mean logit of its models that did not learn from the question."""
@@ -75,53 +128,34 @@ class Models:
             logits[places] = np.mean([self.rerank([pairs[at] for at in places], m) for m in team], axis=0)
         return logits
 
-    def _load(self, name: str, kind: str, **options: object) -> Any:
-        """Only the latest model stays in memory, since a trained retriever can have dozens."""
-        if (name, kind) not in self._loaded:
-            import sentence_transformers
-            import torch
+    @cached_property
+    def _in_bf16(self) -> bool:
+        from baselines.training.hardware import choose_device, uses_cpu_bf16
 
-            from baselines.training.hardware import choose_device, device_name
+        return uses_cpu_bf16(choose_device(self.device), self.cpu_bf16)
 
-            self._loaded.clear()
-            device = choose_device(self.device)
-            self.monitor.note(f"Running {name} on {device_name(device)}.")
-            with loading(name):
-                model = getattr(sentence_transformers, kind)(name, device=device, **options)
-            self._loaded[name, kind] = model.to(torch.bfloat16) if self.cpu_bf16 else model
-        return self._loaded[name, kind]
+    def _computed(self, name: str, pairs: list[Pair]) -> Iterator[tuple[list[Pair], Any]]:
+        pairs.sort(key=lambda pair: len(str(pair)))  # so that little of a batch is padding
+        batches = [pairs[at : at + BATCH] for at in range(0, len(pairs), BATCH)]
+        if len(batches) > _WORTH_A_NOTE:
+            self.monitor.note(f"{len(pairs):,} texts are new to {name}. The cache keeps its scores.")
+        with self.monitor.progress(name, len(batches)) as advance:
+            for batch in batches:
+                logits = self._load(name).predict(batch, activation_fn=lambda x: x, show_progress_bar=False)
+                yield batch, np.asarray(logits, np.float32).reshape(len(batch), -1)[:, 0]
+                advance()
 
-    def _outputs(self, model: str, inputs: Sequence[Input], compute: Callable[[list[Input]], Any]) -> Matrix:
-        keys = {given: _key(self._fingerprint(model), self.cpu_bf16, given) for given in inputs}
-        cache = self.cache or platformdirs.user_cache_path("qrcd-eval") / "retrieval.sqlite"
-        try:
-            cache.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(cache)) as store:
-                store.execute("CREATE TABLE IF NOT EXISTS outputs_v1 (key BLOB PRIMARY KEY, value BLOB)")
+    def _loaded(self, name: str) -> Any:
+        import torch
+        from sentence_transformers import CrossEncoder
 
-                def stored(given: Input) -> Any:
-                    query = "SELECT value FROM outputs_v1 WHERE key = ?"
-                    return store.execute(query, [keys[given]]).fetchone()
+        from baselines.training.hardware import choose_device, device_name
 
-                # Inputs of like length share a batch, so that little of it is padding.
-                lacking = sorted((given for given in keys if not stored(given)), key=lambda x: len(str(x)))
-                batches = [lacking[at : at + BATCH] for at in range(0, len(lacking), BATCH)]
-                if len(batches) > _WORTH_A_NOTE:
-                    self.monitor.note(f"{len(lacking):,} inputs are new; {cache} keeps the results.")
-                with self.monitor.progress(model, len(batches)) as advance:
-                    for batch in batches:
-                        values = [row.tobytes() for row in np.asarray(compute(batch), "<f4")]
-                        with store:  # an interrupted command keeps its finished batches
-                            store.executemany(
-                                "INSERT OR REPLACE INTO outputs_v1 VALUES (?, ?)",
-                                zip(map(keys.get, batch), values, strict=True),
-                            )
-                        advance()
-                return np.array([np.frombuffer(stored(given)[0], "<f4") for given in inputs])
-        except (sqlite3.Error, OSError) as error:
-            raise QrcdError(
-                f"Cannot use the cache {cache}: {error}. Delete it, or name another with --cache."
-            ) from None
+        device = choose_device(self.device)
+        self.monitor.note(f"Running {name} on {device_name(device)}.")
+        with loading(name):
+            model = CrossEncoder(name, device=device, max_length=MAX_TOKENS)
+        return model.to(torch.bfloat16) if self._in_bf16 else model
 
 
 @contextmanager

@@ -1,215 +1,179 @@
-"""A retriever: a learned sum of signals ranks the passages, and a rule says which rankings are doubtful."""
+"""A retriever: a learned sum of signals ranks the passages, and their words say whether to trust them.
+
+Nothing here looks at two questions at once, so a question's result is the same in any file.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import optimize, special
 
+from baselines.retriever.collection import PLAIN, Collection
 from baselines.retriever.matching import Matrix
-from baselines.retriever.signals import MATCHES, SHORTLIST, Example, Signals
+from baselines.retriever.models import Models
+from baselines.retriever.signals import Evidence, Example, Precedents, Signals, Weights, softmax, weighed
 from baselines.retriever.wording import identity
 from qrcd_eval import load_split
+from qrcd_eval.io import read_json
 from qrcd_eval.tasks.retrieval.catalog import EDITION
 from qrcd_eval.tasks.retrieval.gold import NO_ANSWER
-from qrcd_eval.tasks.retrieval.metrics import judge
 from qrcd_eval.tasks.retrieval.runs import Hit, RunDict, falling
-from qrcd_eval.tasks.retrieval.splits import as_retrieval
+from qrcd_eval.tasks.retrieval.splits import as_retrieval, load_passages
 
-SHARE = 0.15
-"""As many of the training questions have no answer."""
-MANY = 20
-"""Fewer questions than this have no meaningful share."""
+WEIGHTS = Path(__file__).parent / "weights.json"
+"""What the `Teacher` learns, written by tools/learn_retrievers.py. For `thorough` that takes a CPU long."""
+LEAST_COVERAGE = 0.4
+"""Of a question's stems, by one of its three best passages. A tenth of train and dev have less."""
+LEAST_COSINE = 0.08
+"""Of a question with one of those passages and its short commentaries. Less is a mention in passing."""
 FOLDS = 5
 PENALTY = 0.002
 _BLOCK = 8
 """Questions with neighbouring ids are often near twins, so a fold takes them in blocks of this size."""
-_AT_ONCE = 256
-
-
-class System(NamedTuple):
-    signals: tuple[str, ...]
-    share: float | None = SHARE
-    """Of the questions, on which it abstains. With `None` it learns when to abstain."""
-
-
-SYSTEMS = {
-    "bm25": System(("stems",), None),
-    "lexical": System(("stems", "grams", "similar", "length"), None),
-    "reranked": System(("stems", "grams", "similar", "length", "dense", "reranked"), None),
-    "fast": System((*SHORTLIST, "similar")),
-    "thorough": System((*SHORTLIST, "similar", "read-passage", "read-commentary", "feedback")),
-}
 
 
 class Found(NamedTuple):
     passages: dict[str, float]
     """The best ones, with their probabilities."""
-    confidence: float
-    threshold: float
-
-    @property
-    def matched(self) -> bool:
-        """Whether any passage shares a word, or part of one, with the question."""
-        return self.confidence > -np.inf
-
-    @property
-    def doubtful(self) -> bool:
-        return self.confidence < self.threshold
+    matched: bool
+    """Whether any passage shares a word, or part of one, with the question."""
+    abstains: bool
+    doubtful: bool
+    """A reader is better warned once too often, so more questions are doubted than abstained on."""
 
 
-class _Evidence(NamedTuple):
-    passages: Matrix
-    """Questions × passages × signals."""
-    questions: list[Matrix]
-    """What a learned rule for abstaining also weighs."""
-    matched: NDArray[np.bool_]
+class Lesson(NamedTuple):
+    """The examples that one set of weights is learned from, and the questions that it is kept for."""
+
+    examples: list[Example]
+    held: list[Example]
 
 
-def load_examples(*parts: str) -> list[Example]:
-    splits = (as_retrieval(load_split(f"{EDITION.name}/{part}")) for part in parts)
-    return [Example(q.question_id, s.questions[q.question_id], q.answers) for s in splits for q in s]
+def load_examples(part: str) -> list[Example]:
+    split = as_retrieval(load_split(f"{EDITION.name}/{part}"))
+    return [Example(q.question_id, split.questions[q.question_id], q.answers) for q in split]
 
 
-def fit(features: Matrix, worth: Matrix) -> Matrix:
-    """The weights whose softmax best predicts the options that are worth something.
+def folds(examples: Sequence[Example], count: int = FOLDS) -> Iterator[Lesson]:
+    ordered = sorted(examples, key=lambda example: int(example.question_id))
+    for fold in range(count):
+        held = [example for at, example in enumerate(ordered) if at // _BLOCK % count == fold]
+        yield Lesson([example for example in ordered if example not in held], held)
 
-    `features` is cases × options × features, and `worth` is cases × options. The loss is convex, so it has
-    one minimum, and no seed is needed.
+
+def lessons() -> dict[str, Lesson]:
+    """Dev is predicted from train, train by folds, and any other question from both."""
+    train, dev = load_examples("train"), load_examples("dev")
+    by_folds = {f"fold-{number}": fold for number, fold in enumerate(folds(train + dev), 1)}
+    return {"train": Lesson(train, dev), **by_folds, "all": Lesson(train + dev, [])}
+
+
+def fit(features: Matrix, relevant: Matrix) -> Matrix:
+    """The weights whose softmax best predicts the relevant passages. Every question counts alike.
+
+    `features` is questions × passages × signals. The loss is convex, so no seed is needed.
     """
-    worth = worth / worth.sum()
-    case_worth, size = worth.sum(axis=1, keepdims=True), features.shape[2]
-    flat = features.reshape(-1, size)
+    from scipy import optimize, special
+
+    worth = relevant / np.maximum(relevant.sum(axis=1, keepdims=True), 1) / relevant.any(axis=1).sum()
+    of_question, flat = worth.sum(axis=1, keepdims=True), features.reshape(-1, features.shape[2])
 
     def loss_and_slope(weights: Matrix) -> tuple[float, Matrix]:
         logs = special.log_softmax(features @ weights, axis=1)
-        slope = (np.exp(logs) * case_worth - worth).ravel() @ flat + 2 * PENALTY * weights
+        slope = (np.exp(logs) * of_question - worth).ravel() @ flat + 2 * PENALTY * weights
         return PENALTY * weights @ weights - (worth * logs).sum(), slope
 
-    def curvature(weights: Matrix) -> Matrix:
-        chances = special.softmax(features @ weights, axis=1)
-        means = (chances[:, None] @ features)[:, 0]
-        spread: Matrix = (flat.T * (chances * case_worth).ravel()) @ flat - (means * case_worth).T @ means
-        return spread + 2 * PENALTY * np.eye(size)
-
-    options = {"gtol": 1e-8, "initial_trust_radius": 4}
-    best: Matrix = optimize.minimize(
-        loss_and_slope, np.zeros(size), method="trust-exact", jac=True, hess=curvature, options=options
-    ).x
+    start = np.zeros(features.shape[2])
+    best: Matrix = optimize.minimize(loss_and_slope, start, jac=True, options={"gtol": 1e-7}).x
     return best
 
 
-def cut(confidences: Sequence[float], share: float) -> float:
-    """The threshold below which this share of them lies. Equal ones stay on one side of it."""
-    return max([*sorted(confidences), np.inf][round(share * len(confidences))], 0.0)
+class Teacher:
+    """Learns weights from judged questions, on the Qur'an's passages."""
+
+    def __init__(self, signals: Signals, examples: Sequence[Example]) -> None:
+        self._collection = signals.collection
+        texts = [example.text for example in examples if example.relevant]
+        self._evidence = dict(zip(texts, signals.of(texts), strict=True))
+        self.names = [*self._evidence[texts[0]], *["similar"] * self._collection.commented]
+
+    def learn(self, examples: Sequence[Example]) -> Weights:
+        """From some of its examples."""
+        precedents = Precedents(examples, self._collection.ids)
+        judged = {at: example for at, example in enumerate(examples) if example.relevant}
+        rows = (
+            self._evidence[e.text] | {"similar": precedents.similar(e.text, e.question_id)}
+            for e in judged.values()
+        )
+        features = np.array([np.column_stack([row[name] for name in self.names]) for row in rows])
+        weights = fit(features, precedents.relevant[list(judged)])
+        return dict(zip(self.names, weights.round(3).tolist(), strict=True))
 
 
 class Retriever:
-    """It learns from the examples when it is made."""
+    """`system` is bm25, fast or thorough. The first reads no commentary, and only the last uses `models`."""
 
-    def __init__(self, system: System, signals: Signals, examples: Sequence[Example]) -> None:
-        self._system, self._signals, self._examples = system, signals, examples
-        evidence = self._evidence(signals, [example.text for example in examples], own=True)
-        relevant = signals.relevance(examples)
-        self._weights = fit(evidence.passages, relevant / np.maximum(relevant.sum(axis=1, keepdims=True), 1))
-        chances, cues = self._rank(evidence)
-        if system.share is None:
-            # Abstaining earns 1 where there is no answer, and answering earns the ranking's AP.
-            worth = [
-                (
-                    not example.relevant,
-                    judge(list(_best(signals, row)), example.relevant)[EDITION.main_metric],
-                )
-                for example, row in zip(examples, chances, strict=True)
-            ]
-            self._rule = fit(np.stack([np.zeros_like(cues), cues], axis=1), np.array(worth))
-            self._threshold = 0.0
-        else:
-            self._rule = np.eye(cues.shape[1])[1]  # only how far the best passages stand out
-            self._threshold = cut(self._confidences(evidence, cues), system.share)
+    def __init__(self, system: str, models: Models, passages: Mapping[str, str] | None = None) -> None:
+        self.collection = Collection(
+            passages or load_passages(), models.monitor, commentaries=system != "bm25"
+        )
+        self.signals = Signals(self.collection, models if system == "thorough" else None)
+        self.variant = system if self.collection.commented else f"{system}, plain"
+        self._models = models
+        self._learned: dict[str, tuple[Weights, Precedents | None]] = {}
 
-    def retrieve(self, questions: Mapping[str, str], searched: Signals | None = None) -> dict[str, Found]:
-        """`searched` is a collection other than the one that it learned from."""
-        found, keys, signals = {}, list(questions), searched or self._signals
-        for start in range(0, len(keys), _AT_ONCE):
-            part = keys[start : start + _AT_ONCE]
-            evidence = self._evidence(signals, [questions[key] for key in part])
-            chances, cues = self._rank(evidence)
-            for key, row, confidence in zip(part, chances, self._confidences(evidence, cues), strict=True):
-                found[key] = Found(_best(signals, row), confidence, self._threshold)
-        return found
+    def retrieve(self, questions: Mapping[str, str]) -> dict[str, Found]:
+        """No question is predicted from its own judgments, however it is typed."""
+        held = {identity(e.text): name for name, each in reversed(self.lessons.items()) for e in each.held}
+        evidence = self.signals.of(list(questions.values()))
+        return {
+            key: self.rank(question, signals, *self.taught(held.get(identity(question), "all")))
+            for (key, question), signals in zip(questions.items(), evidence, strict=True)
+        }
 
-    def _evidence(self, signals: Signals, questions: Sequence[str], *, own: bool = False) -> _Evidence:
-        columns = []
-        cues = [np.log([1 + len(question.split()) for question in questions]) - 2]
-        matched = np.zeros(len(questions), bool)
-        for name in self._system.signals:
-            if name == "reranked":
-                margins, best = signals.reranked(questions)
-                columns.append(margins)
-                cues.append(best)
-            elif name == "similar":
-                columns.append(signals.similar(questions, self._examples, own=own))
+    def rank(
+        self, question: str, evidence: Evidence, weights: Weights, precedents: Precedents | None
+    ) -> Found:
+        evidence = evidence | ({"similar": precedents.similar(question)} if precedents else {})
+        chances = softmax(weighed(evidence, weights))
+        best = np.argsort(-chances, kind="stable")[: EDITION.cutoff]
+        passages = falling([Hit(self.collection.ids[at], float(f"{chances[at]:.5g}")) for at in best])
+        if not self.collection.commented:
+            matched = any(evidence[name].any() for name in PLAIN if name in weights)
+            return Found(passages, matched, not matched, not matched)
+        indexes = self.collection.indexes
+        coverage = float(indexes["all-stems"].coverage(question)[best[:3]].max())
+        cosine = float(indexes["short-grams"].cosines(question)[best[:3]].max())
+        abstains = coverage < LEAST_COVERAGE
+        return Found(passages, coverage + cosine > 0, abstains, abstains or cosine < LEAST_COSINE)
+
+    @cached_property
+    def lessons(self) -> dict[str, Lesson]:
+        """Without commentaries there is one small set of weights, and no judgment is drawn on."""
+        return lessons() if self.collection.commented else {}
+
+    @cached_property
+    def teacher(self) -> Teacher:
+        quran = Collection(load_passages(), self._models.monitor, commentaries=self.collection.commented)
+        return Teacher(Signals(quran, self.signals.models), lessons()["all"].examples)
+
+    def taught(self, lesson: str) -> tuple[Weights, Precedents | None]:
+        if lesson not in self._learned:
+            if self._models.trained:  # its logits are not those that the shipped weights are for
+                weights = self.teacher.learn(lessons()[lesson].examples)
             else:
-                columns.append(signals.of(name, questions))
-            if name in MATCHES:
-                matched |= columns[-1].max(axis=1) > 0
-        return _Evidence(np.stack(columns, axis=2, dtype=float), cues, matched)
-
-    def _rank(self, evidence: _Evidence) -> tuple[Matrix, Matrix]:
-        """Each passage's probability, and the cues for abstaining."""
-        chances = special.softmax(evidence.passages @ self._weights, axis=1)
-        lead = np.sort(chances, axis=1)[:, -3:].sum(axis=1)
-        return chances, np.stack([np.ones_like(lead), 4 * lead, *evidence.questions], axis=1)
-
-    def _confidences(self, evidence: _Evidence, cues: Matrix) -> list[float]:
-        return list(map(float, np.where(evidence.matched, (cues @ self._rule).round(9), -np.inf)))
-
-
-def _best(signals: Signals, chances: Matrix) -> dict[str, float]:
-    best = np.argsort(-chances, kind="stable")[: EDITION.cutoff]
-    return falling([Hit(signals.ids[at], float(f"{chances[at]:.5g}")) for at in best])
-
-
-def folds(examples: Sequence[Example], count: int = FOLDS) -> Iterator[tuple[list[Example], dict[str, str]]]:
-    """For each fold, the examples of the other folds, and its own questions."""
-    ordered = sorted(examples, key=lambda example: int(example.question_id))
-    for fold in range(count):
-        held = {e.question_id: e.text for at, e in enumerate(ordered) if at // _BLOCK % count == fold}
-        yield [example for example in ordered if example.question_id not in held], held
-
-
-def predict(
-    system: System, signals: Signals, questions: Mapping[str, str], searched: Signals | None = None
-) -> dict[str, Found]:
-    """No question is predicted by a retriever that learned from it, however it is typed.
-
-    So a question of train is predicted from the other folds, one of dev from train, and any other from both.
-    """
-    train, dev = load_examples("train"), load_examples("dev")
-    identities = {key: identity(text) for key, text in questions.items()}
-    found: dict[str, Found] = {}
-    for examples, texts in (
-        (train, [example.text for example in dev]),
-        *((others, held.values()) for others, held in folds(train + dev)),
-        (train + dev, questions.values()),
-    ):
-        unseen = set(map(identity, texts))
-        if part := {key: q for key, q in questions.items() if identities[key] in unseen and key not in found}:
-            found |= Retriever(system, signals, examples).retrieve(part, searched)
-    return among_themselves({key: found[key] for key in questions}, system.share)
-
-
-def among_themselves(found: dict[str, Found], share: float | None) -> dict[str, Found]:
-    """Many questions set their own threshold, since one from train misses the share on another kind."""
-    if share is None or len(found) < MANY:
-        return found
-    threshold = cut([each.confidence for each in found.values()], share)
-    return {key: each._replace(threshold=threshold) for key, each in found.items()}
+                weights = read_json(WEIGHTS)[self.variant][lesson]
+            ids = self.collection.ids
+            self._learned[lesson] = (
+                weights,
+                Precedents(self.lessons[lesson].examples, ids) if self.lessons else None,
+            )
+        return self._learned[lesson]
 
 
 def as_run(found: Mapping[str, Found], *, abstain: bool = True) -> RunDict:
-    return {key: {NO_ANSWER: 1.0} if abstain and f.doubtful else f.passages for key, f in found.items()}
+    return {key: {NO_ANSWER: 1.0} if abstain and f.abstains else f.passages for key, f in found.items()}

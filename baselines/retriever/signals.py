@@ -1,49 +1,43 @@
-"""The evidence that a passage answers a question. Each signal is a matrix of questions by passages."""
+"""The evidence that a passage answers a question. A signal is one number for each passage."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import special
 
-from baselines.retriever import matching, wording
-from baselines.retriever.commentary import Commentaries, Verse, load_commentaries
-from baselines.retriever.matching import Index, Matrix, Texts
-from baselines.retriever.models import Models
-from qrcd_eval import QrcdError
-from qrcd_eval.arabic.letters import without_marks
-from qrcd_eval.quran.text import Reference
+from baselines.retriever import wording
+from baselines.retriever.collection import COMMENTED, PLAIN, Collection, Unit, Verse
+from baselines.retriever.matching import Matrix, Places
+from baselines.retriever.models import Models, Pair
 
-Places = NDArray[np.intp]
-
-MATCHES = {
-    "stems": ("text", wording.stems),
-    "terms": ("text", wording.terms),
-    "grams": ("text", wording.grams),
-    "commentary-grams": ("commentary", wording.light_grams),
-    "commentary-roots": ("commentary", wording.roots),
-    "verse-grams": ("verse", wording.light_grams),
-    "verse-roots": ("verse", wording.roots),
-}
-"""The BM25 signals. A document is a passage's text, that with its commentaries, or one verse with its own."""
 SHORTLIST = {
-    "stems": 1,
-    "length": 0.4,
-    "commentary-grams": 1,
-    "commentary-roots": 2,
-    "verse-grams": 1,
-    "verse-roots": 2,
+    "stems": 0.5,
+    "short-roots": 1.5,
+    "short-verse-grams": 0.5,
+    "short-verse-roots": 1.5,
+    "wasit-stems": 0.5,
+    "wasit-grams": 0.5,
+    "saadi-stems": 0.5,
+    "saadi-grams": 1,
+    "stretch-stems": 0.5,
+    "stretch-grams": 1.5,
     "topics": 4,
+    "length": 0.3,
 }
-"""These weights choose what a cross-encoder reads. They are fixed, so that its scores serve every fold."""
-CANDIDATES, FEEDBACK = 20, 10
+"""These weights choose what the cross-encoder reads. They are fixed, so that its scores serve every fold."""
+PLAIN_SHORTLIST = {"stems": 2, "grams": 3, "roots": 2, "length": 0.5}
+CANDIDATES, FEEDBACK = 30, 10
+_AT_ONCE = 64
+
+Weights = Mapping[str, float]
+Evidence = dict[str, Matrix]
+"""One question's signals by their names. Each is scaled to about 0–1, so that one penalty suits all."""
 
 
 class Example(NamedTuple):
@@ -56,171 +50,117 @@ class Example(NamedTuple):
 
 @dataclass
 class Signals:
-    """Each is scaled to about 0–1, so that one penalty suits the weights of all."""
+    collection: Collection
+    models: Models | None = None
+    """Without them, no cross-encoder reads."""
 
-    passages: Mapping[str, str]
-    models: Models
+    def of(self, questions: Sequence[str]) -> Iterator[Evidence]:
+        """All signals but `similar`. Questions go in groups only so that a model is loaded less often."""
+        for start in range(0, len(questions), _AT_ONCE):
+            group = questions[start : start + _AT_ONCE]
+            matched = list(map(self._matched, group))
+            if self.models:
+                self._read(group, matched, self.models)
+            yield from matched
 
-    def __post_init__(self) -> None:
-        self.ids, self._texts = list(self.passages), list(self.passages.values())
-        self._verses = [[v.strip() for v in text.split(".") if v.strip()] or [text] for text in self._texts]
-        self._starts = np.cumsum([0, *map(len, self._verses)])
-        self._indexes: dict[tuple[str, wording.Analyser], Index] = {}
+    def shortlist(self, evidence: Evidence) -> Places:
+        return np.argsort(-weighed(evidence, self._first_weights), kind="stable")[:CANDIDATES]
 
-    def of(self, name: str, questions: Sequence[str]) -> Matrix:
-        """Any signal but `similar` and `reranked`."""
-        if name in MATCHES:
-            scores = self._bm25(name, questions)
-            return self._best_verse(scores) if MATCHES[name][0] == "verse" else scores
-        others = {
-            "length": self._length,
-            "topics": self._topics,
-            "feedback": self._feedback,
-            "dense": self._dense,
-            "read-passage": self._read_passage,
-            "read-commentary": self._read_commentary,
-        }
-        return others[name](questions)
+    def best_verses(self, question: str, places: Iterable[int]) -> list[Verse]:
+        return [self.collection.verses(at)[n] for at, n in self._best("verse", question, places)]
 
-    def relevance(self, examples: Sequence[Example]) -> Matrix:
-        places = {key: at for at, key in enumerate(self.passages)}
-        relevant = np.zeros((len(examples), len(places)))
-        for row, example in zip(relevant, examples, strict=True):
+    def _best(self, unit: Unit, question: str, places: Iterable[int]) -> list[tuple[int, int]]:
+        """Each of these passages, with the number of its unit that matches the question best."""
+        scores = np.sum(
+            [self._bm25(name, question) for name, f in COMMENTED.items() if f.unit == unit], axis=0
+        )
+        starts = self.collection.starts(unit)
+        return [(at, int(scores[starts[at] : starts[at + 1]].argmax())) for at in places]
+
+    @property
+    def _first_weights(self) -> Weights:
+        return SHORTLIST if self.collection.commented else PLAIN_SHORTLIST
+
+    def _matched(self, question: str) -> Evidence:
+        collection, evidence = self.collection, {}
+        for name, field in (COMMENTED if collection.commented else PLAIN).items():
+            if name in self._first_weights:
+                starts = collection.starts(field.unit)[:-1]
+                evidence[name] = np.maximum.reduceat(self._bm25(name, question), starts)
+        evidence["length"] = np.log1p(collection.indexes["stems"].arrays["lengths"], dtype=float)
+        if collection.commented:
+            evidence["topics"] = collection.indexes["all-stems"].topic_cosines(question, collection.topics)
+            # The Qur'an often returns to a subject, so passages that resemble the best ones rise.
+            chances = softmax(weighed(evidence, SHORTLIST))
+            chances *= chances >= np.sort(chances)[-FEEDBACK:][0]
+            evidence["feedback"] = _shares(collection.indexes["short-stems"].resembling(chances))
+        return evidence
+
+    def _bm25(self, name: str, question: str) -> Matrix:
+        return _shares(self.collection.indexes[name].bm25([question])[0])
+
+    def _read(self, questions: Sequence[str], matched: Sequence[Evidence], models: Models) -> None:
+        """Add how far the cross-encoder puts each candidate above their median, for each kind of text."""
+        shortlists = list(map(self.shortlist, matched))
+        readings = list(map(self._readings, questions, shortlists))
+        for name in readings[0]:
+            rerank = models.rerank_tuned if name == "read-passage" else models.rerank
+            logits = rerank(list(chain(*(pairs[name] for pairs in readings)))).reshape(len(questions), -1)
+            for evidence, places, row in zip(matched, shortlists, logits, strict=True):
+                evidence[name] = np.zeros(len(self.collection.ids))
+                evidence[name][places] = np.maximum(row - np.median(row), 0) / 5
+
+    def _readings(self, question: str, places: Places) -> dict[str, list[Pair]]:
+        """The question with each passage, and with the best stretch of the long commentaries on it."""
+        collection = self.collection
+        texts = {"read-passage": [collection.texts[at] for at in places]}
+        if collection.commented:
+            best = self._best("stretch", question, places)
+            texts["read-stretch"] = [collection.stretches(at)[n] for at, n in best]
+        asked = wording.plain(question)
+        return {name: [(asked, text) for text in each] for name, each in texts.items()}
+
+
+class Precedents:
+    """Judged questions. The passages of those that resemble a new question are likely to answer it too."""
+
+    def __init__(self, examples: Sequence[Example], ids: Sequence[str]) -> None:
+        grams = [wording.terms(example.text, wording.light_grams) for example in examples]
+        self._examples, self._having = examples, Counter(chain(*grams))
+        self._vectors = list(map(self._vector, grams))
+        places = {key: at for at, key in enumerate(ids)}
+        self.relevant = np.zeros((len(examples), len(ids)))
+        for row, example in zip(self.relevant, examples, strict=True):
             row[[places[key] for key in example.relevant if key in places]] = 1
-        return relevant
 
-    def similar(self, questions: Sequence[str], examples: Sequence[Example], *, own: bool) -> Matrix:
-        """The passages of examples that resemble the question.
-
-        With `own`, the questions are the examples themselves, and none may draw on its own judgments.
-        """
-        votes = matching.similarity(questions, [example.text for example in examples]) ** 2
-        if own:
-            np.fill_diagonal(votes, 0)
-        relevant = self.relevance(examples)
-        shares: Matrix = 3 * votes @ (relevant / np.sqrt(np.maximum(relevant.sum(axis=1, keepdims=True), 1)))
+    def similar(self, question: str, own_id: str | None = None) -> Matrix:
+        """An example that is asked under its `own_id` does not draw on its own judgments."""
+        asked = self._vector(wording.terms(question, wording.light_grams))
+        cosines = [
+            sum(weight * other.get(gram, 0) for gram, weight in asked.items()) for other in self._vectors
+        ]
+        votes = np.square(cosines) * [example.question_id != own_id for example in self._examples]
+        shares: Matrix = 3 * votes / np.sqrt(np.maximum(self.relevant.sum(axis=1), 1)) @ self.relevant
         return shares
 
-    def reranked(self, questions: Sequence[str]) -> tuple[Matrix, Matrix]:
-        """The cross-encoder's signal for candidates found without a commentary, and its best logit."""
-        places = self._candidates(questions, {"grams": 2, "stems": 1, "dense": 0.6})
-        pairs = [(wording.typed(q), self._texts[at]) for q, at in _each(questions, places)]
-        logits = self.models.rerank(pairs)
-        return self._margins(places, logits), logits.reshape(places.shape).max(axis=1) / 5
-
-    def shortlist(self, questions: Sequence[str]) -> Places:
-        return self._candidates(questions, SHORTLIST)
-
-    def _candidates(self, questions: Sequence[str], weights: Mapping[str, float]) -> Places:
-        return np.argsort(-self._sum(questions, weights), axis=1, kind="stable")[:, :CANDIDATES]
-
-    def _sum(self, questions: Sequence[str], weights: Mapping[str, float]) -> Matrix:
-        total: Matrix = np.sum(
-            [weight * self.of(name, questions) for name, weight in weights.items()], axis=0
-        )
-        return total
-
-    def _margins(self, places: Places, logits: Matrix) -> Matrix:
-        """How far a cross-encoder puts each candidate above the worst one."""
-        logits, margins = logits.reshape(places.shape), np.zeros((len(places), len(self._texts)))
-        np.put_along_axis(margins, places, (logits - logits.min(axis=1, keepdims=True)) / 5, axis=1)
-        return margins
-
-    def _read_passage(self, questions: Sequence[str]) -> Matrix:
-        places = self.shortlist(questions)
-        pairs = [(wording.plain(q), self._texts[at]) for q, at in _each(questions, places)]
-        return self._margins(places, self.models.rerank_tuned(pairs))
-
-    def _read_commentary(self, questions: Sequence[str]) -> Matrix:
-        """Only al-Muyassar on the passage's best verse is read, which is a third as long as all of it."""
-        places, pairs = self.shortlist(questions), []
-        matches = self._bm25("verse-grams", questions) + self._bm25("verse-roots", questions)
-        for question, row, match in zip(map(wording.plain, questions), places, matches, strict=True):
-            for at in row:
-                best = self._references[at][match[self._starts[at] : self._starts[at + 1]].argmax()]
-                pairs.append((question, self._commentaries.muyassar[best]))
-        return self._margins(places, self.models.rerank(pairs))
-
-    def _length(self, questions: Sequence[str]) -> Matrix:
-        return np.tile(np.log([len(text.split()) for text in self._texts]), (len(questions), 1))
-
-    def _topics(self, questions: Sequence[str]) -> Matrix:
-        return self._index("commentary", wording.stems).topics(questions)
-
-    def _feedback(self, questions: Sequence[str]) -> Matrix:
-        """How much a passage resembles the best ones, since the Qur'an often returns to a subject."""
-        chances = special.softmax(self._sum(questions, SHORTLIST), axis=1)
-        least = np.sort(chances, axis=1)[:, -FEEDBACK:][:, :1]
-        return _shares(self._index("commentary", wording.stems).resembling(chances * (chances >= least)))
-
-    def _dense(self, questions: Sequence[str]) -> Matrix:
-        """The cosine with the passage's closest verse, in units of three standard deviations."""
-        closest = self._best_verse(self.models.embed(list(map(wording.typed, questions))) @ self._vectors.T)
-        spread = 3 * closest.std(axis=1, keepdims=True) + 1e-9
-        scaled: Matrix = (closest - closest.mean(axis=1, keepdims=True)) / spread
-        return scaled
-
-    def _bm25(self, name: str, questions: Sequence[str]) -> Matrix:
-        return _shares(self._index(*MATCHES[name]).bm25(questions))
-
-    def _best_verse(self, scores: Matrix) -> Matrix:
-        return np.maximum.reduceat(scores, self._starts[:-1], axis=1)
-
-    def _index(self, kind: str, analyse: wording.Analyser) -> Index:
-        if (kind, analyse) not in self._indexes:
-            texts, documents = self._alone if kind == "text" else self._with_commentaries
-            self._indexes[kind, analyse] = texts.index(documents[kind], analyse)
-        return self._indexes[kind, analyse]
-
-    @cached_property
-    def _alone(self) -> tuple[Texts, dict[str, list[list[str]]]]:
-        texts = [without_marks(text) for text in self._texts]
-        return Texts(texts), {"text": [[text] for text in texts]}
-
-    @cached_property
-    def _with_commentaries(self) -> tuple[Texts, dict[str, list[list[str]]]]:
-        def document(verses: Sequence[str], references: Sequence[Verse]) -> list[str]:
-            return [
-                *map(without_marks, verses),
-                *dict.fromkeys(book[at] for book in self._commentaries for at in references),
-            ]
-
-        by_verse = zip(chain(*self._verses), chain(*self._references), strict=True)
-        documents = {
-            "commentary": list(map(document, self._verses, self._references)),
-            "verse": [document([verse], [reference]) for verse, reference in by_verse],
-        }
-        return Texts(list(chain(*documents["verse"]))), documents
-
-    @cached_property
-    def _commentaries(self) -> Commentaries:
-        return load_commentaries()
-
-    @cached_property
-    def _references(self) -> list[list[Verse]]:
-        return list(map(_verses_of, self.ids, self._verses))
-
-    @cached_property
-    def _vectors(self) -> Matrix:
-        return self.models.embed(list(chain(*self._verses)))
+    def _vector(self, grams: Counter[str]) -> dict[str, float]:
+        """By TF-IDF, as an `Index` has it. To make one of so few texts is not worth importing SciPy."""
+        rarity = {gram: math.log((1 + len(self._examples)) / (1 + self._having[gram])) + 1 for gram in grams}
+        weights = {gram: (1 + math.log(count)) * rarity[gram] for gram, count in grams.items()}
+        length = math.hypot(*weights.values())
+        return {gram: weight / length for gram, weight in weights.items()}
 
 
-def _verses_of(passage_id: str, texts: Sequence[str]) -> list[Verse]:
-    with suppress(QrcdError):
-        reference = Reference.parse(passage_id)
-        if len(reference.verses) == len(texts):
-            return [(reference.sura, verse) for verse in reference.verses]
-    raise QrcdError(
-        f"The document {passage_id} has no commentary. For that, its id must be a range such as 37:62-74, "
-        "and a full stop must end each verse. The systems bm25, lexical and reranked search any documents."
-    )
+def weighed(evidence: Evidence, weights: Weights) -> Matrix:
+    scores: Matrix = np.sum([weight * evidence[name] for name, weight in weights.items()], axis=0)
+    return scores
+
+
+def softmax(scores: Matrix) -> Matrix:
+    odds: Matrix = np.exp(scores - scores.max())
+    return odds / float(odds.sum())
 
 
 def _shares(scores: Matrix) -> Matrix:
-    """Of each question's best score."""
-    shares: Matrix = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9)
-    return shares
-
-
-def _each(questions: Sequence[str], places: Places) -> list[tuple[str, int]]:
-    return [(question, at) for question, row in zip(questions, places, strict=True) for at in row]
+    """Of the best score."""
+    return scores / max(float(scores.max()), 1e-9)

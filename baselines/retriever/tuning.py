@@ -11,14 +11,14 @@ from typing import Any
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from baselines.retriever.models import loading
+from baselines.retriever.models import FINISHED, Trained, TrainedClaim, Tuning, loading
 from baselines.retriever.retriever import folds
 from baselines.retriever.signals import Example, Signals
-from baselines.retriever.trained import FINISHED, FORMAT_VERSION, Trained, Tuning
 from baselines.retriever.wording import identity, plain
 from baselines.training.batches import collate
+from baselines.training.folder import CHECKPOINT, drop_checkpoint
 from baselines.training.hardware import Hardware, explaining_memory_errors
-from baselines.training.job import Machine, Monitor, Schedule
+from baselines.training.job import Machine, Monitor
 from baselines.training.loop import Learner, Trainer, freeze
 from qrcd_eval import QrcdError
 from qrcd_eval.io import write_json
@@ -52,11 +52,11 @@ class Chooser(Learner):
 
 def draw(signals: Signals, examples: Sequence[Example], seed: int) -> Iterator[tuple[Example, list[str]]]:
     """The ids of one relevant passage and its rivals, several times for each question."""
-    ids = signals.ids
-    for example, places in zip(examples, signals.shortlist([e.text for e in examples]), strict=True):
+    ids = signals.collection.ids
+    for example, evidence in zip(examples, signals.of([e.text for e in examples]), strict=True):
         generator = random.Random(f"{seed}/{example.question_id}")
         wrong = [key for key in ids if key not in example.relevant]
-        near = [ids[at] for at in places if ids[at] not in example.relevant]
+        near = [ids[at] for at in signals.shortlist(evidence) if ids[at] not in example.relevant]
         for key in generator.sample(sorted(example.relevant), min(MOST_RELEVANT, len(example.relevant))):
             hard = generator.sample(near if len(near) >= HARD else wrong, HARD)
             yield example, [key, *hard, *generator.sample(wrong, RANDOM)]
@@ -69,7 +69,7 @@ def divide(examples: Sequence[Example], tuning: Tuning) -> dict[str, list[Exampl
         chosen = random.Random(0).sample(chosen, tuning.max_questions)
     parts = {"all": chosen}
     for fold, (_, held) in enumerate(folds(examples, tuning.folds), 1):
-        unseen = set(map(identity, held.values()))
+        unseen = {identity(example.text) for example in held}
         parts[f"fold-{fold}"] = [example for example in chosen if identity(example.text) not in unseen]
     if not all(parts.values()):
         raise QrcdError("One fold holds all the questions, and leaves none to learn from. Use more of them.")
@@ -87,8 +87,9 @@ class Tuner:
     def train(self, examples: Sequence[Example], out: Path) -> None:
         """Finished models are kept, and an unfinished one resumes."""
         parts = divide(examples, self.tuning)
-        trained = Trained(out, self.tuning, {n: [identity(e.text) for e in p] for n, p in parts.items()})
-        trained.check_claim()
+        learned = {name: tuple(identity(example.text) for example in part) for name, part in parts.items()}
+        trained = Trained(out, TrainedClaim(settings=self.tuning, parts=learned))
+        trained.claim.check(out)
         self.hardware.wait_for_all()
         for name, part in parts.items():
             for seed, place in trained.members(name).items():
@@ -96,7 +97,7 @@ class Tuner:
                     self._train_one(trained, part, seed, place)
 
     def _train_one(self, trained: Trained, examples: Sequence[Example], seed: int, place: Path) -> None:
-        tuning, passages = self.tuning, self.signals.passages
+        tuning, passages = self.tuning, self.signals.collection.passages
         torch.manual_seed(seed)
         with loading(tuning.model):
             tokenizer = AutoTokenizer.from_pretrained(tuning.model)
@@ -109,17 +110,17 @@ class Tuner:
             Choice([tokenizer(plain(example.text), passages[key], **limit) for key in keys])
             for example, keys in draw(self.signals, examples, seed)
         ]
-        if self.hardware.is_main:  # only now, so that a mistyped model's name claims no folder
-            trained.claim()
-        schedule = Schedule(tuning.epochs, tuning.lr, tuning.batch_size, seed=seed)
-        checkpoint, label = place / "checkpoint.pt", f"{place.parent.name}, seed {seed}"
+        self.hardware.on_main(lambda: trained.claim.stake(trained.place))
+        schedule, label = tuning.schedule(seed), f"{place.parent.name}, seed {seed}"
         with explaining_memory_errors("Run the command again with --micro-batch 1."):
             trainer = Trainer(Chooser(model, tokenizer.pad_token_id), schedule, self.machine, self.hardware)
-            progress = trainer.fit(choices, checkpoint, label, self.monitor)
-        if self.hardware.is_main:
+            progress = trainer.fit(choices, place / CHECKPOINT, label, self.monitor)
+
+        def save() -> None:
             model.save_pretrained(place)
             tokenizer.save_pretrained(place)
             record = {"choices": len(choices), "hardware": self.hardware.describe(), **asdict(progress)}
-            write_json(place / FINISHED, {"version": FORMAT_VERSION, **record})
-            checkpoint.unlink(missing_ok=True)
-        self.hardware.wait_for_all()
+            write_json(place / FINISHED, {"version": TrainedClaim.VERSION, **record})
+            drop_checkpoint(place)
+
+        self.hardware.on_main(save)

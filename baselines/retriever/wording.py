@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -60,6 +61,12 @@ def plain(question: str) -> str:
     return " ".join(WORD.sub(lambda word: letters_of(word[0]), typed(question)).split())
 
 
+def is_arabic(question: str) -> bool:
+    """Whether at least half of its words are written in Arabic letters, as no Persian or Urdu پ is."""
+    arabic = [bool(re.fullmatch("[ء-ي]+", word)) for word in words(plain(question)) if not word.isdigit()]
+    return any(arabic) and 2 * sum(arabic) >= len(arabic)
+
+
 def identity(question: str) -> str:
     """What all ways of typing one question have in common."""
     return " ".join(words(plain(question).translate(_FOLD)))
@@ -72,6 +79,10 @@ def subject(question: str) -> list[str]:
     return [word for word in found if word.translate(_FOLD) not in _QUESTION_STOPS]
 
 
+def terms(question: str, analyse: Analyser) -> Counter[str]:
+    return Counter(term for word in subject(question) for term in analyse(word))
+
+
 def is_function_word(word: str) -> bool:
     return word.translate(_FOLD) in _PASSAGE_STOPS
 
@@ -81,18 +92,8 @@ def stems(word: str) -> list[str]:
     return [_STEMMER.stemWord(word)]
 
 
-def terms(word: str) -> list[str]:
-    """Without its prefixes, as the reading task compares words. Only the Qur'an's own words lose them."""
-    return load_segmenter().stems([word])
-
-
-def grams(word: str) -> list[str]:
-    """The term's runs of three and four letters, which related forms of a word tend to share."""
-    return _runs(terms(word)[0].translate(_FOLD))
-
-
 def light_grams(word: str) -> list[str]:
-    """The same for any word, modern ones too, once its commonest prefix and suffix are cut."""
+    """Its runs of three and four letters, which related forms share, without its commonest affixes."""
     return _runs(_light(word))
 
 

@@ -7,6 +7,9 @@ PASSAGES = {pair.pq_id.partition("_")[0]: pair.passage for pair in SAMPLE}
 NIGHT = "97:1-5"
 GLOSS = {(97, 3): "العبادة فيها أفضل من دهور طويلة"}
 """Its words are in no passage."""
+ENDING = "والسكينة تعم الآفاق حتى الصباح."
+ESSAY = {(97, 5): "هذا كلام كثير ممتد. " * 25 + ENDING}
+"""It makes two stretches."""
 
 
 def verses_of(key):

@@ -1,68 +1,80 @@
 import json
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from qrcd_eval import QrcdError
-from tests.baselines.retriever.support import NIGHT, PASSAGES, rankings, retrieve
+from tests.baselines.retriever.support import NIGHT, rankings, retrieve
 from tests.baselines.support import kill_at_step, weights
 from tests.support import baselines, write
 
+PAIRS = [("ما", "ليلة")]
+
 
 def train(model, out, *more):
-    small = "--lr 3e-3 --max-length 48 --device cpu"
+    small = "--lr 3e-3 --max-length 48 --device cpu --no-cpu-bf16"
     return baselines("train-retriever", "--model", model, "--out", out, *small.split(), *more)
 
 
-@pytest.mark.parametrize("system", ["reranked", "thorough"])
-def test_the_models_run_once_and_then_come_from_the_cache(neural, tmp_path, monkeypatch, system):
+@pytest.mark.parametrize("own", [False, True])
+def test_the_model_runs_once_and_then_comes_from_the_cache(neural, tmp_path, monkeypatch, own):
     questions = write(tmp_path / "own.tsv", "a\tما هي ليلة القدر في الشهر؟\nb\tWhat is a computer?\n")
-    first = rankings(retrieve(tmp_path, system, questions))
+    documents = write(tmp_path / "docs.tsv", f"tea\tيزرع الشاي\n{NIGHT}\tليلة القدر\n")
+    options = ("--collection", documents) * own
+    first = rankings(retrieve(tmp_path, "thorough", questions, *options))
     assert [next(iter(passages)) for passages in first.values()] == [NIGHT, "-1"]
-    monkeypatch.delattr("baselines.retriever.models.Models._load")
-    assert rankings(retrieve(tmp_path, system, questions)) == first
+    monkeypatch.setattr("baselines.retriever.models.Models._loaded", lambda *_: None)
+    assert rankings(retrieve(tmp_path, "thorough", questions, *options)) == first
 
 
-def test_new_weights_at_one_path_give_new_vectors(neural, tiny, signals, tmp_path, monkeypatch):
-    from dataclasses import replace
-
+def test_new_weights_at_one_path_give_new_scores(neural, models, tmp_path):
     from safetensors.torch import load_file, save_file
 
     place = shutil.copytree(neural, tmp_path / "model")
-    monkeypatch.setattr("baselines.retriever.models.ENCODER", str(place))
-    old = signals.models.embed(["ما"])
+    old = models.rerank(PAIRS, str(place))
     file = place / "model.safetensors"
     save_file({name: weight.flip(0) for name, weight in load_file(file).items()}, file, {"format": "pt"})
-    assert abs(replace(signals.models).embed(["ما"]) - old).max() > 0.01
+    assert replace(models).rerank(PAIRS, str(place)) != old
 
 
-def test_bf16_outputs_are_kept_apart(neural, signals):
-    from dataclasses import replace
-
-    exact, rough = (replace(signals.models, cpu_bf16=flag).embed(["ما"]) for flag in (False, True))
+def test_bf16_scores_are_kept_apart(neural, models):
+    exact, rough = (replace(models, cpu_bf16=flag).rerank(PAIRS) for flag in (False, True))
     assert 0 < abs(exact - rough).max() < 0.02
 
 
-def test_a_damaged_cache_is_named_and_left_alone(neural, signals, tmp_path):
+@pytest.mark.parametrize(("device", "precision"), [("cpu", "torch.bfloat16"), ("cuda", "torch.float32")])
+def test_bf16_is_never_used_on_a_gpu(neural, models, monkeypatch, device, precision):
+    import sentence_transformers
+
+    real = sentence_transformers.CrossEncoder
+    monkeypatch.setattr(sentence_transformers, "CrossEncoder", lambda name, **_: real(name, device="cpu"))
+    monkeypatch.setattr("baselines.training.hardware.choose_device", lambda wanted: device)
+    monkeypatch.setattr("baselines.training.hardware.device_name", str)
+    assert str(next(replace(models, cpu_bf16=True)._load(str(neural)).parameters()).dtype) == precision
+
+
+def test_a_damaged_cache_is_named_and_left_alone(neural, models, tmp_path):
     cache = write(tmp_path / "retrieval.sqlite", "not a database, but someone's notes")
     with pytest.raises(QrcdError, match="Cannot use the cache"):
-        signals.models.embed(["ما"])
+        models.rerank(PAIRS)
     assert cache.read_text().startswith("not a database")
 
 
-def test_a_relevant_passage_stands_first_among_rivals_that_are_not(signals, examples):
+def test_a_relevant_passage_stands_first_among_rivals_that_are_not(fast, examples):
     from baselines.retriever.tuning import draw
 
-    drawn = list(draw(signals, examples, 1))
+    drawn = list(draw(fast.signals, examples, 1))
     assert [[key in e.relevant for key in keys] for e, keys in drawn] == [[True, False, False, False]] * 12
-    assert drawn == list(draw(signals, examples, 1)) != list(draw(signals, examples, 2))
+    assert drawn == list(draw(fast.signals, examples, 1)) != list(draw(fast.signals, examples, 2))
 
 
 def test_the_loss_is_that_of_choosing_the_first():
     from types import SimpleNamespace
 
     torch = pytest.importorskip("torch")
-    pytest.importorskip("sklearn")
+    pytest.importorskip("Stemmer")
     from baselines.retriever.tuning import Choice, Chooser
 
     def model(input_ids):
@@ -74,7 +86,7 @@ def test_the_loss_is_that_of_choosing_the_first():
 
 
 def test_a_trained_retriever_is_used_and_no_model_scores_what_it_learned(neural, examples, tmp_path):
-    from baselines.retriever.trained import Trained
+    from baselines.retriever.models import Trained
     from baselines.retriever.wording import identity
 
     out = tmp_path / "tuned"
@@ -84,24 +96,35 @@ def test_a_trained_retriever_is_used_and_no_model_scores_what_it_learned(neural,
     trained = Trained.load(out)
     for example, part in (examples[0], "fold-1"), (examples[8], "fold-2"), (examples[-1], "all"):
         assert trained.judges(identity(example.text)) == tuple(str(out / part / f"seed-{n}") for n in (1, 2))
-    records = [json.loads((out / part / "seed-1/training.json").read_bytes()) for part in trained.parts]
+    records = [json.loads((out / part / "seed-1/training.json").read_bytes()) for part in trained.claim.parts]
     assert [record["choices"] for record in records] == [12, 4, 8]
 
     asked = baselines("ask", "-q", "خير من ألف شهر", "--retriever", out)
-    assert PASSAGES[NIGHT] in asked.out
+    assert NIGHT in asked.out
     assert all(str(place) in asked.err for place in out.glob("*/seed-*"))
 
 
-def test_each_question_gets_the_mean_of_its_own_models(signals, tmp_path, monkeypatch):
+def test_a_retriever_that_the_first_release_trained_runs_and_counts_as_finished(neural, tmp_path):
+    """Its own files are the release's. The models' files are those of any encoder."""
+    out = shutil.copytree(Path(__file__).with_name("stored-v1"), tmp_path / "tuned")
+    for member in out.glob("*/seed-*"):
+        shutil.copytree(neural, member, dirs_exist_ok=True)
+    questions = write(tmp_path / "own.tsv", "a\tخير من ألف شهر\n")
+    assert next(iter(rankings(retrieve(tmp_path, out, questions))["a"])) == NIGHT
+    assert "model is bert there, not other. Choose" in train("other", out, "--seeds", 2).err
+
+
+def test_each_question_gets_the_mean_of_its_own_models(models, tmp_path, monkeypatch):
     import numpy as np
 
-    from baselines.retriever.trained import Trained, Tuning
+    from baselines.retriever.models import Trained, TrainedClaim, Tuning
 
-    signals.models.trained = Trained(tmp_path, Tuning(seeds=2), {"all": ["ليله"], "fold-1": []})
+    tuning = Tuning(model="any", epochs=1, lr=0.1, batch_size=1, max_length=16, seeds=2)
+    models.trained = Trained(tmp_path, TrainedClaim(settings=tuning, parts={"all": ("ليله",), "fold-1": ()}))
     logits = {"all/seed-1": 1, "all/seed-2": 3, "fold-1/seed-1": 10, "fold-1/seed-2": 30}
     by_folder = {str(tmp_path / name): logit for name, logit in logits.items()}
-    monkeypatch.setattr(signals.models, "rerank", lambda pairs, model: np.full(len(pairs), by_folder[model]))
-    assert list(signals.models.rerank_tuned([("نور", "x"), ("ليلة؟", "x"), ("نور", "y")])) == [2, 20, 2]
+    monkeypatch.setattr(models, "rerank", lambda pairs, model: np.full(len(pairs), by_folder[model]))
+    assert list(models.rerank_tuned([("نور", "x"), ("ليلة؟", "x"), ("نور", "y")])) == [2, 20, 2]
 
 
 def test_training_resumes_and_guards_its_folder(neural, tmp_path, monkeypatch):
@@ -110,7 +133,7 @@ def test_training_resumes_and_guards_its_folder(neural, tmp_path, monkeypatch):
     assert train(neural, whole).code == 0
     steps = kill_at_step(5, monkeypatch)
     assert train(neural, out).code != 0
-    assert "is not finished" in baselines("ask", "-q", "ما", "--retriever", out).err
+    assert "no finished retriever" in baselines("ask", "-q", "ما ليلة", "--retriever", out).err
     assert "epochs is 1 there, not 2" in train(neural, out, "--epochs", 2).err
     assert (train(neural, out).code, len(steps)) == (0, 7)
     assert weights(out / "fold-2/seed-1") == weights(whole / "fold-2/seed-1")
@@ -119,9 +142,9 @@ def test_training_resumes_and_guards_its_folder(neural, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [({"version": 2}, "later release"), ({"version": 1, "settings": {}, "parts": []}, "was changed")],
+    [({"version": 2}, "later release"), ({"version": 1, "settings": {}, "parts": []}, "parts must be")],
 )
 def test_a_folder_that_cannot_be_read_is_refused(tmp_path, content, cause):
     write(tmp_path / "retriever.json", content)
-    done = baselines("ask", "-q", "ما", "--retriever", tmp_path)
+    done = baselines("ask", "-q", "ما ليلة", "--retriever", tmp_path)
     assert (done.code, cause in done.err) == (1, True)

@@ -4,7 +4,7 @@ import unicodedata
 import numpy as np
 import pytest
 
-from tests.baselines.retriever.support import GLOSS, NIGHT
+from tests.baselines.retriever.support import GLOSS, NIGHT, PASSAGES
 
 pytestmark = pytest.mark.usefixtures("search")
 
@@ -47,6 +47,7 @@ def test_bm25_by_hand():
 
 
 def test_topics_are_scikit_learns_latent_semantic_analysis(monkeypatch):
+    pytest.importorskip("sklearn")
     from sklearn.decomposition import TruncatedSVD
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.metrics.pairwise import cosine_similarity
@@ -58,43 +59,55 @@ def test_topics_are_scikit_learns_latent_semantic_analysis(monkeypatch):
         documents
     )
     expected = cosine_similarity(oracle.transform(["نور ريح"]), oracle.transform(documents))
-    assert index(*documents).topics(["نور ريح"]) == pytest.approx(expected)
+    made = index(*documents)
+    assert made.topic_cosines("نور ريح", made.topics()) == pytest.approx(expected[0])
 
 
 def test_a_document_draws_on_those_that_it_resembles_and_not_on_itself():
-    sums = index("نور شمس", "نور شمس", "بحر").resembling(np.array([[0.5, 0.2, 0.3]]))
-    assert sums == pytest.approx(np.array([[0.2, 0.5, 0]]))
+    sums = index("نور شمس", "نور شمس", "بحر").resembling(np.array([0.5, 0.2, 0.3]))
+    assert sums == pytest.approx([0.2, 0.5, 0])
 
 
-def test_feedback_comes_from_the_best_passages_alone(signals, monkeypatch):
+def test_coverage_by_hand():
+    """A word that no document has weighs most."""
+    light, water, snow = math.log(4 / 2), math.log(4 / 3), math.log(4 / 1)
+    expected = np.array([light + water, water, 0]) / (light + water + snow)
+    assert index("نور نور في ماء", "ماء", "نار").coverage("هل نور ماء ثلج ثلج؟") == pytest.approx(expected)
+
+
+def test_feedback_comes_from_the_best_passages_alone(fast, monkeypatch):
     monkeypatch.setattr("baselines.retriever.signals.FEEDBACK", 1)
-    [feedback] = signals.of("feedback", [GLOSS[97, 3]])
-    assert (feedback[signals.ids.index(NIGHT)], feedback.max()) == (0, 1)
+    [evidence] = fast.signals.of([GLOSS[97, 3]])
+    feedback = evidence["feedback"]
+    assert (feedback[fast.collection.ids.index(NIGHT)], feedback.max()) == pytest.approx((0, 1))
 
 
-def test_an_example_does_not_vote_for_its_own_passage(signals, examples):
-    texts = [example.text for example in examples]
-    assert signals.similar(texts, examples, own=False)[0, 0] > 2.9
-    assert signals.similar(texts, examples, own=True)[0, 0] == 0
+def test_an_example_does_not_vote_for_its_own_passage(examples):
+    from baselines.retriever.signals import Precedents
+
+    precedents, first = Precedents(examples, list(PASSAGES)), examples[0]
+    assert precedents.similar(first.text)[0] == pytest.approx(3)
+    assert precedents.similar(first.text, first.question_id)[0] == 0
 
 
-def test_a_commentary_that_verses_share_counts_once(signals):
-    _, documents = signals._with_commentaries
-    night = documents["commentary"][signals.ids.index(NIGHT)]
-    assert night[5:] == ["شرح", GLOSS[97, 3], "بيان"]
+def test_a_commentary_that_verses_share_counts_once(fast):
+    night = fast.collection.ids.index(NIGHT)
+    assert fast.collection.stretches(night, ("muyassar", "jalalayn")) == ["شرح", GLOSS[97, 3], "بيان"]
 
 
-def test_the_commentary_of_the_best_verse_is_read(signals, monkeypatch):
-    read = []
-    monkeypatch.setattr(signals.models, "rerank", lambda pairs: read.extend(pairs) or np.zeros(len(pairs)))
-    signals.of("read-commentary", ["أَلْف شهر"])
-    assert read[0] == ("ألف شهر", GLOSS[97, 3])
+@pytest.mark.parametrize("book", ["muyassar", "jalalayn", "wasit", "saadi"])
+def test_each_verse_has_each_commentary(commentaries, book):
+    from baselines.retriever.collection import load_commentary
+
+    texts = load_commentary(book)
+    assert (len(texts), all(texts.values()), "\u064e" in "".join(texts.values())) == (6236, True, False)
 
 
-def test_each_verse_has_both_commentaries(commentaries):
-    from baselines.retriever.commentary import load_commentaries
+@pytest.mark.parametrize(
+    ("question", "arabic"),
+    [("ما معنى DNA؟", True), ("سورة 112", True), ("What is زكاة?", False), ("2:255", False), ("؟", False)],
+)
+def test_a_question_is_arabic_by_most_of_its_words(question, arabic):
+    from baselines.retriever.wording import is_arabic
 
-    muyassar, jalalayn = load_commentaries()
-    assert (len(muyassar), muyassar.keys()) == (6236, jalalayn.keys())
-    assert jalalayn[1, 1] == "«بسم الله الرحمن الرحيم»"
-    assert "\u064e" not in "".join([*muyassar.values(), *jalalayn.values()])
+    assert is_arabic(question) == arabic
