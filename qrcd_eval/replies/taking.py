@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -96,7 +97,7 @@ class Taking:
         reading = read_reply(reply.text, question, passage)
         self.counts.update(vars(QuoteCounts.of(_quotes(reply.text, passage))))
         shown = list(_references(reply.shown or ()))
-        taken = list(_placed(reading, shown, self.options.nearest))
+        taken = _placed(reading, item, shown, self.options.nearest)
         outcome = "answered" if taken else "abstained" if reading.abstains else "without_quote"
         outcome, why = ("failed", reply.failure) if reply.failure else (outcome, reading.abstains)
         if outcome == "without_quote":
@@ -115,7 +116,7 @@ class Taking:
             self.changes += [] if reading.abstains else [Change(f"{why}, so it is {LEFT_OUT}", key)]
             return [] if reading.abstains else None
         for one in taken[: self.data.cutoff] if reply.shown is not None and passage is None else ():
-            self.counts["inside" if one.place and _is_inside(one.place, shown) else "outside"] += 1
+            self.counts["inside" if one.place and _is_inside(one.place.verses, shown) else "outside"] += 1
         for position, (offer, place) in enumerate(taken, 1):
             if not offer.found:
                 done = (
@@ -141,37 +142,37 @@ def _quotes(reply: str, passage: str | None) -> Iterator[tuple[str, Alignment]]:
         yield one.text, replace(one.alignment, how="not_in_passage") if is_elsewhere else one.alignment
 
 
-def _placed(reading: Reading, shown: Sequence[Reference], nearest: bool) -> Iterator[Taken]:
+def _verses(place: Any, item: Any) -> Reference | None:
+    """A pair's id names its passage's verses, each of which ends in a full stop."""
+    if isinstance(place, VersePlace):
+        return place.verses
+    with suppress(NoSuchVersesError):
+        passage = Reference.parse(item.pq_id.partition("_")[0])
+        first, last = (passage.first + item.passage.count(".", 0, at) for at in place.characters)
+        return Reference(passage.sura, first, last)
+    return None
+
+
+def _placed(reading: Reading, item: Any, shown: Sequence[Reference], nearest: bool) -> list[Taken]:
     """Without repeats. A reference to verses that the reply also quotes is one."""
 
-    def doubt(place: Any, cited: Reference | None) -> tuple[object, ...]:
+    def doubt(place: Any, cited: Reference | None) -> tuple[float, bool, bool]:
         """Of several places with the same words, a reference picks one, even if it is a little off."""
-        if not isinstance(place, VersePlace):
-            return ()
-        verses = place.verses
-        is_near = cited and cited.sura == verses.sura
-        beside = max(cited.first - verses.last, verses.first - cited.last, 0) if cited and is_near else 0
-        return (
-            not is_near,
-            beside,
-            not any(map(verses.overlaps, reading.references)),
-            not _is_inside(place, shown),
-        )
+        if not (verses := _verses(place, item)):
+            return 0, False, False
+        beside = math.inf
+        if cited and cited.sura == verses.sura:
+            beside = max(cited.first - verses.last, verses.first - cited.last, 0)
+        return beside, not any(map(verses.overlaps, reading.references)), not _is_inside(verses, shown)
 
-    seen: set[object] = set()
-    quoted: list[Reference] = []
+    seen: dict[object, Taken] = {}
     for offer in reading.offers:
         found = offer.found
-        place = min(
-            found.places, key=lambda p: doubt(p, offer.cited), default=found.nearest if nearest else None
-        )
-        if isinstance(place, VersePlace) and found.how != "cited":
-            quoted.append(place.verses)
-        elif isinstance(place, VersePlace) and any(map(place.verses.overlaps, quoted)):
-            continue
-        if (identity := place or offer.text) not in seen:
-            seen.add(identity)
-            yield Taken(offer, place)
+        place = min(found.places, key=lambda p: doubt(p, offer.cited), default=nearest and found.nearest)
+        quoted = (one.place.verses for one in seen.values() if one.place)
+        if not (found.how == "cited" and offer.cited and any(map(offer.cited.overlaps, quoted))):
+            seen.setdefault(place or offer.text, Taken(offer, place or None))
+    return list(seen.values())
 
 
 def _retrieved(source: object, top: int) -> dict[str, list[str]]:
@@ -190,9 +191,8 @@ def _references(passages: Sequence[object]) -> Iterator[Reference]:
             yield Reference.parse(str(passage))
 
 
-def _is_inside(place: VersePlace, shown: Sequence[Reference]) -> bool:
-    sura, verses = place.verses.sura, place.verses.verses
-    return all(any(p.sura == sura and verse in p.verses for p in shown) for verse in verses)
+def _is_inside(verses: Reference, shown: Sequence[Reference]) -> bool:
+    return all(any(p.sura == verses.sura and verse in p.verses for p in shown) for verse in verses.verses)
 
 
 def _record(taken: Taken) -> dict[str, object]:
