@@ -12,7 +12,7 @@ from qrcd_eval.prompting.prompts import Prompts
 
 
 def gold_answers(split, item):
-    """Each with its reference, if it needs one. Of answers with the same words, the first of each come first."""
+    """Each with its reference, if it needs one. Further occurrences of an answer come last."""
     if split.task.item == "pair":
         return [(answer.text, None) for answer in item.answers]
     if split.edition.name == "2023-retrieval":
@@ -38,7 +38,5 @@ if __name__ == "__main__":
             repair = fix(perfect_replies(split, as_json), split)
             totals = "  ".join(f"{key} {value:.4f}" for key, value in score(repair, split).items())
             each = 1000 * (time.process_time() - started) / len(split)
-            form = "JSON" if as_json else "list"
-            print(
-                f"{split.name:22}{form}  {totals}  misquotes {repair.quotes.misquote_rate:.1%}  {each:.0f} ms a reply"
-            )
+            label, rate = f"{split.name:22}{'JSON' if as_json else 'list'}", repair.quotes.misquote_rate
+            print(f"{label}  {totals}  misquotes {rate:.1%}  {each:.0f} ms a reply")

@@ -16,16 +16,18 @@ _ALONE = re.compile(
 _ANSWER = r"(?:ال|لل|ب|ل)?(?:اجاب[ها]ت?|جوابا?|معلومات|معلومه)|ما يجيب|(?:علاقه|صله) (?:\S+ ){0,3}بالسوال"
 _TEXT = r"(?:[بل]?(?:ال|ل))?(?:نص|مقطع|مقاطع|فقر[ها]ت?|سياق|اي[ها]ت?|قران)"
 _SAYS = (
-    r"[يت](?:تم|ذكر|رد|وجد|حتوي?|تضمن|تحدث|تناول|تطرق|شير|شر|حدد|وضح|قدم|بين|سمي?|صرح|نص|خبر|جيب|جب|تعرض|عرض)"
+    r"[يت](?:تم|ذكر|رد|وجد|حتوي?|تضمن|تحدث|تناول|تطرق|شير|شر|حدد|وضح|قدم|بين|سمي?|صرح|نص|خبر|جيب|جب"
+    r"|تعرض|عرض|علل|فسر)"
     r"|ذكر|اجد|اعثر|نجد|(?:م?توفر|موجود|مذكور|وارد|متاح|كافي)(?:ه|ا)?|في(?:ه|ها)?|هناك"
 )
 _NOT = r"\b[وف]?(?:لا|لم|ليست?|بلا|بدون|عدم|غير|[يت]تعذر|[يت]خلو|خال(?:يه)?)(?! (?:شك|ريب|بد|خلاف|حاجه)\b)"
 _FEW = r"(?:\S+ ){0,5}?"
 _DENIAL = re.compile(
-    rf"{_NOT} {_FEW}(?:{_ANSWER})\b|{_NOT} (?:{_SAYS}) {_FEW}{_TEXT}\b|\b[وف]?لم \S+ {_TEXT}\b|خارج نطاق"
+    rf"{_NOT} {_FEW}(?:{_ANSWER})\b|{_NOT} (?:{_SAYS}) {_FEW}{_TEXT}\b|\b[وف]?لم \S+ {_TEXT}\b"
+    rf"|خارج نطاق|\bسكتت? {_TEXT}|\b{_TEXT} ساكت"
     rf"|\b[وف]?(?:{_TEXT}|{_ANSWER}) (?:\S+ ){{0,9}}?{_NOT} (?:{_SAYS})\b|\bunanswerable\b"
     r"|(?:\b(?:no|not|cannot|unable|nothing|none|never|insufficient)|n t)(?! doubt)"
-    rf" {_FEW}(?:answer|information|mention|relevant|found|state|specif|address)"
+    rf" {_FEW}(?:answer|information|mention|relevant|found|state|specif|address|cover|verse|passage)"
     rf"|\b(?:passages?|text|context|verses?|qur ?an|answer) {_FEW}(?:not|\w+n t|is silent)\b"
 )
 _REFUSAL = re.compile(

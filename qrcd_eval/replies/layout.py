@@ -51,7 +51,8 @@ _LABELS = {
     "question": "سؤال|question",
     "aside": "شرح|تفسير|توضيح|سبب|تعليل|تحليل|تفكير|استدلال|معنى|معاني|مفردات|ترجمة|ملاحظ(?:ة|ات)|تنبيه|فائدة"
     "|فوائد|مصدر|مصادر|مراجع|سياق|فقرة|analysis|why|key terms|(?:explanation|reason(?:ing)?|rationale|thought"
-    "|thinking|step|note|translation|meaning|source|keyword|context|justification|comment|passage)s?",
+    "|thinking|step|note|translation|meaning|source|keyword|context|justification|comment|passage)s?"
+    "|rejected|wrong|incorrect",
 }
 _LABEL = re.compile("|".join(rf"\b(?:ال)?(?P<{name}>{pattern})\b" for name, pattern in _LABELS.items()), re.I)
 _NO_LABEL = re.compile(
@@ -276,9 +277,9 @@ class _Prose:
         label, attached = None if self.size else self.section, bool(indent or not gap) and not is_item
         if not (label or is_item) and (said := _IN_WORDS.search(text)) and has_arabic(text[said.end() :]):
             return Line(text[said.end() :].strip(), Role.SUPPORT, _kind(said[0], 9), attached)
-        if text.rstrip("* ").endswith((":", "؟", "?")) or (bullet["heading"] and not is_item):
+        if text.rstrip("* ").endswith((":", "؟", "?")) or bullet["heading"]:
             role = Role.TOPIC
-        elif is_item or (bullet["quote"] and not indent):
+        elif is_item:
             role = Role.ITEM
         elif label in ("answer", "final"):
             role = Role.LABELLED

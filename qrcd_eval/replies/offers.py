@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from qrcd_eval.arabic.letters import WORD, blanked, has_arabic, letters_of, skeleton, without_marks
@@ -29,6 +30,8 @@ _WHY = {
 }
 _BARE = 6
 """In words. A reply that is no longer, and has no layout, is itself the answer."""
+_REACH = 12
+"""In lines: how far below a heading or a label its quote may stand."""
 _AROUND = " \t.,،؛;:*_|-–—"
 _NUMBERED = re.compile(r"[(\[][^()\[\]]{0,40}?\d[^()\[\]]{0,40}[)\]]")
 _REMARK = re.compile(
@@ -145,22 +148,26 @@ class _Reader:
 
     def offers(self, lines: Sequence[Line]) -> list[Offer]:
         offers: list[Offer] = []
-        said, opened = "", None
-        for line in lines:
-            own = [o for o in self.in_line(line) if o.is_alone or skeleton(o.text) not in said]
-            if opened is Role.ITEM and not line.attached:
-                opened = None
-            if opened and line.role < opened and any(offer.is_quote for offer in own):
-                offers.pop()  # the item was a heading over this quote, or the labelled words led up to it
-                opened = None
-            if line.role >= (opened or Role.ITEM):
-                is_heading = len(own) == 1 and not own[0].is_marked and line.role < Role.FIELD
-                opened = line.role if is_heading and (line.role is Role.ITEM or not own[0].is_quote) else None
-            elif own:
-                opened = None
-            offers += own
-            said = " ".join([said[-2000:], *(skeleton(offer.text) for offer in own)])
+        said = ""
+        for at, line in enumerate(lines):
+            if not self._leads_up(line, lines[at + 1 : at + _REACH]):
+                own = [
+                    offer
+                    for offer in self.in_line(line)
+                    if offer.is_alone or skeleton(offer.text) not in said
+                ]
+                offers += own
+                said = " ".join([said[-2000:], *(skeleton(offer.text) for offer in own)])
         return offers
+
+    def _leads_up(self, line: Line, below: Sequence[Line]) -> bool:
+        """Whether it is an item that heads a quote, or a labelled paraphrase that a quote backs."""
+        own, is_item = self.in_line(line), line.role is Role.ITEM
+        if line.role < Role.ITEM or any(o.is_marked or (o.is_quote and not is_item) for o in own):
+            return False
+        spans_gaps = not is_item or line.text.endswith("**")
+        block = takewhile(lambda under: under.role < line.role and (spans_gaps or under.attached), below)
+        return any(offer.is_quote for under in block for offer in self.in_line(under))
 
     def with_prose(self, offers: list[Offer], lines: Sequence[Line], fewest: int) -> list[Offer]:
         """Where nothing that is set apart is right, words of the source in the prose count too."""
@@ -186,7 +193,9 @@ class _Reader:
         if quoted := list(self._quoted(line)):
             opens = line.role >= Role.ITEM and not WORD.search(line.text, 0, quoted[0][1])
             return [offer(t, end, marked=True, alone=opens and at == quoted[0][1]) for t, at, end in quoted]
-        text = _NUMBERED.sub(" ", QUOTED.sub("|", line.text)).strip(_AROUND)
+        text = _NUMBERED.sub(" ", QUOTED.sub(lambda m: "|" if has_arabic(m[0]) else m[0], line.text)).strip(
+            _AROUND
+        )
         if line.role > Role.PROSE and (parts := self._parts(text)):
             return [
                 offer(part, marked=line.role is Role.FIELD, alone=line.role >= Role.ITEM) for part in parts
@@ -247,7 +256,11 @@ class _Reader:
         if self._is_echo(text):
             return []
         unmarked = blanked(line.text, (match.span() for match in QUOTED.finditer(line.text)), "|")
-        found = [quote.text for quote in find_quotes(unmarked) if quote.alignment.how != "cited"]
+        found = [
+            quote.text
+            for quote in find_quotes(unmarked)
+            if quote.alignment.how != "cited" and " " in quote.text
+        ]
         if self.passage and all(map(self.find, found)) and (found or line.role > Role.PROSE):
             return self._in_prose(text) or found
         return found
