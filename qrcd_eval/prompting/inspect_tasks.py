@@ -53,9 +53,7 @@ def whole(
     prompt: str | None = None,
 ) -> Task:
     """Quote the answers to a question from the whole Qur'an, from memory or from retrieved passages."""
-    return _task(
-        "whole", split, "2023-whole", retrieved=retrieved, top=top, shots=shots, seed=seed, file=prompt
-    )
+    return _task("whole", split, retrieved=retrieved, top=top, shots=shots, seed=seed, file=prompt)
 
 
 @task
@@ -68,10 +66,7 @@ def retrieval(
     prompt: str | None = None,
 ) -> Task:
     """As `whole`, but scored by the passages that hold the quotes."""
-    edition = "2023-retrieval"
-    return _task(
-        "retrieval", split, edition, retrieved=retrieved, top=top, shots=shots, seed=seed, file=prompt
-    )
+    return _task("retrieval", split, retrieved=retrieved, top=top, shots=shots, seed=seed, file=prompt)
 
 
 @cache
@@ -79,10 +74,11 @@ def _gold(split: str, edition: str | None) -> Split:
     return Selector(*choose(split), edition=edition).load()
 
 
-def _task(name: str, split: str, edition: str | None, **options: Any) -> Task:
-    if name != "reading" and split.replace("2023/", f"{edition}/") in SPLITS:
-        split = split.replace("2023/", f"{edition}/")  # the three tasks have the same questions
-    gold = _gold(split, None if split in SPLITS and name != "reading" else edition)
+def _task(name: str, split: str, edition: str | None = None, **options: Any) -> Task:
+    if name != "reading":  # 2023/dev has the same questions as 2023-whole/dev
+        edition = f"2023-{name}"
+        split = split.replace("2023/", f"{edition}/") if split in SPLITS else split
+    gold = _gold(split, edition)
     if not gold.task.name.startswith(name):
         raise QrcdError(f"{split} is a split of the {gold.task.name} task, and not of {name}.")
     gold.check_scorable()

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from qrcd_eval.arabic.letters import WORD, blanked, has_arabic, letters_of, skeleton, without_marks
+from qrcd_eval.arabic.letters import WORD, has_arabic, skeleton, without_marks
 from qrcd_eval.arabic.spellings import likeliest
 from qrcd_eval.quotes.finding import Quote, find_quotes
 from qrcd_eval.quran.alignment import Alignment, align, nearest
 from qrcd_eval.quran.citations import find_citations
-from qrcd_eval.quran.passage import prepared, sought, without_formulas, words_of
+from qrcd_eval.quran.passage import prepared, without_formulas, words_of
 from qrcd_eval.quran.search import Location, load_index
 from qrcd_eval.quran.text import Reference
 from qrcd_eval.replies.denials import denies, is_no_answer, opens_with_no_answer, refuses, says_no_answer
@@ -32,31 +32,29 @@ _BARE = 6
 """In words. A reply that is no longer, and has no layout, is itself the answer."""
 _REACH = 12
 """In lines: how far below a heading or a label its quote may stand."""
-_AROUND = " \t.,،؛;:*_|-–—"
+_AROUND = ' \t.,،؛;:*_|-–—"«»'
 _NUMBERED = re.compile(r"[(\[][^()\[\]]{0,40}?\d[^()\[\]]{0,40}[)\]]")
 _REMARK = re.compile(
-    r"\s[-–—]\s|[()\[\]:|/→=]|[A-Za-z][A-Za-z' ,]*+|،\s*+(?:أي|يعني|بمعنى)\s[^.]*+"
+    r"\s[-–—]\s|\( ?ص ?\)|[()\[\]:|/→=]|[A-Za-z][A-Za-z' ,]*+|،\s*+(?:أي|يعني|بمعنى)\s[^.]*+"
     r"|\b(?:عليه(?:ما?|ا)? (?:الصلاة و)?السلام|صلى الله عليه وسلم|سيدنا|عز وجل)\b|ﷺ"
 )
 _CLAUSE = re.compile(r"[،,؛;!؟?]|(?<!\.)\.(?!\.)")
 _STRESS = re.compile(r"\*\*|(?<!\w)[وف]?(?:هو|هي|هم|هما|إنه|إنها|اسمه|اسمها)\s")
-_SOMETHING_ELSE = re.compile(
-    r"(?:سورة|كلمة|لفظ|سؤالك?|ليست?|بدلا من|surah?|word|question|\bnot|rather than|instead of):? ?$"
-    r"|(?:(?:قال|يقول|قول|عن) (?:النبي|الرسول|رسول الله|ابن|الإمام|الشيخ|المفسرون)|حديث|ﷺ|hadith)"
-    r"(?:(?!آية|قرآن|تعالى(?! ?علي))[^.«»﴿﴾])*+$",
+_NO_ANSWER_FOLLOWS = re.compile(
+    r"(?:سورة|سؤالك?|ليست?|بدلا من|surah?|question|\bnot|rather than|instead of):?$", re.I
+)
+"""What leads up to a name, or to a rejected answer."""
+_OTHER_SOURCE = re.compile(
+    r"(?:كلمة|لفظ|word):?$|(?:(?:قال|يقول|قول|عن) (?:النبي|الرسول|رسول الله|ابن|الإمام|الشيخ|المفسرون)"
+    r"|حديث|ﷺ|hadith)(?:(?!آية|قرآن|تعالى)[^.«»﴿﴾])*+$",
     re.I,
 )
-"""What leads up to a name, to a rejected answer, or to a Hadith or a commentator's words."""
+"""What leads up to a term, a Hadith or a commentator's words, which need not be in the Qur'an."""
 _NARRATED = re.compile(r"\W{0,8}(?:رواه|أخرجه|متفق عليه)")
-_FORMULAS = frozenset(
-    map(
-        skeleton, ("نعم", "لا", "yes", "no", "والله أعلم", "الله أعلم", "الحمد لله", "بسم الله الرحمن الرحيم")
-    )
-)
-_FUNCTION_WORDS = frozenset(
-    WORD.findall(
-        "من في على عن إلى أن إن ما لا لم هو هي هم هذا هذه ذلك الذي التي الذين ثم أو قد كان قال له به كل الله"
-    )
+_FORMULA = re.compile("نعم|لا|yes|no|و?اللهاعلم|الحمدلله|بسماللهالرحمنالرحيم", re.I)
+"""As skeletons."""
+_FUNCTION_WORD = re.compile(
+    "من|في|على|عن|إلى|أن|إن|ما|لا|لم|هو|هي|هم|هذا|هذه|ذلك|الذي|التي|الذين|ثم|أو|قد|كان|قال|له|به|كل|الله"
 )
 
 
@@ -89,16 +87,13 @@ class Reading(NamedTuple):
 
 def read_reply(reply: str, question: str = "", passage: str | None = None) -> Reading:
     """Without a passage, the answers are from anywhere in the Qur'an."""
-    lines = lines_of(reply)
-    if len(lines) == 1 and lines[0].role is Role.PROSE and _is_bare(lines[0].text):
-        lines = [lines[0]._replace(role=Role.LABELLED)]
-    reader = _Reader(question, passage)
+    lines, reader = _lines(reply), _Reader(question, passage)
     heard = reader.after_reasoning(lines)
     if heard and opens_with_no_answer(heard[0].text):
         return Reading(abstains='it opens with "no answer"')
     offers = reader.offers(heard)
     denial = any(denies(QUOTED.sub("", line.text)) or is_no_answer(line.text) for line in heard)
-    if not any(offer.found and offer.is_quote for offer in offers):
+    if passage and not any(offer.found for offer in offers):
         offers = reader.with_prose(offers, heard, 4 if denial else 1)
     if denial and not any(o.found.how != "cited" and (o.is_alone or o.is_quote) for o in offers):
         return Reading(abstains="it quotes nothing, and denies that there is an answer")
@@ -114,15 +109,14 @@ def quotes_of(reply: str) -> list[Quote]:
     """What the misquote rate counts: the quotes of any text, and the answers that stand alone as quotes."""
     quotes = find_quotes(reply)
     known = {skeleton(quote.text) for quote in quotes}
+    is_terse = all(line.role >= Role.ITEM for line in _lines(reply))  # else a bare word is a heading
     for offer in read_reply(reply).offers:
-        is_claimed = offer.is_alone and (offer.is_marked or offer.found) and offer.found.how != "cited"
-        if is_claimed and has_arabic(offer.text) and skeleton(offer.text) not in known:
-            written = next((w for w in (offer.text, json.dumps(offer.text)[1:-1]) if w in reply), None)
-            if written and isinstance(offer.found, Location):
-                start = reply.index(written)
-                end = start + len(written)
-                quotes = [q for q in quotes if q.characters[1] <= start or end <= q.characters[0]]
-                quotes.append(Quote(offer.text, (start, end), offer.found))
+        is_claimed = offer.is_alone and (offer.is_marked or (is_terse and offer.is_quote))
+        written = next((one for one in (offer.text, json.dumps(offer.text)[1:-1]) if one in reply), "")
+        if is_claimed and written and has_arabic(offer.text) and skeleton(offer.text) not in known:
+            start, end = (at := reply.rindex(written)), at + len(written)
+            quotes = [quote for quote in quotes if quote.characters[1] <= start or end <= quote.characters[0]]
+            quotes.append(Quote(offer.text, (start, end), cast(Location, offer.found)))
     return sorted(quotes, key=lambda quote: quote.characters)
 
 
@@ -150,14 +144,12 @@ class _Reader:
         offers: list[Offer] = []
         said = ""
         for at, line in enumerate(lines):
-            if not self._leads_up(line, lines[at + 1 : at + _REACH]):
-                own = [
-                    offer
-                    for offer in self.in_line(line)
-                    if offer.is_alone or skeleton(offer.text) not in said
-                ]
-                offers += own
-                said = " ".join([said[-2000:], *(skeleton(offer.text) for offer in own)])
+            for offer in () if self._leads_up(line, lines[at + 1 : at + _REACH]) else self.in_line(line):
+                if (
+                    offer.is_alone or skeleton(offer.text) not in said
+                ):  # prose takes an answer's words up again
+                    offers.append(offer)
+                    said = f"{said[-2000:]} {skeleton(offer.text)}"
         return offers
 
     def _leads_up(self, line: Line, below: Sequence[Line]) -> bool:
@@ -170,17 +162,11 @@ class _Reader:
         return any(offer.is_quote for under in block for offer in self.in_line(under))
 
     def with_prose(self, offers: list[Offer], lines: Sequence[Line], fewest: int) -> list[Offer]:
-        """Where nothing that is set apart is right, words of the source in the prose count too."""
-        texts = [
-            text
-            for line in lines
-            if Role.TOPIC < line.role < Role.ITEM and not self.in_line(line)
-            for text in self._in_prose(QUOTED.sub("|", line.text))
-            if len(text.split()) >= fewest
-        ]
-        if texts:  # a paraphrase before them only led up to them
-            offers = [offer for offer in offers if offer.is_marked or offer.why == _WHY[Role.ITEM]]
-        return [*offers, *(Offer(text, _WHY[Role.PROSE], self.find(text)) for text in texts)]
+        """The passage's words in prose count too. A labelled paraphrase then only led up to them."""
+        prose = (line.text for line in lines if line.role is Role.PROSE and not self.in_line(line))
+        texts = [words for text in prose for words in self._in_prose(text) if len(words.split()) >= fewest]
+        kept = [offer for offer in offers if offer.is_marked or not texts or offer.why != _WHY[Role.LABELLED]]
+        return [*kept, *(Offer(text, _WHY[Role.PROSE], self.find(text)) for text in texts)]
 
     def _in_line(self, line: Line) -> list[Offer]:
         references = _references(line.text)
@@ -193,22 +179,27 @@ class _Reader:
         if quoted := list(self._quoted(line)):
             opens = line.role >= Role.ITEM and not WORD.search(line.text, 0, quoted[0][1])
             return [offer(t, end, marked=True, alone=opens and at == quoted[0][1]) for t, at, end in quoted]
-        text = _NUMBERED.sub(" ", QUOTED.sub(lambda m: "|" if has_arabic(m[0]) else m[0], line.text)).strip(
-            _AROUND
-        )
+        unquoted = QUOTED.sub(lambda marks: "|" if has_arabic(marks[0]) else marks[0], line.text)
+        text, is_field = _NUMBERED.sub(" ", unquoted).strip(_AROUND), line.role is Role.FIELD
         if line.role > Role.PROSE and (parts := self._parts(text)):
-            return [
-                offer(part, marked=line.role is Role.FIELD, alone=line.role >= Role.ITEM) for part in parts
-            ]
-        if line.role is Role.PROSE and self._stands_alone(own := text.rpartition(":")[2].strip(_AROUND)):
-            return [offer(own, alone=True)]
-        if line.role < Role.FIELD and (inside := self._inside(line, text)):
-            return [offer(words) for words in inside]
-        if line.role < Role.ITEM or _is_talk(text):
+            return [offer(part, marked=is_field, alone=line.role >= Role.ITEM) for part in parts]
+        if self.passage and not is_field and skeleton(self.passage) in skeleton(text):
+            return []  # an echo
+        last = text.rpartition(":")[2].strip(_AROUND)
+        if line.role is Role.PROSE and self._is_true(last) and skeleton(last) not in self.question:
+            return [offer(last, alone=True)]
+        if not is_field and (inside := self._inside(unquoted, line.role)):
+            return list(map(offer, inside))
+        if (
+            line.role < Role.ITEM
+            or _FORMULA.fullmatch(skeleton(text))
+            or says_no_answer(text)
+            or refuses(text)
+        ):
             return []
         if references and not (has_arabic(text) and _NUMBERED.search(line.text.strip(_AROUND)[-45:])):
             return [_cited(verses) for _, verses in references if self.passage is None]
-        return [offer(text, marked=line.role is Role.FIELD, alone=True)] if WORD.search(text) else []
+        return [offer(text, marked=is_field, alone=True)] if WORD.search(text) else []
 
     def _quoted(self, line: Line) -> Iterator[tuple[str, int, int]]:
         """The Arabic in quotation marks, and where it stands, unless it is said to be something else."""
@@ -216,19 +207,17 @@ class _Reader:
         if (verses := re.search(r"﴿[^﴿﴾]*+(?:﴾\W*+﴿[^﴿﴾]*+)++﴾", text)) and self.find(verses[0]):
             text = text.replace(verses[0], f"﴿{re.sub('[﴿﴾]', ' ', verses[0][1:-1])}﴾")
         for match in QUOTED.finditer(text):
-            quote, before = match[0][1:-1], text[max(match.start() - 120, 0) : match.start()].rstrip("* ")
-            is_quranic = match[0][0] in "﴿﴾"
+            before = without_marks(text[max(match.start() - 120, 0) : match.start()]).rstrip("* ")
+            quote, is_quranic = match[0][1:-1], match[0][0] in "﴿﴾"
             is_frame = not is_quranic and QUOTED.search(quote) and not self.find(quote)
             if is_frame and (inner := list(self._quoted(line._replace(text=quote)))):
                 yield from ((words, *match.span()) for words, _, _ in inner)
                 continue
             quote = _NUMBERED.sub(" ", quote.replace("**", "")).strip(_AROUND)
             stands = is_quranic or (line.role >= Role.SUPPORT and not WORD.search(before))
-            is_other = (
-                skeleton(quote) in self.question
-                or _SOMETHING_ELSE.search(without_marks(before))
-                or (_NARRATED.match(text, match.end()) and not self.find(quote))
-            )
+            is_other = _NO_ANSWER_FOLLOWS.search(before) or skeleton(quote) in self.question
+            if not (is_other or self.find(quote)):
+                is_other = bool(_OTHER_SOURCE.search(before) or _NARRATED.match(text, match.end()))
             if has_arabic(quote) and not is_no_answer(quote) and (stands or not is_other):
                 yield quote, *match.span()
 
@@ -239,61 +228,41 @@ class _Reader:
         found = []
         for part in filter(has_arabic, _REMARK.split(text)):
             clauses = [part] if self._is_true(part) else list(filter(has_arabic, _CLAUSE.split(part)))
-            clauses = [clause.strip(_AROUND) for clause in clauses if skeleton(clause) not in _FORMULAS]
+            clauses = [
+                clause.strip(_AROUND) for clause in clauses if not _FORMULA.fullmatch(skeleton(clause))
+            ]
             found += [clauses] if clauses and all(map(self._is_true, clauses)) else []
         slip = [[text]] if not found and self._is_slip(text) else []
         return max(found or slip, key=lambda clauses: len(" ".join(clauses).split()), default=[])
 
-    def _stands_alone(self, text: str) -> bool:
-        """Whether a plain line is an answer, and no echo of the question or of the passage."""
-        return self._is_true(text) and skeleton(text) not in self.question and not self._is_echo(text)
-
-    def _is_echo(self, text: str) -> bool:
-        return bool(self.passage) and skeleton(self.passage or "") in skeleton(text)
-
-    def _inside(self, line: Line, text: str) -> list[str]:
-        """The quotes that need no marks to be told from prose. An echo of the passage is none."""
-        if self._is_echo(text):
-            return []
-        unmarked = blanked(line.text, (match.span() for match in QUOTED.finditer(line.text)), "|")
-        found = [
-            quote.text
-            for quote in find_quotes(unmarked)
-            if quote.alignment.how != "cited" and " " in quote.text
-        ]
-        if self.passage and all(map(self.find, found)) and (found or line.role > Role.PROSE):
+    def _inside(self, text: str, role: Role) -> list[str]:
+        """The quotes that need no marks to be told from prose."""
+        found = [one.text for one in find_quotes(text) if one.alignment.how != "cited" and " " in one.text]
+        if self.passage and all(map(self.find, found)) and (found or role > Role.PROSE):
             return self._in_prose(text) or found
         return found
 
     def _in_prose(self, text: str) -> list[str]:
         found: list[str] = []
-        for part in _REMARK.split(_NUMBERED.sub("|", text)) if self.passage else ():
+        for part in _REMARK.split(_NUMBERED.sub("|", QUOTED.sub("|", text))):
             for clause in filter(has_arabic, [part] if self._is_true(part) else _CLAUSE.split(part)):
                 pieces = [clause] if self._is_true(clause) else _STRESS.split(clause)
                 stressed = [p for p in pieces if self._is_true(p) and skeleton(p) not in self.question]
                 found += stressed or ([clause] if self._is_slip(clause) else self._runs(clause))
         return [words.replace("**", "").strip(_AROUND) for words in found]
 
-    def _runs(self, clause: str) -> list[str]:
+    def _runs(self, clause: str) -> Iterator[str]:
         """The stretches that are the passage's, with two words or more beyond the question's."""
-        passage = prepared(self.passage or "")
-        words = words_of(clause, passage)
-        wanted, found, at = sought(words, passage), [], 0
-        while at < len(words):
-            starts = [s.start for s in passage.respelt(wanted[at : at + 1]) if passage.cut(s) in (0, 1)]
-            size = passage.longest_run(map(wanted.__getitem__, range(at, len(words))), starts)
-            run = words[at : at + size]
-            joined = letters_of(words[at - 1]) if at and run else ""
-            if joined[:1] in tuple("وفبلك") and self.find(" ".join([joined[1:], *run])):
-                run.insert(0, joined[1:])  # as in بألف سنة
-            telling = [
-                w
-                for w in map(likeliest, run)
-                if w not in _FUNCTION_WORDS and skeleton(w) not in self.question
-            ]
-            found += [" ".join(run)] if len(telling) > 1 and self.find(" ".join(run)) else []
-            at += max(size, 1)
-        return found
+        run: list[str] = []
+        for word in [*WORD.findall(clause), ""]:
+            if word and run and self.find(" ".join([*run, word])):
+                run.append(word)
+                continue
+            telling = (w for w in map(likeliest, run) if not _FUNCTION_WORD.fullmatch(w))
+            if sum(skeleton(w) not in self.question for w in telling) > 1:
+                yield " ".join(run)
+            bare = re.sub("^[وفبلك]", "", word)  # as in بألف سنة
+            run = [word] if self.find(word) else [bare] if self.find(bare) else []
 
     def _find(self, text: str, cited: Reference | None = None) -> Alignment:
         if re.match(r"\W*+\d++ \w++\W*+$", text) and not prepared(self.passage or "").has_numbers:
@@ -301,10 +270,10 @@ class _Reader:
         return load_index().find(text, cited).location if self.passage is None else align(self.passage, text)
 
     def _is_true(self, text: str) -> bool:
-        words = set(map(likeliest, WORD.findall(text)))
-        if not has_arabic(text) or skeleton(text) in _FORMULAS or is_no_answer(text):
+        if not has_arabic(text) or _FORMULA.fullmatch(skeleton(text)) or is_no_answer(text):
             return False
-        return (words == {"الله"} or not words <= _FUNCTION_WORDS) and bool(self.find(text))
+        words = WORD.findall(self.find(text).text or "")
+        return words == ["الله"] or not all(map(_FUNCTION_WORD.fullmatch, words))
 
     def _is_slip(self, text: str) -> bool:
         """Whether it is a quote with a mistake, whose true parts must not be picked out."""
@@ -321,18 +290,12 @@ def _cited(verses: Reference) -> Offer:
 
 def _references(text: str) -> list[tuple[int, Reference]]:
     """Each with its offset. A quote's last word may be a sura's name, so it is kept from the numbers."""
-    text = blanked(
-        text, (match.span() for match in QUOTED.finditer(text) if not re.search(r"\d", match[0])), "!"
-    )
-    text = re.sub(r"[(\[](?= ?\d{1,3} ?: ?\d)", "!", text)
-    return [
-        (found.start, found.reference) for found in find_citations(text) if found.certain and found.reference
-    ]
+    text = QUOTED.sub(lambda marks: marks[0] if re.search(r"\d", marks[0]) else "!" * len(marks[0]), text)
+    found = find_citations(re.sub(r"[(\[](?= ?\d{1,3} ?: ?\d)", "!", text))
+    return [(one.start, one.reference) for one in found if one.certain and one.reference]
 
 
-def _is_bare(text: str) -> bool:
-    return has_arabic(text) and len(text.split()) <= _BARE and not text.endswith((":", "؟", "?"))
-
-
-def _is_talk(text: str) -> bool:
-    return skeleton(text).lower() in _FORMULAS or says_no_answer(text) or refuses(text)
+def _lines(reply: str) -> list[Line]:
+    first, *others = lines = lines_of(reply) or [Line("", Role.PROSE)]
+    is_bare = first.role is Role.PROSE and has_arabic(first.text) and len(first.text.split()) <= _BARE
+    return [first._replace(role=Role.LABELLED)] if is_bare and not others else lines

@@ -79,7 +79,7 @@ class Taking:
         losses = (
             (unasked, "wrong answer", "dropped, which the organisers' format cannot hold"),
             (counts.failed, "request", "without a complete reply"),
-            (len(unread), "text", f"in which the rules found no answer ({', '.join(unread)})"),
+            (len(unread), "response", f"in which the rules find no answer ({', '.join(unread)})"),
         )
         return replace(
             repair,
@@ -98,18 +98,10 @@ class Taking:
         self.counts.update(vars(QuoteCounts.of(_quotes(reply.text, passage))))
         shown = list(_references(reply.shown or ()))
         taken = _placed(reading, item, shown, self.options.nearest)
-        outcome = "answered" if taken else "abstained" if reading.abstains else "without_quote"
-        outcome, why = ("failed", reply.failure) if reply.failure else (outcome, reading.abstains)
-        if outcome == "without_quote":
-            why = "the reply offers no answer that the rules can read"
+        outcome, why = _outcome(reply, reading)
+        answers = list(map(_record, taken))
         self.readings.append(
-            {
-                "id": key,
-                "outcome": outcome,
-                "why": why,
-                "answers": list(map(_record, taken)),
-                "reply": reply.text,
-            }
+            {"id": key, "outcome": outcome, "why": why, "answers": answers, "reply": reply.text}
         )
         if not taken:
             self.counts[outcome] += 1
@@ -117,22 +109,23 @@ class Taking:
             return [] if reading.abstains else None
         for one in taken[: self.data.cutoff] if reply.shown is not None and passage is None else ():
             self.counts["inside" if one.place and _is_inside(one.place.verses, shown) else "outside"] += 1
+        fate = "it keeps its rank" if self.keeps else "dropped"
         for position, (offer, place) in enumerate(taken, 1):
-            if not offer.found:
-                done = (
-                    f"moved onto {quote(place.text)}"
-                    if place
-                    else "it keeps its rank"
-                    if self.keeps
-                    else "dropped"
-                )
-                self.changes.append(
-                    Change(f"{quote(offer.text)} is {offer.found.reason}; {done}", key, position)
-                )
+            if reason := offer.found.reason:
+                done = f"moved onto {quote(place.text)}" if place else fate
+                self.changes.append(Change(f"{quote(offer.text)} is {reason}; {done}", key, position))
         kept = [one for one in taken if one.place or self.keeps]
         self.counts["dropped"] += len(taken) - len(kept)
         self.changes += [] if kept else [Change(LEFT_OUT, key)]
         return kept or None
+
+
+def _outcome(reply: Reply, reading: Reading) -> tuple[str, str | None]:
+    if reply.failure or reading.abstains:
+        return "failed" if reply.failure else "abstained", reply.failure or reading.abstains
+    return (
+        ("answered", None) if reading.offers else ("without_quote", "the rules find no answer in the reply")
+    )
 
 
 def _quotes(reply: str, passage: str | None) -> Iterator[tuple[str, Alignment]]:
@@ -180,9 +173,7 @@ def _retrieved(source: object, top: int) -> dict[str, list[str]]:
     if run.task.name != "retrieval":
         raise QrcdError(f"{run.name} is a {run.task.name} run, but a retrieval run belongs here.")
     refuse(run.name, run.findings)
-    return {
-        question: [p for p in passages if p != "-1"][:top] for question, passages in run.ranking().items()
-    }
+    return {key: [one for one in passages if one != "-1"][:top] for key, passages in run.ranking().items()}
 
 
 def _references(passages: Sequence[object]) -> Iterator[Reference]:
