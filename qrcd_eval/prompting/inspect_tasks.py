@@ -78,11 +78,16 @@ def _task(name: str, split: str, edition: str | None = None, **options: Any) -> 
     if name != "reading":  # 2023/dev has the same questions as 2023-whole/dev
         edition = f"2023-{name}"
         split = split.replace("2023/", f"{edition}/") if split in SPLITS else split
-    gold = _gold(split, edition)
-    if not gold.task.name.startswith(name):
-        raise QrcdError(f"{split} is a split of the {gold.task.name} task, and not of {name}.")
-    gold.check_scorable()
-    prompts = Prompts(gold, **options)
+    try:
+        gold = _gold(split, edition)
+        if not gold.task.name.startswith(name):
+            raise QrcdError(f"{split} is a split of the {gold.task.name} task, and not of {name}.")
+        gold.check_scorable()
+        prompts = Prompts(gold, **options)
+    except QrcdError as error:
+        from inspect_ai._util.error import PrerequisiteError  # which it prints without a traceback
+
+        raise PrerequisiteError(error.worded("shell"), markup=False) from None
     samples = [
         Sample(
             [_MESSAGES[message["role"]](content=message["content"]) for message in prompts.messages(item)],

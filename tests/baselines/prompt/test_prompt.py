@@ -4,7 +4,6 @@ import json
 import shutil
 import threading
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,52 +13,10 @@ from baselines.prompt.job import Job
 from qrcd_eval import QrcdError, fix, load_split, score
 from qrcd_eval.prompting.prompts import Prompts
 from qrcd_eval.quran.text import Reference, load_quran
+from tests.chat_server import KEY, chat_server, completion  # noqa: F401
 from tests.support import CAVE, QADR, SAMPLE, baselines, spaced, unavailable, write, write_gold
 
 IDS = list(SAMPLE.pairs)
-KEY = "sk-test-0123456789"
-
-
-def completion(content, finish_reason="stop"):
-    choice = {"message": {"role": "assistant", "content": content}, "finish_reason": finish_reason}
-    return {"model": "served", "choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 7}}
-
-
-@pytest.fixture
-def model(monkeypatch):
-    """It gives the gold answer, after what `script[pq_id]` lists: a status, a body or a function."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            pair = next(
-                (p for p in SAMPLE if p.question in request["messages"][-1]["content"]), SAMPLE.pairs[QADR]
-            )
-            served.requests.append(request | {"pq_id": pair.pq_id, "key": self.headers["Authorization"]})
-            reply = (served.script.get(pair.pq_id) or [completion(f"1. «{pair.answers[0].text}»")]).pop(0)
-            reply = served.rejects(request) or (reply() if callable(reply) else reply)
-            status = reply if isinstance(reply, int) else 400 if "param" in str(reply) else 200
-            if isinstance(reply, int):
-                reply = {"error": {"message": f"No: {self.headers['Authorization']}"}}
-            body = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(body)))
-            self.send_header("retry-after-ms", "1")
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *arguments):
-            pass
-
-    served = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    served.script, served.requests, served.rejects = {}, [], lambda request: None
-    threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    yield served
-    served.shutdown()
-    served.server_close()
 
 
 @pytest.fixture
@@ -233,9 +190,9 @@ def test_the_lock_is_held_while_replies_are_awaited(ask, model, tmp_path):
     assert ask("--limit", 1, "--retries", 0).code == 0
 
 
-def resume(name, folder):
+def resume(name, folder, version="version1"):
     for suffix in (".record.json", ".replies.jsonl"):
-        shutil.copy(Path(__file__).with_name("version1") / f"{name}{suffix}", folder / f"run{suffix}")
+        shutil.copy(Path(__file__).with_name(version) / f"{name}{suffix}", folder / f"run{suffix}")
 
 
 @pytest.mark.parametrize(("name", "first"), [("plain", [2]), ("twice", [2, 3])])
@@ -389,3 +346,72 @@ def test_options_that_do_not_fit_the_split(ask, model, questions, tmp_path):
     assert "no question's text" in ask(split=write(tmp_path / "own.gold", "1\t0\t2:1-2\t1\n")).err
     assert "whose text is not known" in ask("--retrieved", tmp_path / "found.tsv", split="2023-whole/dev").err
     assert not model.requests
+
+
+def test_the_share_of_answers_inside_the_passages_shown(ask, model, questions, tmp_path):
+    model.script[QADR] = [completion("1. «ألف شهر»\n2. «طعام الأثيم» (44:44)")]
+    done = ask("--retrieved", tmp_path / "found.tsv", "--edition", "2023-whole", split=questions)
+    assert "inside the passages shown: 50.0%" in done.err
+    assert stored(tmp_path, "run.record.json")["quotes"]["inside_shown"] == 0.5
+    assert fix(tmp_path / "run.replies.jsonl").quotes.inside_shown == 0.5
+
+
+def test_an_invented_verse_keeps_its_rank(ask, model, questions, tmp_path):
+    model.script[QADR] = [completion("1. «أنزل الكتاب في ليلة عظيمة الشأن» (97:1)\n2. «ليلة القدر» (97:1)")]
+    ask("--edition", "2023-whole", split=questions)
+    assert [answer["passage"] for answer in stored(tmp_path)["1"]] == [None, "97:1-1"]
+
+
+def everything_written(done, folder):
+    return done.out + done.err + "".join(path.read_text("utf-8") for path in folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"api_key": "open-sesame"},
+        {"extra_headers": {"Authorization": "Bearer open-sesame"}},
+        {"providers": [{"name": "a", "access_token": "open-sesame"}]},
+        {"user": "sk-open-sesame"},
+        {"note": f"paid with {KEY}"},
+    ],
+)
+def test_no_key_is_stored(ask, model, tmp_path, extra):
+    given = "sk-open-sesame" if "user" in extra else "" if "note" in extra else "open-sesame"
+    model.script = {QADR: [completion(f"1. «ليلة القدر»\n\nKeys: {KEY} {given}") | {"model": KEY}]}
+    done = ask("--limit", 1, "--extra", json.dumps(extra | {"top_p": 0.5}))
+    assert done.code == 0 and extra.items() <= model.requests[0].items()
+    written = everything_written(done, tmp_path)
+    assert KEY not in written and "sesame" not in written and '"top_p": 0.5' in written
+    assert ask("--limit", 2, "--extra", json.dumps(extra | {"top_p": 0.5})).code == 0
+
+
+def test_a_job_of_version_2_goes_on_and_loses_its_key(ask, model, questions, tmp_path):
+    resume("keyed", tmp_path, "version2")
+    options = ["--retrieved", tmp_path / "found.tsv", "--top", 2, "--edition", "2023-whole"]
+    done = ask(*options, "--extra", '{"temperature": null, "api_key": "a-newer-one"}', split=questions)
+    assert (
+        done.code == 0 and asked(model) == {CAVE: 1} and "made-up" not in everything_written(done, tmp_path)
+    )
+    record = stored(tmp_path, "run.record.json")
+    assert (record["settings"]["temperature"], record["quotes"]["inside_shown"]) == (None, 0.5)
+
+
+def test_requests_that_fail_for_good_hold_nothing_up(ask, model, tmp_path):
+    model.script = {pq_id: [400] * 3 for pq_id in IDS[:10]}
+    assert "10 requests in a row failed" in ask("--concurrency", 1, "--limit", 10).err
+    done = ask("--concurrency", 1)
+    assert [request["pq_id"] for request in model.requests] == IDS[10:] + IDS[:10]
+    assert done.code == 0 and list(stored(tmp_path)) == IDS[10:]
+
+
+def test_a_reply_that_the_server_ended_is_asked_for_again(ask, model, tmp_path):
+    model.script[QADR] = [completion("1. «ليلة", "abort")]
+    assert "ended the reply early for 1 pair, the last time with: abort" in ask().err
+    assert QADR not in stored(tmp_path)
+    assert ask().code == 0 and asked(model) == {QADR: 1} and QADR in stored(tmp_path)
+
+
+def test_an_error_names_the_file_of_replies(ask, model):
+    model.script[QADR] = [completion("I would rather not say.")]
+    assert "run.replies.jsonl: no answer would be left" in ask("--limit", 1).err

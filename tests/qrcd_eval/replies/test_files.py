@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from qrcd_eval import QrcdError, RunError, fix, score, validate
-from tests.support import QADR, SAMPLE, cli, write
+from qrcd_eval import QrcdError, RunError, fix, load_gold, score, validate
+from tests.chat_server import completion
+from tests.support import CAVE, QADR, SAMPLE, cli, gold_record, write, write_gold
 
 CASES = Path(__file__).parent / "cases"
 NIGHT = "ليلة القدر"
@@ -86,3 +87,94 @@ def test_plain_texts_by_id_are_replies_only_on_request():
     given = {QADR: f"It is {NIGHT}."}
     assert answers(fix(given, SAMPLE).run) == list(given.values())
     assert answers(fix(given, SAMPLE, replies=True).run) == [NIGHT]
+
+
+THREE = [NIGHT, "المسجد الأقصى", "ثلاث مائة سنين"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "failed"),
+    [
+        ("gold-beside-reply.jsonl", ["ألف شهر"], 0),
+        *((name, THREE, 0) for name in ("anthropic-ids.jsonl", "gemini.jsonl", "lm-eval.jsonl")),
+        *(
+            (f"{name}.jsonl", [NIGHT], 2)
+            for name in ("anthropic-cut-off", "vllm-aborted", "anthropic-errors")
+        ),
+        ("inspect.json", ["إنا أنزلناه في ليلة القدر", "سبحان الذي أسرى بنبيه ليلا من المسجد الحرام"], 0),
+    ],
+)
+@pytest.mark.parametrize("split", [SAMPLE, None], ids=["named", "found"])
+def test_logs_as_they_are(name, expected, failed, split):
+    repair = fix(CASES / "logs" / name, split)
+    assert (answers(repair.run), repair.quotes.failed) == (expected, failed)
+
+
+def test_quotes_reads_only_the_replies_of_a_log():
+    [found] = cli("quotes", CASES / "logs/inspect.json", "--format", "json").json
+    assert (found["total"], found["exact"], found["misquoted"]) == (2, 1, 1)
+
+
+def test_a_table_with_two_texts_asks_which_is_the_reply(qrcd, tmp_path):
+    call = (
+        "fix",
+        CASES / "logs/gold-beside-reply.csv",
+        "--split",
+        "2023-whole/dev",
+        "-o",
+        tmp_path / "out.json",
+    )
+    assert '"answer" or "prediction". Name the field with --reply-field prediction' in cli(*call).err
+    assert cli(*call, "--reply-field", "Prediction").code == 0
+    assert json.loads((tmp_path / "out.json").read_bytes())["234"][0]["passage"] == "37:64-64"
+
+
+@pytest.mark.parametrize("name", ["output", "model_answer", "pred", "llm", "generation"])
+@pytest.mark.parametrize("gold", [{"answer": NIGHT}, {"answers": [NIGHT]}, {"text": NIGHT}])
+def test_the_gold_is_never_taken_for_the_reply(gold, name):
+    for given in (
+        [{"pq_id": QADR, **gold, name: "Sorry, I cannot."}],
+        {QADR: {**gold, name: "Sorry, I cannot."}},
+    ):
+        with pytest.raises(RunError, match="reply_field"):
+            fix(given, SAMPLE)
+        with pytest.raises(QrcdError, match="no answer would be left"):
+            fix(given, SAMPLE, reply_field=name)
+
+
+@pytest.mark.parametrize(
+    "reason",
+    ["abort", "repetition", "model_context_window_exceeded", "model_length", "PROHIBITED_CONTENT", "new"],
+)
+def test_only_a_good_stop_reason_is_complete(reason):
+    cut = {
+        "pq_id": CAVE,
+        "response": {"choices": [{"message": {"content": "سنين"}, "finish_reason": reason}]},
+    }
+    vllm = {"choices": [{"text": NIGHT, "finish_reason": "stop", "stop_reason": 128009}]}
+    repair = fix([{"pq_id": QADR, "response": vllm}, cut], SAMPLE)
+    assert list(repair.run) == [QADR] and reason in str(repair.changes[1])
+    path = "response.choices.0.message.content"
+    assert (
+        fix([cut, {**cut, "pq_id": QADR, "response": completion(NIGHT)}], reply_field=path).quotes.failed == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "fields"),
+    [
+        (json.dumps({"meta": {"row": QADR}, "outputs": [{"text": REPLY}]}), ("meta.row", "outputs.0.text")),
+        (f"Pair No,GPT 4,answer\n{QADR},«{NIGHT}»,شهر\n", ("Pair No", "GPT 4")),
+    ],
+)
+def test_flags_name_the_fields_of_any_other_file(tmp_path, content, fields):
+    given, (id_field, reply_field) = write(tmp_path / "in.txt", content), fields
+    assert answers(fix(given, id_field=id_field, reply_field=reply_field).run) == [NIGHT]
+    with pytest.raises(RunError, match="record 1 has no missing, only"):
+        fix(given, id_field=id_field, reply_field="missing")
+
+
+def test_any_separator_stands_for_the_colon_of_ones_own_ids(tmp_path):
+    gold = load_gold(write_gold(tmp_path / "gold.jsonl", gold_record("doc:7_q1", f"في {NIGHT}", NIGHT)))
+    for key in ("doc-7_q1", "doc_7_q1"):
+        assert list(fix([{"custom_id": key, "response": REPLY}], gold).run) == ["doc:7_q1"]

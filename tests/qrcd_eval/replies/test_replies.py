@@ -2,10 +2,12 @@
 
 import json
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from benchmarks.perfect_replies import perfect_replies
 from qrcd_eval import align, fix, load_split, score, validate
 from qrcd_eval.replies.offers import read_reply
 from tests.support import CAVE, QADR, SAMPLE, cli, write
@@ -15,6 +17,7 @@ INVENTED, MISQUOTE = "شهر رمضان الذي أنزل فيه القرآن", 
 UNANSWERABLE = list(SAMPLE.pairs)[10]  # in gold_2023
 CASES = Path(__file__).parent / "cases"
 HABITS = tomllib.loads((CASES / "habits.toml").read_text("utf-8"))
+loaded = cache(load_split)
 
 
 def records(**replies):
@@ -41,18 +44,26 @@ def test_the_habits_of_chat_models(pq_id, habit):
 
 @pytest.mark.parametrize(
     "case",
-    [json.loads(line) for line in (CASES / "replies.jsonl").read_text("utf-8").splitlines()],
-    ids=lambda c: c["case"],
+    [
+        json.loads(line)
+        for name in ("misread", "offered", "written")
+        for line in (CASES / f"{name}.jsonl").read_text("utf-8").splitlines()
+    ],
+    ids=lambda case: case["case"],
 )
-def test_replies_that_were_once_misread(qrcd, case):
-    split = load_split(case["split"])
-    other = next(pair for pair in split if pair.pq_id != case["pq_id"])
-    repair = fix(records(**{case["pq_id"]: case["response"], other.pq_id: other.passage}), split)
+def test_what_a_reply_offers(qrcd, case):
+    """In `want`, null is an answer that is no quote and keeps its rank. A null `want` is left out."""
+    split = loaded(case["split"])
+    other = next(key for key in split.items if key != case["pq_id"])
+    repair = fix(records(**{case["pq_id"]: case["response"], other: "«الله»"}), split)
     answers = repair.run.get(case["pq_id"])
-    tokens = {"جبريل": "لجبريل", "ميكال": "وميكال"}  # a 2023 answer is made of whole tokens
-    want = case["want"] and [tokens.get(text, text) for text in case["want"]]
-    assert (answers and [entry["answer"] for entry in answers]) == want
-    assert repair.quotes.misquoted == repair.quotes.not_in_passage == 0
+    got = answers and [entry["answer"] if entry.get("passage", True) else None for entry in answers]
+    assert without_prefixes(got) == without_prefixes(case["want"])
+
+
+def without_prefixes(texts):
+    """A 2023 answer is made of whole tokens."""
+    return texts and [text and text.lstrip("ول") for text in texts]
 
 
 @pytest.mark.parametrize(
@@ -254,3 +265,57 @@ def test_every_gold_answer_is_read_as_itself(qrcd, form):
         if [offer.found.text for offer in offers] != [align(pair, gold.text).text]
     ]
     assert lost == []
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+@pytest.mark.parametrize(
+    ("name", "best"),
+    [("2022/dev", 1), ("2023/dev", 0.9759), ("2023-whole/dev", 0.9921), ("2023-retrieval/dev", 0.9128)],
+)
+def test_perfect_replies_lose_only_what_the_format_cannot_say(qrcd, name, best, as_json):
+    repair = fix(perfect_replies(loaded(name), as_json), loaded(name))
+    assert score(repair, loaded(name))[loaded(name).edition.main_metric] == pytest.approx(best, abs=5e-5)
+    assert repair.quotes.misquote_rate == 0
+
+
+def test_a_reference_chooses_among_a_passages_occurrences(qrcd):
+    runs = (fix(records(**{"28:76-81_114": reply}), "2023/dev") for reply in ("«قارون»", "«قارون» (28:79)"))
+    assert [score(run, "2023/dev").per_item["28:76-81_114"]["pAP"] for run in runs] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("reply", "rate"),
+    [
+        (f"﴿{MONTHS}﴾ ﴿النظافة من الإيمان والوقت كالسيف﴾", 0.5),
+        (f"1. «{MISQUOTE}»\n2. «{NIGHT}»\n3. «{NIGHT}»\n4. «لَيْلَةِ الْقَدْرِ»", 0.5),
+        (json.dumps({"answers": ["ليلة عظيمة الشأن", "شهر", INVENTED, NIGHT]}), 0.25),
+        (f"لا توجد إجابة.\nوأقرب ما ورد: ﴿{MISQUOTE}﴾", 1),
+    ],
+)
+def test_fix_and_quotes_give_one_misquote_rate(qrcd, tmp_path, gold_2023, reply, rate):
+    given = lines(tmp_path / "in.jsonl", *records(**{QADR: reply}))
+    assert cli("quotes", given, "--format", "json").json[0]["misquote_rate"] == rate
+    assert fix(given, gold_2023).quotes.misquote_rate == rate
+    assert fix(records(**{"126": reply}), "2023-whole/dev").quotes.misquote_rate == rate
+
+
+def test_the_readings_say_what_was_taken_and_what_was_not_read_is_listed(tmp_path):
+    unread = dict.fromkeys(list(SAMPLE.items)[3:], "It depends on the context.")
+    given = lines(tmp_path / "in.jsonl", *records(**{QADR: f"الإجابة: {NIGHT}", CAVE: "[]"}, **unread))
+    done = cli("fix", given, "-o", tmp_path / "out.json", "--readings", tmp_path / "read.jsonl")
+    assert f"9 responses in which the rules find no answer ({', '.join(unread)})" in done.err
+    first, second, *others = map(json.loads, (tmp_path / "read.jsonl").read_bytes().splitlines())
+    assert first["answers"] == [
+        {"offered": NIGHT, "why": "under an answer label", "how": "exact", "text": NIGHT, "reference": None}
+    ]
+    assert second["outcome"] == "abstained" and {read["outcome"] for read in others} == {"without_quote"}
+    assert cli("fix", given, "-o", tmp_path / "out.json", "--readings", given).code == 1
+
+
+def test_the_passages_shown_choose_a_place_and_give_the_share_inside(qrcd, tmp_path):
+    found = write(tmp_path / "found.tsv", "114\tQ0\t29:38-40\t1\t2\tx\n114\tQ0\t37:62-74\t2\t1\tx\n")
+    given = records(**{"114": "1. «وفرعون»\n2. «شجرة الزقوم»\n3. «قارون الطاغية»\n4. «طعام الأثيم»"})
+    repair = fix(given, "2023-whole/dev", retrieved=found)
+    assert repair.quotes.inside_shown == 0.5 and repair.run["114"][0]["passage"] == "29:39-39"
+    assert fix(given, "2023-whole/dev", retrieved=found, top=1).quotes.inside_shown == 0.25
+    assert fix(given, "2023-whole/dev").quotes.inside_shown is None
