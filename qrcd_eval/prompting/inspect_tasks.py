@@ -93,7 +93,7 @@ def _task(name: str, split: str, edition: str | None = None, **options: Any) -> 
             [_MESSAGES[message["role"]](content=message["content"]) for message in prompts.messages(item)],
             target=[getattr(answer, "text", answer) for answer in gold.items[item.id].answers],
             id=item.id,
-            metadata={"shown": item.shown and list(item.shown)},
+            metadata={} if item.shown is None else {"shown": list(item.shown)},
         )
         for item in prompts.items
         if item.id in gold.items

@@ -107,17 +107,19 @@ def read_reply(reply: str, question: str = "", passage: str | None = None) -> Re
 
 def quotes_of(reply: str) -> list[Quote]:
     """What the misquote rate counts: the quotes of any text, and the answers that stand alone as quotes."""
-    quotes = find_quotes(reply)
-    known = {skeleton(quote.text) for quote in quotes}
+    found, added = find_quotes(reply), []
+    known = {skeleton(quote.text) for quote in found}
     is_terse = all(line.role >= Role.ITEM for line in _lines(reply))  # else a bare word is a heading
     for offer in read_reply(reply).offers:
         is_claimed = offer.is_alone and (offer.is_marked or (is_terse and offer.is_quote))
-        written = next((one for one in (offer.text, json.dumps(offer.text)[1:-1]) if one in reply), "")
-        if is_claimed and written and has_arabic(offer.text) and skeleton(offer.text) not in known:
-            start, end = (at := reply.rindex(written)), at + len(written)
-            quotes = [quote for quote in quotes if quote.characters[1] <= start or end <= quote.characters[0]]
-            quotes.append(Quote(offer.text, (start, end), cast(Location, offer.found)))
-    return sorted(quotes, key=lambda quote: quote.characters)
+        if is_claimed and has_arabic(offer.text) and skeleton(offer.text) not in known:
+            forms = "|".join(
+                map(re.escape, (offer.text, json.dumps(offer.text)[1:-1], offer.text.split()[0]))
+            )
+            start, end = written.span() if (written := re.search(rf"(?<!\w )(?:{forms})", reply)) else (0, 0)
+            found = [part for part in found if not start <= part.characters[0] < part.characters[1] <= end]
+            added.append(Quote(offer.text, (start, end), cast(Location, offer.found)))
+    return sorted([*found, *added], key=lambda quote: quote.characters)
 
 
 class _Reader:

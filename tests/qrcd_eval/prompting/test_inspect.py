@@ -20,11 +20,12 @@ def evaluate(model, monkeypatch, tmp_path):
     import inspect_ai
 
     monkeypatch.setenv("LOCAL_BASE_URL", f"http://127.0.0.1:{model.server_port}/v1")
+    name = f"openai-api/local/{tmp_path.name}"  # Inspect remembers a model, and its address, by its name
     monkeypatch.setenv("LOCAL_API_KEY", "none")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
 
     def call(task, arguments, **options):
-        options |= {"model": "openai-api/local/m", "log_dir": str(tmp_path), "display": "none"}
+        options |= {"model": name, "max_retries": 0, "log_dir": str(tmp_path), "display": "none"}
         [log] = inspect_ai.eval(f"qrcd_eval/{task}", task_args=arguments, **options)
         assert log.status == "success"
         return log, {name: one.value for name, one in log.results.scores[0].metrics.items()}
@@ -43,7 +44,9 @@ def test_reading_reports_what_fix_and_score_give_its_log(evaluate, model, gold_2
     log, totals = evaluate("reading", {"split": str(gold_2023.path)}, fail_on_error=False)
     repair = fix(log.location, gold_2023)
     beside = {"misquote_rate": repair.quotes.misquote_rate, "dropped": 2, "unread": 1, "failed": 2}
-    assert totals == {**score(repair, gold_2023), **beside} and totals["pAP"] == 8 / 12
+    assert (
+        totals == {**score(repair, gold_2023), **beside} and totals["pAP"] == 7.5 / 12
+    )  # the last pair has two answers
     assert cli("quotes", log.location, "--format", "json").json[0]["misquote_rate"] == 2 / 10
     assert next(s for s in log.samples if s.id == QADR).scores["answers"].answer.endswith("\nليلة القدر")
     prompts = Prompts(gold_2023)

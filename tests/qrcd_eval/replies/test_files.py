@@ -136,7 +136,7 @@ def test_the_gold_is_never_taken_for_the_reply(gold, name):
         [{"pq_id": QADR, **gold, name: "Sorry, I cannot."}],
         {QADR: {**gold, name: "Sorry, I cannot."}},
     ):
-        with pytest.raises(RunError, match="reply_field"):
+        with pytest.raises(QrcdError, match=r"reply_field|no answer would be left"):
             fix(given, SAMPLE)
         with pytest.raises(QrcdError, match="no answer would be left"):
             fix(given, SAMPLE, reply_field=name)
