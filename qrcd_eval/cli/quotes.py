@@ -105,6 +105,8 @@ def _checked(
     """Its texts, and how many of its replies failed."""
     if not (id_field or reply_field or is_records(file)):
         text = file.text or ""
+        if not text.strip():
+            raise FileError(file.name, "it is empty")
         if len(text) > MAX_TEXT:
             raise FileError(file.name, f"it has over {MAX_TEXT:,} characters; give it in parts")
         checked = report.Checked(file.name, text, *read_quotes(text))
@@ -112,6 +114,10 @@ def _checked(
             terminal.warn(f"{file.name} has no Arabic letters.")
         return [checked], 0
     replies, texts = replies_in(file, id_field, reply_field, numbered=True), []
+    if not (reply_field or any(has_arabic(reply.text) for reply in replies.by_id.values())):
+        whole = json.dumps(file.value, ensure_ascii=False)
+        if has_arabic(whole) and '"response"' not in whole:
+            raise FileError(file.name, "its Arabic is not in the texts that were read; give --reply-field")
     for key, reply in replies.by_id.items():
         unchecked = read_quotes(reply.text)[1]
         texts.append(

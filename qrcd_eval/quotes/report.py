@@ -147,7 +147,8 @@ def totals(texts: Sequence[Checked]) -> tuple[QuoteCounts, dict[str, int]]:
 def summary(texts: Sequence[Checked]) -> str:
     counts, more = totals(texts)
     references = f"{counted(more['references'], 'reference')}, {more['wrong_references']:,} wrong."
-    return f"{counts} {references} {counted(more['wrong_vowels'], 'quote')} with other vowels than Hafs."
+    vowels = f" {counted(more['wrong_vowels'], 'quote')} with the right words but other vowels than Hafs."
+    return f"{counts} {references}{vowels if more['wrong_vowels'] else ''}"
 
 
 def as_json(file: str, texts: Sequence[Checked], failed: int) -> dict[str, Any]:

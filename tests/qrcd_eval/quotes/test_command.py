@@ -42,7 +42,8 @@ def test_each_finding_has_its_line_and_the_right_words(tmp_path, no_data):
     )
     assert lines[-2] == (
         "5 distinct quotes: 3 right, 1 misquoted, 1 not in the Qur'an. Misquote rate: 40.0%. "
-        "1 reference without a quote. 3 references, 1 wrong. 1 quote with other vowels than Hafs."
+        "1 reference without a quote. 3 references, 1 wrong. "
+        "1 quote with the right words but other vowels than Hafs."
     )
 
 
@@ -78,10 +79,12 @@ def test_standard_input():
     [
         ("old.txt", f"{{{TREE}}}".encode("cp1256"), "--encoding cp1256"),
         ("deep.json", json.dumps([{"id": 1, "data": {"essay": TREE}}]).encode(), "--reply-field"),
+        ("aside.json", json.dumps([{"id": 1, "text": "A title", "ar": [TREE]}]).encode(), "--reply-field"),
+        ("empty.txt", b"", "it is empty"),
         ("paper.pdf", b"%PDF-1.7", "save it as .docx"),
         ("cut.docx", ESSAY.read_bytes()[:900], "no Word file"),
     ],
-    ids=["cp1256", "json", "pdf", "docx"],
+    ids=["cp1256", "json", "aside", "empty", "pdf", "docx"],
 )
 def test_a_file_that_cannot_be_read_is_an_error_and_the_others_are_checked(tmp_path, name, content, words):
     done = cli("quotes", write(tmp_path / name, content), ESSAY)
