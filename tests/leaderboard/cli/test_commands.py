@@ -13,12 +13,14 @@ from leaderboard.entries.config import read_config
 from leaderboard.entries.submissions import read_submission, read_submissions
 from leaderboard.scores.pipeline import assess
 from qrcd_eval import compare, score
+from qrcd_eval.api import read_run
 from tests.leaderboard.conftest import CONFIG
 from tests.support import (
     EXAMPLE,
     QADR,
     ROOT,
     SAMPLE,
+    baselines,
     cli,
     example,
     gold_record,
@@ -361,6 +363,18 @@ def test_this_repositorys_runs_each_give_a_command_for_their_own_split():
         for board, run in entry.runs.items():
             parts = set(re.findall(r"--split \S+/(\S+)", run.command))
             assert run.url or parts == {board.rpartition("/")[2]}, (entry.slug, board)
+
+
+@pytest.mark.parametrize("name", ["overlap", "whole-passage", "retrieval-bm25", "answer-abstain"])
+def test_the_command_of_a_quick_baseline_makes_its_dev_run(tmp_path, monkeypatch, qrcd, name):
+    monkeypatch.chdir(tmp_path)
+    entry = read_submission(
+        ROOT / f"submissions/baseline-{name}", read_config(ROOT / "leaderboard.toml").boards
+    )
+    run = next(run for board, run in entry.runs.items() if board.endswith("dev"))
+    for step in run.command.split("&&"):
+        assert baselines(*step.split()[1:]).code == 0
+    assert read_run(step.split()[-1]).ranking() == read_run(run.path).ranking()
 
 
 def test_the_whole_tasks_board_has_the_intervals_and_gaps_of_compare(qrcd):
