@@ -365,7 +365,7 @@ def test_this_repositorys_runs_each_give_a_command_for_their_own_split():
             assert run.url or parts == {board.rpartition("/")[2]}, (entry.slug, board)
 
 
-@pytest.mark.parametrize("name", ["overlap", "whole-passage", "retrieval-bm25", "answer-abstain"])
+@pytest.mark.parametrize("name", ["overlap", "whole-passage", "retrieval-bm25-2", "answer-abstain"])
 def test_the_command_of_a_quick_baseline_makes_its_dev_run(tmp_path, monkeypatch, qrcd, name):
     monkeypatch.chdir(tmp_path)
     entry = read_submission(
