@@ -41,9 +41,7 @@ def answer(
     questions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own, each an id, a tab and a text.")
     ] = None,
-    always_answer: Annotated[
-        bool, typer.Option("--always-answer", help="Let the reader answer in every passage.")
-    ] = False,
+    always_answer: common.AlwaysAnswerOption = False,
     allow_learnt: common.AllowLearntOption = False,
     device: common.DeviceOption = common.Device.auto,
     farasa_jar: common.JarOption = None,
@@ -74,9 +72,7 @@ def ask(
         int,
         typer.Option(min=1, max=EDITION.cutoff, help="How many answers to show.", rich_help_panel=_SEARCH),
     ] = 3,
-    always_answer: Annotated[
-        bool, typer.Option("--always-answer", help="Answer even where the retriever or reader finds nothing.")
-    ] = False,
+    always_answer: common.AlwaysAnswerOption = False,
     style: Annotated[Style, typer.Option("--format", help="json is for programs.")] = Style.text,
     cache: retrieve.CacheOption = None,
 ) -> None:

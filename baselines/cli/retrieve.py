@@ -25,11 +25,8 @@ ABSTAIN = "abstain"
 SYSTEMS = "bm25", "fast", "thorough"
 CacheOption = Annotated[
     Path | None,
-    typer.Option(
-        metavar="FILE",
-        help="Where the cross-encoder's scores are kept.",
-        show_default="in the user's cache folder",
-        rich_help_panel=common.MACHINE,
+    common.option(
+        common.MACHINE, "Keeps the cross-encoder's scores.", default="in your cache", metavar="FILE"
     ),
 ]
 
@@ -51,11 +48,7 @@ def retrieve(
     always_answer: common.AlwaysAnswerOption = False,
     collection: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="Your own documents, each an id, a tab and a text.",
-            show_default="the Qur'an's passages",
-        ),
+        common.option(None, "Documents, each an id, a tab and a text.", default="the Qur'an", metavar="FILE"),
     ] = None,
     device: common.DeviceOption = common.Device.auto,
     cpu_bf16: common.CpuBf16Option = None,
@@ -140,9 +133,7 @@ def open_retriever(
 ) -> Retriever:
     """A system by its name, or a trained one by its folder."""
     if name not in SYSTEMS and not Path(name).is_dir():
-        raise typer.BadParameter(
-            f"{name} is neither a folder nor one of the retrievers {', '.join(SYSTEMS)}."
-        )
+        raise typer.BadParameter(f"{name} is neither a folder nor one of {', '.join(SYSTEMS)}.")
     common.require_extra("search" if name in ("bm25", "fast") else "retrieve")
     from baselines.retriever.models import Models, Trained
     from baselines.retriever.retriever import Retriever

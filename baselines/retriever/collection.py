@@ -96,9 +96,8 @@ def load_commentary(book: str) -> dict[Verse, str]:
         suras = enumerate(map(read_json, files_of(BOOKS[book])), 1)
         rows = [(sura, row["ayah_number"], row["text"]) for sura, verses in suras for row in verses]
     else:
-        rows = [
-            (row["sura"], row["aya"], row["text"]) for row in json.loads(gzip.decompress(read_bytes(path)))
-        ]
+        unpacked = json.loads(gzip.decompress(read_bytes(path)))
+        rows = [(row["sura"], row["aya"], row["text"]) for row in unpacked]
     return {(int(sura), int(verse)): " ".join(without_marks(text).split()) for sura, verse, text in rows}
 
 
@@ -117,7 +116,7 @@ class Collection:
     @cached_property
     def indexes(self) -> dict[str, Index]:
         if not self.commented:
-            documents = [[without_marks(text)] for text in self.texts]
+            documents = [[without_marks(wording.typed(text))] for text in self.texts]
             texts = Texts(chain(*documents))
             return {name: texts.index(documents, field.analyse) for name, field in PLAIN.items()}
         return {name: Index(field.analyse, self._stored(name)) for name, field in COMMENTED.items()}
@@ -135,12 +134,10 @@ class Collection:
 
     def stretches(self, at: int, books: tuple[str, ...] = LONG, verse: Verse | None = None) -> list[str]:
         """The books' texts on a passage, or on one of its verses. A text that verses share counts once."""
-        own, found = self._verses[at], []
-        for book in books:
-            texts = [
-                (own if book == "text" else load_commentary(book))[v] for v in ([verse] if verse else own)
-            ]
-            found += texts if book == "text" else chain(*map(_stretches, dict.fromkeys(texts)))
+        verses = [verse] if verse else self.verses(at)
+        found = [self._verses[at][v] for v in verses] if "text" in books else []
+        for book in filter(BOOKS.__contains__, books):
+            found += chain(*map(_stretches, dict.fromkeys(load_commentary(book)[v] for v in verses)))
         return found
 
     @cached_property
@@ -155,9 +152,7 @@ class Collection:
         return found
 
     def _stored(self, name: str) -> Arrays:
-        return {
-            key.partition(".")[2]: part for key, part in self._arrays.items() if key.startswith(f"{name}.")
-        }
+        return {k.partition(".")[2]: part for k, part in self._arrays.items() if k.startswith(f"{name}.")}
 
     @cached_property
     def _arrays(self) -> Arrays:
@@ -190,7 +185,8 @@ class Collection:
             whole = [self.stretches(at, books) for at in range(len(self.ids))]
             return [[texts] if unit == "passage" else [[text] for text in texts] for texts in whole]
 
-        texts, arrays = Texts(chain(*chain(*units("passage", SHORT + LONG)))), {}
+        texts = Texts(chain(*chain(*units("passage", SHORT + LONG))))
+        arrays: Arrays = {}
         with self._monitor.progress("Indexing", len(COMMENTED)) as advance:
             for name, (unit, books, analyse) in COMMENTED.items():
                 index = texts.index(list(chain(*units(unit, books))), analyse)

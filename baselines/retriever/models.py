@@ -17,6 +17,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -34,8 +35,8 @@ from qrcd_eval.records import Many
 RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 FINISHED = "training.json"
 MAX_TOKENS = 384
-BATCH = 16
-_WORTH_A_NOTE = 20
+BATCH = 6
+_WORTH_A_NOTE = 50
 
 Pair = tuple[str, str]
 
@@ -135,8 +136,10 @@ class Models:
         return uses_cpu_bf16(choose_device(self.device), self.cpu_bf16)
 
     def _computed(self, name: str, pairs: list[Pair]) -> Iterator[tuple[list[Pair], Any]]:
-        pairs.sort(key=lambda pair: len(str(pair)))  # so that little of a batch is padding
-        batches = [pairs[at : at + BATCH] for at in range(0, len(pairs), BATCH)]
+        """A batch's shape can move the last digits, so each question has batches of its own."""
+        pairs.sort(key=lambda pair: (pair[0], len(pair[1])))  # by length, so that little is padding
+        asked = [list(own) for _, own in groupby(pairs, lambda pair: pair[0])]
+        batches = [own[at : at + BATCH] for own in asked for at in range(0, len(own), BATCH)]
         if len(batches) > _WORTH_A_NOTE:
             self.monitor.note(f"{len(pairs):,} texts are new to {name}. The cache keeps its scores.")
         with self.monitor.progress(name, len(batches)) as advance:

@@ -71,10 +71,8 @@ class Signals:
 
     def _best(self, unit: Unit, question: str, places: Iterable[int]) -> list[tuple[int, int]]:
         """Each of these passages, with the number of its unit that matches the question best."""
-        scores = np.sum(
-            [self._bm25(name, question) for name, f in COMMENTED.items() if f.unit == unit], axis=0
-        )
-        starts = self.collection.starts(unit)
+        matches = [self._bm25(name, question) for name, field in COMMENTED.items() if field.unit == unit]
+        scores, starts = np.sum(matches, axis=0), self.collection.starts(unit)
         return [(at, int(scores[starts[at] : starts[at + 1]].argmax())) for at in places]
 
     @property
@@ -136,9 +134,7 @@ class Precedents:
     def similar(self, question: str, own_id: str | None = None) -> Matrix:
         """An example that is asked under its `own_id` does not draw on its own judgments."""
         asked = self._vector(wording.terms(question, wording.light_grams))
-        cosines = [
-            sum(weight * other.get(gram, 0) for gram, weight in asked.items()) for other in self._vectors
-        ]
+        cosines = [sum(asked[gram] * other.get(gram, 0) for gram in asked) for other in self._vectors]
         votes = np.square(cosines) * [example.question_id != own_id for example in self._examples]
         shares: Matrix = 3 * votes / np.sqrt(np.maximum(self.relevant.sum(axis=1), 1)) @ self.relevant
         return shares

@@ -71,7 +71,7 @@ def test_a_questions_result_does_not_depend_on_the_others(books, tmp_path):
 
 @pytest.mark.parametrize("system", ["bm25", "fast"])
 def test_documents_of_ones_own_are_searched_without_a_download(search, no_data, tmp_path, system):
-    documents = write(tmp_path / "docs.tsv", "tea\tيُزرع الشَّاي في الهند\n1:1\tتزرع القهوة في اليمن\nx\t…\n")
+    documents = write(tmp_path / "docs.tsv", "tea\tيُزرع الشَّاي في الهند\n1:1\tتزرع ﺍﻟﻘﻬﻮﺓ في اليمن\nx\t…\n")
     questions = write(tmp_path / "own.tsv", "a\tأين القهوة؟\nb\tأين الشاي؟\nc\tما ثلج؟\n")
     run = rankings(retrieve(tmp_path, system, questions, "--collection", documents))
     assert [next(iter(passages)) for passages in run.values()] == ["1:1", "tea", "-1"]

@@ -2,6 +2,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,6 +28,14 @@ def test_the_model_runs_once_and_then_comes_from_the_cache(neural, tmp_path, mon
     assert [next(iter(passages)) for passages in first.values()] == [NIGHT, "-1"]
     monkeypatch.setattr("baselines.retriever.models.Models._loaded", lambda *_: None)
     assert rankings(retrieve(tmp_path, "thorough", questions, *options)) == first
+
+
+def test_no_batch_mixes_two_questions(models, monkeypatch):
+    model = SimpleNamespace(predict=lambda batch, **_: [0] * len(batch))
+    monkeypatch.setattr(models, "_load", lambda name: model)
+    pairs = [(question, "x" * length) for length in range(9) for question in "ab"]
+    together = [batch for batch, _ in models._computed("any", pairs[:]) if batch[0][0] == "b"]
+    assert together == [batch for batch, _ in models._computed("any", pairs[1::2])]
 
 
 def test_new_weights_at_one_path_give_new_scores(neural, models, tmp_path):
@@ -71,8 +80,6 @@ def test_a_relevant_passage_stands_first_among_rivals_that_are_not(fast, example
 
 
 def test_the_loss_is_that_of_choosing_the_first():
-    from types import SimpleNamespace
-
     torch = pytest.importorskip("torch")
     pytest.importorskip("Stemmer")
     from baselines.retriever.tuning import Choice, Chooser
