@@ -17,12 +17,12 @@ MAX_REPLY = 50_000
 REPLIES = "a language model's replies"
 
 _IDS = (*ID_KEYS, "key")
-_NAMES_A_REPLY = re.compile("response|reply|output|completion|generat|result|content|message", re.I)
+_NAMES_A_REPLY = re.compile("response|resps|reply|output|completion|generat|result|content|message", re.I)
 _NAMES_AN_ANSWER = re.compile("answer|pred|text", re.I)
 _NAMES_NEITHER = re.compile(
-    "gold|ref|target|expect|tru[et]|label|correct|prompt|quer|quest|passage|context|input|instruct|reason|expla"
-    "|note|comment|case|source|sura|verse|title|error|status|(?:^|_)(?:q?id|key|model|name|system|type|tokens"
-    "|time|date|length|score|probability|start|end|format)$",
+    "gold|target|expect|tru[et]|label|^ref|^correct|(?:^|_)(?:q?id|key|model|name|system|type|tokens|time|date"
+    "|length|score|probability|start|end|format)$|(?:prompt|quer|quest|passage|context|input|instruct|reason"
+    "|expla|note|comment|case|source|sura|verse|title|error|status)(?!.*(?:response|reply|output|answer)$)",
     re.I,
 )
 _ENVELOPE = ("body", "choices", "candidates", "message", "content", "parts", "output")
@@ -38,6 +38,7 @@ _OPENS_AS_RECORDS = re.compile(r"""\s*+\[?\s*+\{\s*+["']""")
 """A text too may open with a bracket, or with a verse in braces."""
 _PAIR_ID = re.compile(r"^([0-9]+)[-_:]([0-9]+)[-_]([0-9]+)[-_\t]([0-9]+)$")
 """Anthropic allows no colon in an id, and some copies of QRCD have a tab before the question's number."""
+_REMEDY = "Give each reply an id and a response."
 _MISSING = object()
 
 
@@ -79,10 +80,9 @@ def holds_replies(document: Document) -> bool:
             (str(key).isdecimal() or _MARKUP.search(item)) if isinstance(item, str) else _has_reply(item)
             for key, item in value.items()
         )
-    if isinstance(value, Table) and any(
-        _MARKUP.search(row[k]) for row in value for k in _could_be_reply(row)
-    ):
-        return True
+    if isinstance(value, Table) and "rank" not in document.columns:
+        cells = (row[name] for row in value for name in _could_be_reply(row))
+        return any(map(_MARKUP.search, cells)) or any(map(_has_reply, value))
     return any(map(_has_reply, value if isinstance(value, list) else [value]))
 
 
@@ -99,9 +99,7 @@ def _has_reply(record: Any) -> bool:
     if not isinstance(record, Mapping):
         return False
     names = _could_be_reply(record)
-    return (
-        len(names) > 1 or any(map(_NAMES_A_REPLY.search, names)) or "resps" in record or _is_envelope(record)
-    )
+    return len(names) > 1 or any(map(_NAMES_A_REPLY.search, names)) or _is_envelope(record)
 
 
 def _could_be_reply(record: Mapping[Any, Any]) -> list[str]:
@@ -135,23 +133,19 @@ def replies_in(
         document = document if document.columns else replace(document, header=header)
     replies = Replies({}, [])
     try:
-        for number, (key, record) in enumerate(
-            _records(document.value, bool(id_field), bool(reply_field)), 1
-        ):
+        records = list(_records(document.value, bool(id_field), bool(reply_field)))
+        path = _path([record for _, record in records], reply_field)
+        for number, (key, record) in enumerate(records, 1):
             item_id = _id(record, id_field, number, numbered) if key is None else str(key)
             item_id = _PAIR_ID.sub(r"\1:\2-\3_\4", item_id)
-            reply, earlier = _reply(record, reply_field, number), replies.by_id.get(item_id)
+            reply, earlier = _reply(record, path), replies.by_id.get(item_id)
             if not earlier or earlier.failure:
                 replies.by_id[item_id] = reply
             elif not reply.failure and reply != earlier:
                 replies.repeats.append(item_id)
-        if not replies.by_id:
-            raise ValueError("it holds none")
     except (ValueError, RecursionError) as error:
         fault, *flag = error.args if isinstance(error, ValueError) else ["one is nested too deeply"]
-        remedy = (
-            advice("Name the field with ", option(*flag), ".") if flag else "Give each an id and a response."
-        )
+        remedy = advice("Name the field with ", option(*flag), ".") if flag else _REMEDY
         finding = Finding("other-shape", f"It is {REPLIES}, but {fault}.", rule=Rule("refusal", remedy))
         raise RunError(document.name, [finding]) from None
     return replies
@@ -203,29 +197,34 @@ def _id(record: Mapping[str, Any], path: str | None, number: int, numbered: bool
     return str(number if item_id is None else item_id)
 
 
-def _path(record: Mapping[str, Any], number: int) -> str:
-    """The documented field, a harness's, or the only one that could be the reply."""
-    if "response" in record or "resps" in record:
-        return "response" if "response" in record else "resps.0.0"
-    names = ["output"] if "epoch" in record and "output" in record else _could_be_reply(record)
-    if len(names) > 1:
-        raise ValueError(
-            f"the reply in record {number} could be {_listed(names, ' or ')}", "reply_field", names[-1]
-        )
-    return names[0] if names else "response"
+def _path(records: Sequence[Mapping[str, Any]], named: str | None) -> str:
+    """The documented field, a harness's, or the only one that could be the reply. It is the whole file's,
+    so that a record without a reply is not read by its gold.
+    """
+    if not records:
+        raise ValueError("it holds none")
+    names = list(dict.fromkeys(name for record in records for name in _could_be_reply(record)))
+    known = {"response": "response", "resps": "resps.0.0"} | (
+        {"output": "output"} if "epoch" in records[0] else {}
+    )
+    path = named or next((known[name] for name in known if name in names), None)
+    if not path and len(names) > 1:
+        raise ValueError(f"the reply could be {_listed(names, ' or ')}", "reply_field", names[-1])
+    path = path or next(iter(names), "response")
+    if all(_get(record, path) is _MISSING and not record.get("error") for record in records):
+        raise ValueError(f"no record has {path}; the first has {_listed(records[0])}", "reply_field", "PATH")
+    return path
 
 
 def _listed(names: Any, between: str = ", ") -> str:
     return between.join(quote(str(name), 30) for name in list(names)[:12]) or "nothing"
 
 
-def _reply(record: Mapping[str, Any], path: str | None, number: int) -> Reply:
+def _reply(record: Mapping[str, Any], path: str) -> Reply:
     from qrcd_eval.replies.layout import final_text  # every run is asked whether it is replies; few are
 
-    *outer, value = _along(record, path := path or _path(record, number))
+    *outer, value = _along(record, path)
     failures = [failure for level in outer if isinstance(level, Mapping) for failure in _failures(level)]
-    if value is _MISSING and not failures and None not in outer:
-        raise ValueError(f"record {number} has no {path}, only {_listed(record)}", "reply_field", "PATH")
     text = None if value is _MISSING else _text(value, failures)
     shown = next((s for p in ("shown", "metadata.shown") if isinstance(s := _get(record, p), list)), None)
     if failures or text is None:

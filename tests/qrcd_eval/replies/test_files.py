@@ -129,7 +129,7 @@ def test_a_table_with_two_texts_asks_which_is_the_reply(qrcd, tmp_path):
     assert json.loads((tmp_path / "out.json").read_bytes())["234"][0]["passage"] == "37:64-64"
 
 
-@pytest.mark.parametrize("name", ["output", "model_answer", "pred", "llm", "generation"])
+@pytest.mark.parametrize("name", ["output", "prompt_response", "model_answer", "pred", "llm", "generation"])
 @pytest.mark.parametrize("gold", [{"answer": NIGHT}, {"answers": [NIGHT]}, {"text": NIGHT}])
 def test_the_gold_is_never_taken_for_the_reply(gold, name):
     for given in (
@@ -170,7 +170,7 @@ def test_only_a_good_stop_reason_is_complete(reason):
 def test_flags_name_the_fields_of_any_other_file(tmp_path, content, fields):
     given, (id_field, reply_field) = write(tmp_path / "in.txt", content), fields
     assert answers(fix(given, id_field=id_field, reply_field=reply_field).run) == [NIGHT]
-    with pytest.raises(RunError, match="record 1 has no missing, only"):
+    with pytest.raises(RunError, match="no record has missing; the first has"):
         fix(given, id_field=id_field, reply_field="missing")
 
 
@@ -178,3 +178,9 @@ def test_any_separator_stands_for_the_colon_of_ones_own_ids(tmp_path):
     gold = load_gold(write_gold(tmp_path / "gold.jsonl", gold_record("doc:7_q1", f"في {NIGHT}", NIGHT)))
     for key in ("doc-7_q1", "doc_7_q1"):
         assert list(fix([{"custom_id": key, "response": REPLY}], gold).run) == ["doc:7_q1"]
+
+
+def test_a_record_without_its_reply_is_not_read_by_its_gold():
+    given = [{"pq_id": QADR, "answer": NIGHT}, {"pq_id": CAVE, "answer": "سنين", "response": "«كهفهم»"}]
+    repair = fix(given, SAMPLE)
+    assert (answers(repair.run), repair.quotes.failed) == (["كهفهم"], 1)
