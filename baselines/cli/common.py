@@ -20,7 +20,12 @@ from qrcd_eval import QrcdError, terminal
 LOG_EVERY_SECONDS = 60
 _SEARCH = ("scipy", "sklearn", "Stemmer")
 _TRAINING = (*_SEARCH, "accelerate", "safetensors", "tokenizers", "torch", "transformers")
-EXTRAS = {"search": _SEARCH, "baselines": _TRAINING, "retrieve": (*_TRAINING, "sentence_transformers")}
+EXTRAS = {
+    "prompt": ("openai",),
+    "search": _SEARCH,
+    "baselines": _TRAINING,
+    "retrieve": (*_TRAINING, "sentence_transformers"),
+}
 """The modules that each extra of pyproject.toml brings."""
 
 
