@@ -185,8 +185,8 @@ def in_marks(whole: Candidate, span: Marked, inner: list[Marked]) -> list[Candid
         return [whole]
     if parts := _true_parts(whole, span, inner):
         return parts
-    if size > MAX_MISQUOTE:
-        return []
+    if size > MAX_MISQUOTE or CITED in context.text[whole.start : whole.end]:
+        return []  # a whole paragraph, or several quotes with their references
     location, near = whole.found
     if has_run and not span.closed and context.text[whole.end : whole.end + 9].strip(" *\n"):
         is_quote = bool(offered and near and near.same[-1])  # or else prose follows a forgotten mark
@@ -194,12 +194,9 @@ def in_marks(whole: Candidate, span: Marked, inner: list[Marked]) -> list[Candid
         suspect = not near or _is_slip(whole, near) or (span.mark == "{" and _is_like(whole, near))
         is_quote = offered or (suspect and (whole.claim is Claim.NOTHING or whole.is_cited))
     else:
-        is_prose = size > 30 and 5 * sum(not spelling_of(text).variants for text in whole.texts) > size
-        is_prose = (
-            is_prose
-            or "تعالى" in whole.texts[1:-1]
-            or any(word.run for one in inner for word in context.words(one.start, one.end))
-        )
+        is_foreign = size > 30 and 5 * sum(not spelling_of(text).variants for text in whole.texts) > size
+        quotes_a_verse = any(word.run for one in inner for word in context.words(one.start, one.end))
+        is_prose = is_foreign or quotes_a_verse or "تعالى" in whole.texts[1:-1]
         is_quote = offered and (ornate or (size > 2 and (span.mark == "{" or not is_prose)))
     return [whole] if is_quote else []
 
