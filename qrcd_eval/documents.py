@@ -68,7 +68,7 @@ class Document:
     file_name: str = ""
     """Without folders. For a zip, it is that of the file inside."""
     encoding: str = "utf-8"
-    header: Sequence[str] = ID_KEYS
+    header: Sequence[str] = (*ID_KEYS, "response")
     """A table's header is the row that has one of these names."""
 
     @property

@@ -82,7 +82,9 @@ def holds_replies(document: Document) -> bool:
         )
     if isinstance(value, Table) and "rank" not in document.columns:
         cells = (row[name] for row in value for name in _could_be_reply(row))
-        return any(map(_MARKUP.search, cells)) or any(map(_has_reply, value))
+        return any(map(_MARKUP.search, cells)) or any(
+            map(_has_reply, value or [dict.fromkeys(document.columns)])
+        )
     return any(map(_has_reply, value if isinstance(value, list) else [value]))
 
 
@@ -129,7 +131,7 @@ def replies_in(
     """The fields are dotted paths. Another try may follow a failure. If `numbered`, ids may be missing."""
     if document.plain_text is not None:
         id_field, reply_field = (path and column_names([path])[0] for path in (id_field, reply_field))
-        header = (*ID_KEYS, id_field or "response", reply_field or "reply")
+        header = (*document.header, id_field or "id", reply_field or "reply")
         document = document if document.columns else replace(document, header=header)
     replies = Replies({}, [])
     try:

@@ -184,3 +184,11 @@ def test_a_record_without_its_reply_is_not_read_by_its_gold():
     given = [{"pq_id": QADR, "answer": NIGHT}, {"pq_id": CAVE, "answer": "سنين", "response": "«كهفهم»"}]
     repair = fix(given, SAMPLE)
     assert (answers(repair.run), repair.quotes.failed) == (["كهفهم"], 1)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"), [("pq_id,response\n", "it holds none"), (f"model,response\nm,{NIGHT}\n", "id_field")]
+)
+def test_a_table_without_replies_or_without_ids(tmp_path, table, cause):
+    with pytest.raises(RunError, match=cause):
+        fix(write(tmp_path / "in.csv", table), SAMPLE)
