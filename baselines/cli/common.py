@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from enum import StrEnum
@@ -69,8 +69,8 @@ RunOption = Annotated[Path, typer.Option("-o", "--out", metavar="RUN", help="The
 FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The --out of `baselines train`.")]
 
 
-def require_extra(extra: str = "baselines", modules: Sequence[str] = ()) -> None:
-    if missing := [name for name in modules or EXTRAS[extra] if find_spec(name) is None]:
+def require_extra(extra: str = "baselines") -> None:
+    if missing := [name for name in EXTRAS[extra] if find_spec(name) is None]:
         raise QrcdError(
             f"This command needs {', '.join(missing)}: the extra `{extra}`. "
             f"In a clone of qrcd-eval, run: pip install '.[{extra}]'"

@@ -116,7 +116,7 @@ def prompt(
     ] = False,
 ) -> None:
     """Ask a language model on an OpenAI-compatible server. Any key is read from OPENAI_API_KEY."""
-    common.require_extra("prompt", ["openai"])
+    common.require_extra("prompt")
     from qrcd_eval.prompting.prompts import Item, Prompts
     from qrcd_eval.replies.taking import TOP
 
