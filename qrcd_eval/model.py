@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from qrcd_eval.arabic.segmenters import Segmenter, table
-from qrcd_eval.data import Catalog, Source
+from qrcd_eval.data import Catalog
 from qrcd_eval.documents import Document
 from qrcd_eval.findings import Finding, NotSupportedError, QrcdError
 from qrcd_eval.io import TextFile
@@ -317,8 +317,6 @@ class Task(ABC, Generic[RunT, SplitT]):
     fusion_methods: Sequence[str] = ()
     """The first is the default."""
     takes_collection = False
-    needs: tuple[Source, ...] = ()
-    """What checking and scoring read from the data folder, even with gold of the user's own."""
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self)

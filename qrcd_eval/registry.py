@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from importlib import import_module
 from pkgutil import iter_modules
 
-from qrcd_eval import tasks
 from qrcd_eval.data import Source
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.model import AnyTask, Edition, Task
@@ -14,8 +13,8 @@ from qrcd_eval.model import AnyTask, Edition, Task
 
 def _found() -> Iterator[AnyTask]:
     """A task is a value in a file there, or in the `task.py` of a folder."""
-    for _, name, is_folder in iter_modules(tasks.__path__):
-        module = import_module(f"{tasks.__name__}.{name}{'.task' if is_folder else ''}")
+    for _, name, is_folder in iter_modules(import_module("qrcd_eval.tasks").__path__):
+        module = import_module(f"qrcd_eval.tasks.{name}{'.task' if is_folder else ''}")
         yield from (value for value in vars(module).values() if isinstance(value, Task))
 
 

@@ -50,7 +50,7 @@ def test_the_readmes_lines_that_need_no_training_run_as_written(qrcd, tmp_path, 
     calls = [words for line in lines if (words := shlex.split(line, comments=True)) and words[0] != "pip"]
     assert {program for program, *_ in calls} == programs.keys()
     for program, *words in calls:
-        if program == "baselines" and not all(map(find_spec, ("sklearn", "Stemmer"))):
+        if program == "baselines" and not all(map(find_spec, ("scipy", "Stemmer"))):
             unavailable("needs the extra `search`")
         outcome = programs[program](*(found for word in words for found in sorted(glob(word)) or [word]))  # noqa: PTH207
         assert outcome.code == 0 and "Errors remain" not in outcome.err, (words, outcome.err)

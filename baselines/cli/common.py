@@ -18,7 +18,7 @@ from baselines.training.job import Monitor
 from qrcd_eval import QrcdError, terminal
 
 LOG_EVERY_SECONDS = 60
-_SEARCH = ("scipy", "sklearn", "Stemmer")
+_SEARCH = ("scipy", "Stemmer")
 _TRAINING = (*_SEARCH, "accelerate", "safetensors", "tokenizers", "torch", "transformers")
 EXTRAS = {
     "prompt": ("openai",),

@@ -118,7 +118,7 @@ def prompt(
     """Ask a language model on an OpenAI-compatible server. Any key is read from OPENAI_API_KEY."""
     common.require_extra("prompt")
     from qrcd_eval.prompting.prompts import Item, Prompts
-    from qrcd_eval.replies.taking import TOP
+    from qrcd_eval.taking import TOP
 
     fields = _json_object(extra)
     request: dict[str, Any] = {"model": model, "temperature": temperature}

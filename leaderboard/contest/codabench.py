@@ -184,7 +184,7 @@ def _public(board: Board) -> dict[str, bytes]:
     suffix, content = given.suffix, read_bytes(given)
     if given_away(board.load(given)):
         suffix, content = input_file(given, board.edition.name)
-    return {f"input{suffix}": content} | _fetched(*(named.others if named else ()), *board.task.needs)
+    return {f"input{suffix}": content} | _fetched(*(named.others if named else ()))
 
 
 def input_file(gold: Path, edition: str | None) -> tuple[str, bytes]:

@@ -13,10 +13,10 @@ from qrcd_eval.cli import options
 from qrcd_eval.documents import Document, open_document
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import MAX_BYTES, TOO_LARGE, FileError, check_output, read_bytes, write_file
-from qrcd_eval.quotes import report
 from qrcd_eval.quotes.finding import MAX_TEXT, read_quotes
 from qrcd_eval.replies.files import is_records, replies_in
 from qrcd_eval.replies.offers import quotes_of
+from qrcd_eval.report import quotes as report
 from qrcd_eval.wording import quote
 
 _STYLES = {"right": "", "wrong": "bold yellow", "unchecked": "dim"}

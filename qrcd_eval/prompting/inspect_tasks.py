@@ -22,7 +22,7 @@ from qrcd_eval.model import mean
 from qrcd_eval.prompting.prompts import Prompts
 from qrcd_eval.registry import SPLITS
 from qrcd_eval.replies.files import replies_in
-from qrcd_eval.replies.taking import TOP, ReplyCounts
+from qrcd_eval.taking import TOP, ReplyCounts
 
 _MESSAGES: dict[str, Any] = {
     "system": ChatMessageSystem,

@@ -15,7 +15,7 @@ from qrcd_eval.arabic.letters import skeleton
 from qrcd_eval.io import PathLike, read_text
 from qrcd_eval.quran.text import Reference
 from qrcd_eval.replies.layout import NO_ANSWER
-from qrcd_eval.replies.taking import TOP
+from qrcd_eval.taking import TOP
 from qrcd_eval.tasks.reading.splits import ReadingSplit
 
 _ABSTAINING_SHOT = 3

@@ -13,19 +13,9 @@ from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
 
-from qrcd_eval.data import Source
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.wording import quote
 
-COLLECTION = Source(
-    "QQA23_TaskA_QPC_v1.1.tsv",
-    "0a86c33c465ab6cf9321924d2c03b23ed72f8360134ae92ba4bd4a90c93be08c",
-    (
-        "https://gitlab.com/bigirqu/quran-qa-2023/-/raw/main/Task-A/data/Thematic_QPC/QQA23_TaskA_QPC_v1.1.tsv",
-        "https://raw.githubusercontent.com/ghazaleh-mahmoodi/Quran-QA_2023_Shared-Task/cec3406ff4031d93554ac38fd6c0585840c96767/Task%20A/data/Thematic_QPC/QQA23_TaskA_QPC_v1.1.tsv",
-    ),
-    "AyaTEC v1.2 and the thematic passages, Malhas, Mansour and Elsayed; CC BY-NC-ND 4.0",
-)
 SURA_LENGTHS = (
     7, 286, 200, 176, 120, 165, 206, 75, 129, 109, 123, 111, 43, 52, 99, 128, 111, 110, 98, 135, 112, 78, 118,
     64, 77, 227, 93, 88, 69, 60, 34, 30, 73, 54, 45, 83, 182, 88, 75, 85, 54, 53, 89, 59, 37, 35, 38, 29, 18,

@@ -65,7 +65,7 @@ def explanation_page(run: str, split: Split, content: Explanation | ItemView) ->
         split=split,
         headings=split.edition.headings(split.cutoff),
         guide=guide_of(split.task, split.edition),
-        style=_embedded_style(),
+        style=embedded_style(),
     )
 
 
@@ -81,7 +81,7 @@ def _contents(whole: Explanation) -> dict[str, object]:
     return {"whole": whole, "views": views, "examples": examples, "worst": WORST_SHOWN}
 
 
-def _embedded_style() -> str:
+def embedded_style() -> str:
     """The style sheet with its font inside, for a page that stands alone."""
     font = b64encode((STATIC / "amiri.woff2").read_bytes()).decode()
     return (STATIC / "base.css").read_text("utf-8").replace("amiri.woff2", f"data:font/woff2;base64,{font}")

@@ -11,7 +11,7 @@ from baselines.cli.common import EXTRAS
 from tests.support import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-MODULE_OF = {"PyStemmer": "Stemmer", "scikit-learn": "sklearn", "pyyaml": "yaml"}
+MODULE_OF = {"PyStemmer": "Stemmer", "pyyaml": "yaml"}
 COMES_WITH = {"transformers": {"huggingface_hub"}, "openai": {"httpx"}}
 
 

@@ -11,7 +11,7 @@ from qrcd_eval.findings import QrcdError
 from qrcd_eval.mending import Change, Draft, FixOptions, Repair
 from qrcd_eval.model import AnyTask
 from qrcd_eval.replies.files import Replies
-from qrcd_eval.replies.taking import Taken, Taking
+from qrcd_eval.taking import Taken, Taking
 from qrcd_eval.tasks.reading.edition import ReadingEdition
 from qrcd_eval.tasks.reading.indices import stand_in
 from qrcd_eval.tasks.reading.mending import ReadingMender

@@ -7,13 +7,22 @@ import re
 from functools import cache
 from pathlib import Path
 
-from qrcd_eval.data import Catalog, SplitFiles, read_sources
+from qrcd_eval.data import Catalog, Source, SplitFiles, read_sources
 from qrcd_eval.model import Edition, Result, total
-from qrcd_eval.quran.text import COLLECTION, NoSuchVersesError, Reference
+from qrcd_eval.quran.text import NoSuchVersesError, Reference
 
 PASSAGE_ID = re.compile("[0-9]{1,3}:[0-9]{1,3}-[0-9]{1,3}|-1")
 _NAME = "2023-retrieval"
 RESOURCES = Path(__file__).parent / "resources"
+COLLECTION = Source(
+    "QQA23_TaskA_QPC_v1.1.tsv",
+    "0a86c33c465ab6cf9321924d2c03b23ed72f8360134ae92ba4bd4a90c93be08c",
+    (
+        "https://gitlab.com/bigirqu/quran-qa-2023/-/raw/main/Task-A/data/Thematic_QPC/QQA23_TaskA_QPC_v1.1.tsv",
+        "https://raw.githubusercontent.com/ghazaleh-mahmoodi/Quran-QA_2023_Shared-Task/cec3406ff4031d93554ac38fd6c0585840c96767/Task%20A/data/Thematic_QPC/QQA23_TaskA_QPC_v1.1.tsv",
+    ),
+    "AyaTEC v1.2 and the thematic passages, Malhas, Mansour and Elsayed; CC BY-NC-ND 4.0",
+)
 _SOURCES = read_sources(RESOURCES / "sources.json") | {COLLECTION.name: COLLECTION}
 _SPLITS = {
     f"{_NAME}/{part}": SplitFiles(

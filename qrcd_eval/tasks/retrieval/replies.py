@@ -10,7 +10,7 @@ from qrcd_eval.findings import QrcdError
 from qrcd_eval.mending import FixOptions, Repair
 from qrcd_eval.model import AnyTask
 from qrcd_eval.replies.files import Replies
-from qrcd_eval.replies.taking import Taking
+from qrcd_eval.taking import Taking
 from qrcd_eval.tasks.retrieval.runs import RetrievalRun, as_text, ranking_of
 from qrcd_eval.tasks.retrieval.splits import Collection
 

@@ -11,8 +11,7 @@ from qrcd_eval.data import fetch
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import TextFile
 from qrcd_eval.model import AnyTask, Settings, Split
-from qrcd_eval.quran.text import COLLECTION
-from qrcd_eval.tasks.retrieval.catalog import CATALOG, EDITION, passage_ids, published_checksum
+from qrcd_eval.tasks.retrieval.catalog import CATALOG, COLLECTION, EDITION, passage_ids, published_checksum
 from qrcd_eval.tasks.retrieval.gold import (
     NO_ANSWER,
     Question,

@@ -7,7 +7,7 @@ from qrcd_eval.documents import Document
 from qrcd_eval.mending import Change, FixOptions, Repair
 from qrcd_eval.model import AnyTask
 from qrcd_eval.replies.files import Replies
-from qrcd_eval.replies.taking import Taking
+from qrcd_eval.taking import Taking
 from qrcd_eval.tasks.whole.runs import Answer, as_entries
 
 

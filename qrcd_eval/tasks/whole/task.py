@@ -13,9 +13,9 @@ from qrcd_eval.documents import Document, opens_as_json
 from qrcd_eval.findings import Finding
 from qrcd_eval.io import TextFile, numbered_lines
 from qrcd_eval.model import Likeness, Settings, Task
-from qrcd_eval.quran.text import COLLECTION
 from qrcd_eval.tasks.reading.pairs import PAIR_ID
 from qrcd_eval.tasks.reading.task import READING, with_commonest_cause
+from qrcd_eval.tasks.retrieval.catalog import COLLECTION
 from qrcd_eval.tasks.retrieval.gold import holds_texts
 from qrcd_eval.tasks.retrieval.task import RETRIEVAL
 from qrcd_eval.tasks.whole.metrics import judge
@@ -42,7 +42,6 @@ class Whole(Task[WholeRun, WholeSplit]):
         Path(__file__).parent / "index.json",
     )
     run_format = 'a 2023 reading run by question, whose answers each name their "passage"'
-    needs = (COLLECTION,)
 
     def gold_likeness(self, file: TextFile) -> Likeness:
         """Its gold is reading's and its input is retrieval's, so only a run or an edition gives it a file."""

@@ -15,7 +15,7 @@ MODULE = "baselines.reader.clues"
 
 @pytest.fixture
 def retriever():
-    if not all(map(find_spec, ("sklearn", "Stemmer"))):
+    if not all(map(find_spec, ("scipy", "Stemmer"))):
         unavailable("needs the extra `search`")
 
 

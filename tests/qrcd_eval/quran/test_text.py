@@ -5,7 +5,8 @@ import pytest
 
 from qrcd_eval import QrcdError, load_split
 from qrcd_eval.arabic.letters import without_marks
-from qrcd_eval.quran.text import COLLECTION, Reference, vowelled, vowelled_tokens
+from qrcd_eval.quran.text import Reference, vowelled, vowelled_tokens
+from qrcd_eval.tasks.retrieval.catalog import COLLECTION
 from tests.support import data_file
 
 

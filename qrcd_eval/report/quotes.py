@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
-from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
@@ -167,10 +166,10 @@ def as_json(file: str, texts: Sequence[Checked], failed: int) -> dict[str, Any]:
 
 
 def as_page(texts: Sequence[Checked]) -> str:
-    from qrcd_eval.report.pages import _embedded_style, environment
+    from qrcd_eval.report.pages import embedded_style, environment
 
-    template = environment(Path(__file__).parent / "templates").get_template("quotes.html")
-    return template.render(texts=texts, summary=summary(texts), limits=LIMITS, style=_embedded_style())
+    template = environment().get_template("quotes.html")
+    return template.render(texts=texts, summary=summary(texts), limits=LIMITS, style=embedded_style())
 
 
 def _remark(quote: Quote) -> Remark:
