@@ -121,7 +121,7 @@ def test_a_recipe_of_version_1_keeps_its_defaults(stored):
     assert (trial.settings.epochs, trial.settings.transfer, trial.settings.add) == (3, (), ())
 
 
-@pytest.mark.parametrize("name", ["best", "best-2023", "final", "quick"])
+@pytest.mark.parametrize("name", ["best", "best-2023", "final", "final-2023", "quick"])
 def test_a_recipe_is_the_experiment_that_was_submitted(name):
     kept = record(ROOT / f"submissions/baseline-spans-{name.replace('best-', '')}")["settings"]
     assert load_recipe(name)[1][0].settings == Settings.checked(kept, name)
