@@ -9,14 +9,11 @@ from itertools import chain
 
 from qrcd_eval.findings import COMMON, Finding, Rule, kept
 from qrcd_eval.model import MISSING, Run, Settings, Split
-from qrcd_eval.wording import Advice, advice, counted, quote
+from qrcd_eval.wording import counted, quote
 
 MOSTLY_MISSING = Rule(
     "warning",
-    advice(
-        "To score a pilot on what it answers, ",
-        Advice("give --only-answered to score, compare or explain.", "pass only_answered=True."),
-    ),
+    "To score a pilot on what it answers, give --only-answered to score, compare or explain.",
 )
 
 

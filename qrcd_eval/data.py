@@ -14,7 +14,6 @@ from pathlib import Path
 
 from qrcd_eval.findings import DataUnavailableError, QrcdError
 from qrcd_eval.io import read_bytes, write_file
-from qrcd_eval.wording import Advice, advice
 
 
 @dataclass(frozen=True)
@@ -137,7 +136,7 @@ def fetch(source: Source) -> Path:
             f"{path} has the wrong checksum: SHA-256 {found}, not {source.sha256}. It was left as it is. "
             "Move it away to have it downloaded again; a gold file of your own goes with "
         )
-        raise QrcdError(advice(fault, Advice("--gold", "load_gold"), "."))
+        raise QrcdError(f"{fault}--gold.")
     return path
 
 

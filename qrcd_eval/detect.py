@@ -17,7 +17,6 @@ from qrcd_eval.io import PathLike, TextFile
 from qrcd_eval.model import AnyTask, Edition, Likeness, Run, Settings, Split
 from qrcd_eval.registry import SPLITS, TASKS, edition_named, task_of, task_of_split
 from qrcd_eval.replies.files import REPLIES, Replies, holds_replies, replies_in
-from qrcd_eval.wording import advice, command, option
 
 NO_SPLIT = "None of its ids belongs to a known split."
 
@@ -122,7 +121,7 @@ class Selector:
         try:
             split = self.split_for(run, answers=answers) if self.name_for(run) else None
         except DataUnavailableError as error:
-            reason = error.worded("shell")
+            reason = str(error)
         return Data.of(split) if split else self.rules_for(run)._replace(unknown=reason)
 
     def rules_for(self, run: Run) -> Data:
@@ -199,7 +198,7 @@ class Detected(NamedTuple):
     def run(self) -> Run:
         """Raises `RunError` where there is no run to look into; other findings are in the result."""
         if self.replies is not None:
-            rule = Rule("refusal", advice(command("fix"), " makes a run from them."))
+            rule = Rule("refusal", "`qrcd-eval fix` makes a run from them.")
             finding = Finding("other-shape", f"It is {REPLIES}, and no run.", rule=rule)
             raise RunError(self.document.name, [finding])
         run: Run = self.task.read_run(self.document)
@@ -245,9 +244,7 @@ def _of_no_task(document: Document, candidates: Sequence[AnyTask]) -> QrcdError:
         return document.refusal("wrong-split", f"It could be a {names} run.")
     if document.columns:
         columns = ", ".join(filter(None, document.columns))[:200]
-        remedy = advice(
-            "Name the column of replies with ", option("reply_field", "NAME"), " in ", command("fix"), "."
-        )
+        remedy = "Name the column of replies with --reply-field NAME in `qrcd-eval fix`."
         message = f"It is a table with the columns {columns}, and none of them holds replies or answers."
         return RunError(document.name, [Finding("not-a-run", message, rule=Rule("refusal", remedy))])
     # Broken JSON is the first thing to mend, whatever the task.

@@ -7,8 +7,6 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from qrcd_eval.wording import Advice, Voice, advice, worded
-
 MAX_FINDINGS = 20_000
 """Of one code, in one run. Further ones are only counted."""
 
@@ -16,7 +14,7 @@ MAX_FINDINGS = 20_000
 class Rule(NamedTuple):
     level: Literal["refusal", "error", "warning"]
     """`score` gives no number after a refusal; `validate` calls that an error."""
-    remedy: str | Advice
+    remedy: str
     fix: str | None = None
     """The options with which `qrcd-eval fix` mends it, if it can."""
 
@@ -53,14 +51,11 @@ class Finding:
         return self.rule.level == "refusal"
 
     @property
-    def advice(self) -> str | Advice:
-        remedy, flag = self.rule.remedy, self.rule.fix
-        return remedy if flag is None or not self.mendable else advice(remedy, " Or: ", _fix_call(flag))
-
-    @property
     def remedy(self) -> str:
-        """The advice for a caller in Python."""
-        return worded(self.advice, "python")
+        remedy, options = self.rule.remedy, self.rule.fix
+        if options is None or not self.mendable:
+            return remedy
+        return f"{remedy} Or: qrcd-eval fix RUN -o OUT {options}".rstrip()
 
     @property
     def place(self) -> str:
@@ -68,22 +63,12 @@ class Finding:
         position = f", answer {self.position}" if self.position else ""
         return ": ".join(filter(None, [f"{self.item or ''}{position}", self.detail]))
 
-    @property
-    def sentence(self) -> Advice:
-        return advice(self.place and f"{self.place}: ", f"{self.message} ", self.advice)
-
     def __str__(self) -> str:
-        return self.sentence.python
+        return f"{self.place and f'{self.place}: '}{self.message} {self.remedy}"
 
-    def to_dict(self, voice: Voice = "python", id_key: str = "item") -> dict[str, object]:
+    def to_dict(self, id_key: str = "item") -> dict[str, object]:
         where = {"code": self.code, "severity": self.severity, id_key: self.item, "position": self.position}
-        return where | {"message": self.message, "detail": self.detail, "remedy": worded(self.advice, voice)}
-
-
-def _fix_call(flag: str) -> Advice:
-    name, _, value = flag.removeprefix("--").replace("-", "_").partition(" ")
-    argument = name and f", {name}={value or True!r}"
-    return Advice(f"qrcd-eval fix RUN -o OUT {flag}".rstrip(), f"qrcd_eval.fix(run{argument})")
+        return where | {"message": self.message, "detail": self.detail, "remedy": self.remedy}
 
 
 class Rules(dict[str, Rule]):
@@ -101,9 +86,6 @@ class Rules(dict[str, Rule]):
         return Finding(code, message, item, position, detail, **{"rule": self[code], **more})
 
 
-NAME_THE_DATA = Advice(
-    "Name the right data with --split or --gold.", "Pass the right split, from load_split or load_gold."
-)
 COMMON = Rules(
     {
         "unreadable": Rule("refusal", "Name a run file that can be read."),
@@ -117,9 +99,7 @@ COMMON = Rules(
         "too-deep": Rule("refusal", "A run has three levels: the ids, their lists, and the answers."),
         "not-a-run": Rule(
             "refusal",
-            advice(
-                "If it is one with ids of your own, name its data with ", Advice("--gold", "load_gold"), "."
-            ),
+            "If it is one with ids of your own, name its data with --gold.",
         ),
         "file-name": Rule(
             "warning", "Before you submit, name it with 3-9, then 2-9 ASCII letters or digits."
@@ -127,10 +107,8 @@ COMMON = Rules(
         "gold-as-run": Rule("refusal", "Are the run and the gold swapped?"),
         "missing-pair": Rule("warning", "Answer them all."),
         "unknown-id": Rule("warning", "Check the ids, and the split."),
-        "unknown-split": Rule(
-            "warning", Advice("Name the data with --split or --gold.", NAME_THE_DATA.python)
-        ),
-        "wrong-split": Rule("refusal", NAME_THE_DATA),
+        "unknown-split": Rule("warning", "Name the data with --split or --gold."),
+        "wrong-split": Rule("refusal", "Name the right data with --split or --gold."),
         "too-many-findings": Rule("warning", "Mend those that are listed, and check the run again."),
     }
 )
@@ -164,20 +142,7 @@ def group(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 class QrcdError(Exception):
-    """Something that the user can mend. The message says what, where and how.
-
-    `str` words it for a caller in Python. Code that shows it, or builds on it, takes `message`.
-    """
-
-    @property
-    def message(self) -> str | Advice:
-        return self.args[0] if self.args and isinstance(self.args[0], Advice) else super().__str__()
-
-    def worded(self, voice: Voice) -> str:
-        return worded(self.message, voice)
-
-    def __str__(self) -> str:
-        return self.worded("python")
+    """Something that the user can mend. The message says what, where and how."""
 
 
 class DataUnavailableError(QrcdError):
@@ -196,10 +161,9 @@ class RunError(QrcdError):
         self.run = run
         self.findings = tuple(findings)
 
-    @property
-    def message(self) -> Advice:
+    def __str__(self) -> str:
         more = f" (and {len(self.findings) - 1} more)" if len(self.findings) > 1 else ""
-        return advice(f"{self.run}: ", self.findings[0].sentence, more)
+        return f"{self.run}: {self.findings[0]}{more}"
 
 
 def refuse(run: str, findings: Iterable[Finding | None], mendable: Container[str] = ()) -> None:

@@ -37,8 +37,7 @@ class FileError(QrcdError):
         self.path = path
         self.reason = reason
 
-    @property
-    def message(self) -> str:
+    def __str__(self) -> str:
         return f"Cannot read {self.path}: {self.reason}."
 
 

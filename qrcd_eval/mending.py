@@ -11,7 +11,7 @@ from qrcd_eval.documents import Document
 from qrcd_eval.findings import Finding, QrcdError, RunError, refuse
 from qrcd_eval.io import PathLike, write_file, write_json
 from qrcd_eval.model import AnyTask, Split
-from qrcd_eval.wording import advice, command, counted, option
+from qrcd_eval.wording import counted, flag
 
 LEFT_OUT = 'left out, which is not "no answer"; it scores 0'
 
@@ -39,28 +39,17 @@ class FixOptions:
 
     def __post_init__(self) -> None:
         if self.top is not None and (self.top < 1 or not self.retrieved):
-            raise QrcdError(
-                advice(
-                    option("top", self.top),
-                    " must be 1 or more, and goes with ",
-                    option("retrieved", "RUN"),
-                    ".",
-                )
-            )
+            raise QrcdError(f"--top {self.top} must be 1 or more, and goes with --retrieved RUN.")
         if self.order not in (None, "list", "rank", "score"):
             raise QrcdError(f"There is no order {self.order!r}. Choose list, rank or score.")
         if self.keep_ranks and self.drop_outside:
-            raise QrcdError(
-                advice("Give ", option("keep_ranks"), " or ", option("drop_outside"), ", not both.")
-            )
+            raise QrcdError("Give --keep-ranks or --drop-outside, not both.")
 
     def only(self, known: Collection[str], task: AnyTask) -> None:
         """Refuse the options that mean nothing to a task, rather than ignore them."""
         for name in (own.name for own in fields(self) if own.name not in known):
             if value := getattr(self, name):
-                raise QrcdError(
-                    advice(option(name, value), f" does not apply to {task.name} runs. Leave it out.")
-                )
+                raise QrcdError(f"{flag(name, value)} does not apply to {task.name} runs. Leave it out.")
 
 
 class Change(NamedTuple):
@@ -193,7 +182,7 @@ class Mender:
         if refusals := [refusal for draft in drafts for refusal in draft.refusals]:
             raise RunError(name, refusals)
         if not (run := self.run_of(drafts)):
-            raise QrcdError(advice(f"{name}: no answer would be left. ", command("validate"), " says why."))
+            raise QrcdError(f"{name}: no answer would be left. `qrcd-eval validate` says why.")
         changes = (*self.changes, *(change for draft in drafts for change in draft.changes))
         return self.with_details(Repair(run, changes, split=self.data.split))
 

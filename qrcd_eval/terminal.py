@@ -19,7 +19,7 @@ from qrcd_eval import __version__
 from qrcd_eval.data import OnProgress, progress_display
 from qrcd_eval.findings import Finding, QrcdError, RunError, group
 from qrcd_eval.report.tables import Format, Table, as_columns, as_latex, as_markdown, as_tsv
-from qrcd_eval.wording import Voice, printable, quote
+from qrcd_eval.wording import printable, quote
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -77,7 +77,7 @@ def show_findings(
             + _styled(level, _STYLES[level])
             + _styled(f" [{first.code}]{times} {first.message}")
         )
-        remedy = _styled(str(first.advice), "cyan")
+        remedy = _styled(first.remedy, "cyan")
         if not first.place:
             _write(f"{head} {remedy}", stderr=stderr)
             continue
@@ -87,11 +87,11 @@ def show_findings(
         _write("\n    ".join([head, *lines, remedy]), stderr=stderr)
 
 
-def show_error(error: QrcdError, voice: Voice = "shell") -> None:
+def show_error(error: QrcdError) -> None:
     if isinstance(error, RunError):
         show_findings(error.run, error.findings)
     else:
-        warn(error.worded(voice), "error")
+        warn(str(error), "error")
 
 
 def show_records(records: Sequence[Mapping[str, object]], style: Format) -> None:
@@ -171,7 +171,7 @@ def _refuse_undecoded_arguments() -> None:
             sys.exit(2)
 
 
-def run_app(app: typer.Typer, voice: Voice = "shell") -> None:
+def run_app(app: typer.Typer) -> None:
     _prepare_streams()
     _refuse_undecoded_arguments()
     gc.set_threshold(200_000)  # a parsed run is many small objects and no cycle
@@ -179,7 +179,7 @@ def run_app(app: typer.Typer, voice: Voice = "shell") -> None:
     try:
         app()
     except QrcdError as error:
-        show_error(error, voice)
+        show_error(error)
         sys.exit(1)
     except OSError as error:  # such as a folder that may not be looked into
         warn(f"{error.filename}: {error.strerror}." if error.filename else str(error), "error")

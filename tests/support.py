@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
@@ -55,11 +54,6 @@ class Outcome(NamedTuple):
         return [json.loads(line) for line in self.out.splitlines()]
 
 
-_FOR_PYTHON = re.compile(
-    r"qrcd_eval\.[a-z_]+[(`]|load_(split|gold|segmenter)\b|\b(order|edition|segmenter)='|[a-z]=True"
-)
-
-
 def _program(package):
     def call(*arguments, encoding="utf-8"):
         """Through the real entry point, so that an unhandled exception fails the test."""
@@ -71,9 +65,7 @@ def _program(package):
             pytest.raises(SystemExit) as stop,
         ):
             import_module(f"{package}.cli.app").main()
-        outcome = Outcome(stop.value.code or 0, *(stream.buffer.getvalue().decode() for stream in streams))
-        assert not _FOR_PYTHON.search(outcome.out + outcome.err), "a command gave the advice for Python"
-        return outcome
+        return Outcome(stop.value.code or 0, *(stream.buffer.getvalue().decode() for stream in streams))
 
     return call
 

@@ -1,6 +1,5 @@
 """The shape of the project: imports, the public names, and docs that match the code."""
 
-import ast
 import re
 import subprocess
 import sys
@@ -72,19 +71,3 @@ def test_links_between_the_docs_lead_somewhere():
                     page,
                     anchor,
                 )
-
-
-def test_no_command_can_show_an_error_as_it_is_worded_for_python():
-    """`str` of a caught error advises a caller in Python, so the source takes its `message`."""
-    errors = re.compile(r"\b(Qrcd|Run|File|DataUnavailable|NotSupported|NoSuchVerses)Error\b")
-    pasted = [
-        f"{path.relative_to(ROOT)}:{handler.lineno}"
-        for package in ("qrcd_eval", "baselines", "leaderboard")
-        for path in (ROOT / package).rglob("*.py")
-        for handler in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(handler, ast.ExceptHandler)
-        and handler.name
-        and errors.search(ast.unparse(handler.type))
-        if re.search(rf"{{{handler.name}}}|\bstr\({handler.name}\)", ast.unparse(handler))
-    ]
-    assert pasted == []

@@ -21,7 +21,6 @@ from baselines.training.job import Monitor
 from qrcd_eval import Pair, QrcdError
 from qrcd_eval.arabic.farasa import Farasa
 from qrcd_eval.tasks.reading.edition import ReadingEdition
-from qrcd_eval.wording import advice
 
 
 def start_farasa(model: str, jar: str | None) -> Segment:
@@ -29,7 +28,7 @@ def start_farasa(model: str, jar: str | None) -> Segment:
         return Farasa(jar).segment
     except QrcdError as error:
         why = f"{model} was pre-trained on text segmented by Farasa, and needs it. "
-        raise QrcdError(advice(why, error.message)) from None
+        raise QrcdError(f"{why}{error}") from None
 
 
 @dataclass

@@ -10,4 +10,4 @@ for command in (add, check, accept, import_, build, table, init, bundle):
 
 
 def main() -> None:
-    run_app(app, "settings")
+    run_app(app)

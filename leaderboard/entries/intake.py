@@ -99,7 +99,7 @@ class Draft:
             else:
                 trial.rename(folder)  # in one step, so that a killed command leaves no half of an entry
         except QrcdError as error:
-            raise QrcdError(error.worded("settings").replace(str(trial), str(folder))) from None
+            raise QrcdError(str(error).replace(str(trial), str(folder))) from None
         finally:
             shutil.rmtree(trial.parent, ignore_errors=True)
         return read_submission(folder, self.config.boards)
@@ -145,7 +145,7 @@ def import_runs(table: Path, board: Board, register: Register) -> tuple[int, lis
         except ValueError as error:
             problems.append(f"{where}: entered {error}.")
         except QrcdError as error:
-            problems.append(f"{where}: {error.worded('settings')}")
+            problems.append(f"{where}: {error}")
     others = read_submissions(config.submissions, config.boards)[0]
     for entered, team, run in [] if problems else sorted(rows):
         system = f"run {hashlib.sha256(read_bytes(run)).hexdigest()[:8]}"  # so a second import adds nothing

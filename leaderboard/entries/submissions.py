@@ -137,7 +137,7 @@ def read_submissions(root: Path, boards: Mapping[str, Board]) -> tuple[list[Subm
         try:
             entry = read_submission(folder, boards)
         except QrcdError as error:
-            problems.append(error.worded("settings"))
+            problems.append(str(error))
             continue
         if (twin := found.setdefault(entry.identity, entry)) is not entry:
             problems.append(f"{folder}: {twin.folder} has the same team and system. Give it another name.")

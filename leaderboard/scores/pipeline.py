@@ -205,7 +205,7 @@ def examine(
                 raise RunError(run.name, errors)
             found[file.sha256] = how(run)
         except QrcdError as error:
-            problems.append(f"{entry.folder}, {board.name}: {error.worded('settings')}")
+            problems.append(f"{entry.folder}, {board.name}: {error}")
     return found
 
 

@@ -83,9 +83,7 @@ def read_record(path: Path) -> dict[str, BoardRecord]:
     try:
         return _File.read(path, is_json=True).boards if path.exists() else {}
     except QrcdError as error:
-        raise QrcdError(
-            f"{error.message} Restore it, or delete it and build with the gold at hand."
-        ) from None
+        raise QrcdError(f"{error} Restore it, or delete it and build with the gold at hand.") from None
 
 
 def format_record(boards: Mapping[str, BoardRecord]) -> str:

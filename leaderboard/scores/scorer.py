@@ -99,7 +99,7 @@ def _show(report: Report) -> None:
     for finding in (*report.errors, *report.warnings):
         seen[finding.code] += 1
         if finding.code != "file-name" and seen[finding.code] <= EXAMPLES_SHOWN:
-            print(printable(f"{finding.severity} [{finding.code}] {finding.sentence}"))
+            print(printable(f"{finding.severity} [{finding.code}] {finding}"))
     for code, times in seen.items():
         if times > EXAMPLES_SHOWN:
             print(f"[{code}] was found {times - EXAMPLES_SHOWN} more times.")
@@ -109,4 +109,4 @@ if __name__ == "__main__":
     try:
         main(*map(Path, sys.argv[1:]))
     except QrcdError as error:
-        sys.exit(f"error: {error.message}")
+        sys.exit(f"error: {error}")

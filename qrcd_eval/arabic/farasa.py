@@ -16,7 +16,6 @@ from qrcd_eval.arabic.normalise import DIACRITICS, strip_prefixes
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import PathLike
-from qrcd_eval.wording import Advice, advice
 
 _LETTERS = "ء-غف-ي"
 _ARABIC_RUN = re.compile(f"[{_LETTERS}][{_LETTERS}{DIACRITICS}]*")
@@ -92,9 +91,9 @@ def _find_jar(jar: PathLike | None) -> Path:
     """farasapy would download a jar with TLS unverified and no checksum, so the user names one."""
     named = jar or os.environ.get("FARASA_JAR")
     if not named:
-        argument = Advice("--farasa-jar or ", 'load_segmenter("farasa", jar) or ')
+        argument = "--farasa-jar or "
         needs = "Farasa needs its jar. Get FarasaSegmenterJar.jar from QCRI, and name it with "
-        raise QrcdError(advice(needs, argument, "the variable FARASA_JAR."))
+        raise QrcdError(f"{needs}{argument}the variable FARASA_JAR.")
     if not Path(named).is_file():
         raise QrcdError(f"There is no Farasa jar at {named}. Check the path.")
     return Path(named).resolve()

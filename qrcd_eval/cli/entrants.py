@@ -92,9 +92,7 @@ class Site:
         try:
             standings = Standings.read(self.file) if systems else Standings(boards=())
         except QrcdError as error:
-            raise QrcdError(
-                f"{error.message} Give --board the folder that `leaderboard build` writes."
-            ) from None
+            raise QrcdError(f"{error} Give --board the folder that `leaderboard build` writes.") from None
         self.systems = [standings.system(name) for name in systems]
         wanted = {split, *(board.split for board, _ in chain(*self.systems))}
         self.own = {board.split: board for board in standings.boards if board.gold and board.split in wanted}

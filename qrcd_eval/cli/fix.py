@@ -174,5 +174,5 @@ def _record(repair: qrcd_eval.Repair, report: qrcd_eval.Report, remaining: list[
         "errors_remain": bool(remaining),
         "quotes": repair.quotes and repair.quotes.to_dict(),
         "changes": [{"what": what, report.id_key: item, "position": at} for what, item, at in repair.changes],
-        "findings": [finding.to_dict("shell", report.id_key) for finding in report.findings],
+        "findings": [finding.to_dict(report.id_key) for finding in report.findings],
     }

@@ -126,7 +126,7 @@ def selector(
         try:
             split, gold = choose(split)
         except QrcdError as error:
-            raise typer.BadParameter(error.worded("shell"), param_hint="--split") from None
+            raise typer.BadParameter(str(error), param_hint="--split") from None
     if edition is not None and edition not in EDITIONS:
         raise typer.BadParameter(f"choose {' or '.join(EDITIONS)}.", param_hint="--edition")
     if jar and segmenter != SegmenterName.farasa:

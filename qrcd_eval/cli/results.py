@@ -28,9 +28,9 @@ def score_all(
         try:
             result = score(run, choice)
         except QrcdError as error:
-            if error.message not in reported:  # a fault of the gold is the same for every run
+            if str(error) not in reported:  # a fault of the gold is the same for every run
                 terminal.show_error(error)
-            reported.add(error.message)
+            reported.add(str(error))
             continue
         if choice.detects and not any(result.split is earlier.split for earlier in results):
             terminal.note(f"Split {result.split.name}, found from the run's ids.")
@@ -39,7 +39,7 @@ def score_all(
             codes = ", ".join(dict.fromkeys(finding.code for finding in findings))
             terminal.warn(f"{run}: {codes}. `qrcd-eval validate` has the details.")
             if pilot := next((f for f in findings if f.rule == MOSTLY_MISSING), None):
-                terminal.warn(f"{run}: {pilot.message} {pilot.advice}")
+                terminal.warn(f"{run}: {pilot.message} {pilot.remedy}")
         else:
             terminal.show_findings(run, findings, severity="warning")
         results.append(result)

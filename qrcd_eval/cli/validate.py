@@ -46,7 +46,7 @@ def _record(report: api.Report, strict: bool) -> dict[str, object]:
         "errors": len(report.errors),
         "warnings": len(report.warnings),
         "unchecked": report.unchecked,
-        "findings": [finding.to_dict("shell", report.id_key) for finding in report.findings],
+        "findings": [finding.to_dict(report.id_key) for finding in report.findings],
     }
 
 

@@ -84,7 +84,7 @@ class Draft:
                 else:
                     unanswered[number].append(annotation)
             except QrcdError as error:
-                self.faults.append(Remark(annotation.row, error.worded("shell")))
+                self.faults.append(Remark(annotation.row, str(error)))
             if self._size > MAX_BYTES:
                 raise QrcdError(
                     "The passages of the sheet's rows come to more than 256 MiB. Split the sheet."

@@ -83,7 +83,7 @@ def read_sheet(path: PathLike, name: str | None) -> tuple[list[Annotation], list
         try:
             annotations.append(_annotation(row, _by_column(columns, cells)))
         except QrcdError as error:
-            faults.append(Remark(row, error.worded("shell")))
+            faults.append(Remark(row, str(error)))
     unread = [cell for cell, column in zip(header.cells, columns, strict=False) if cell and not column]
     return annotations, faults, [Remark(header.line, f"the column {quote(c)} is not read.") for c in unread]
 

@@ -87,7 +87,7 @@ def _task(name: str, split: str, edition: str | None = None, **options: Any) -> 
     except QrcdError as error:
         from inspect_ai._util.error import PrerequisiteError  # which it prints without a traceback
 
-        raise PrerequisiteError(error.worded("shell"), markup=False) from None
+        raise PrerequisiteError(str(error), markup=False) from None
     samples = [
         Sample(
             [_MESSAGES[message["role"]](content=message["content"]) for message in prompts.messages(item)],

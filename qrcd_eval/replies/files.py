@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from qrcd_eval.documents import ID_KEYS, Document, Table, column_names, first_key, once
 from qrcd_eval.findings import Finding, Rule, RunError
-from qrcd_eval.wording import advice, option, quote
+from qrcd_eval.wording import flag, quote
 
 MAX_REPLY = 50_000
 """In characters, without the reasoning."""
@@ -146,8 +146,8 @@ def replies_in(
             elif not reply.failure and reply != earlier:
                 replies.repeats.append(item_id)
     except (ValueError, RecursionError) as error:
-        fault, *flag = error.args if isinstance(error, ValueError) else ["one is nested too deeply"]
-        remedy = advice("Name the field with ", option(*flag), ".") if flag else _REMEDY
+        fault, *field = error.args if isinstance(error, ValueError) else ["one is nested too deeply"]
+        remedy = f"Name the field with {flag(*field)}." if field else _REMEDY
         finding = Finding("other-shape", f"It is {REPLIES}, but {fault}.", rule=Rule("refusal", remedy))
         raise RunError(document.name, [finding]) from None
     return replies

@@ -84,7 +84,7 @@ class ReadingExplainer(Explainer):
             seen = self._training_passages()
             groupings["passage"] = lambda p: (0, "in train") if p.passage in seen else (1, "not in train")
         except DataUnavailableError as error:
-            self.notes.append(f"No score by whether the passage occurs in train: {error.message}")
+            self.notes.append(f"No score by whether the passage occurs in train: {error}")
         return groupings
 
     def _training_passages(self) -> set[str]:

@@ -14,7 +14,7 @@ from qrcd_eval.mending import Fusion
 from qrcd_eval.tasks.reading.edition import ReadingEdition
 from qrcd_eval.tasks.reading.pairs import Pair, f1, overlap
 from qrcd_eval.tasks.reading.runs import Answer, ReadingRun, has_terms, to_dict
-from qrcd_eval.wording import advice, command, counted
+from qrcd_eval.wording import counted
 
 
 @dataclass
@@ -51,7 +51,7 @@ def fuse(parsed: Sequence[ReadingRun], data: Data, method: str, abstain: float) 
         elif ranked:
             fused[pq_id] = ranked
     if not fused:
-        raise QrcdError(advice("No answer of these runs can score. ", command("validate"), " says why."))
+        raise QrcdError("No answer of these runs can score. `qrcd-eval validate` says why.")
     if unusable:
         notes.append(f"Left out {counted(unusable, 'answer')} without terms or outside the passage.")
     return Fusion(to_dict(fused), tuple(notes))

@@ -13,7 +13,7 @@ from qrcd_eval.tasks.reading.pap import Positions
 from qrcd_eval.tasks.reading.qa2023 import check_indices
 from qrcd_eval.tasks.reading.rules import RULES
 from qrcd_eval.tasks.reading.runs import END, START, Answer, as_number, has_terms, parse_answer
-from qrcd_eval.wording import advice, option, quote
+from qrcd_eval.wording import quote
 
 _MIN_CUT = 3
 """Fewer letters than this stand inside some word by chance."""
@@ -83,16 +83,11 @@ def refusal(draft: Draft, entry: Entry, found: Alignment) -> Finding:
     message = "The answer has no usable indices, and its text is not in the passage."
     detail, remedy = (
         quote(answer_of(entry).text),
-        advice(
-            option("keep_ranks"),
-            " lets it keep its rank and earn nothing, and ",
-            option("drop_outside"),
-            " drops it.",
-        ),
+        "--keep-ranks lets it keep its rank and earn nothing, and --drop-outside drops it.",
     )
     if found.nearest:
         message = "The answer has no usable indices, and its text misquotes the passage."
-        detail, remedy = f"{detail} is {found.reason}", advice(option("nearest"), " moves it, ", remedy)
+        detail, remedy = f"{detail} is {found.reason}", f"--nearest moves it, {remedy}"
     return RULES.finding(
         "bad-indices", message, draft.item, entry.position, detail, rule=Rule("refusal", remedy)
     )

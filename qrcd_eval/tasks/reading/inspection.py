@@ -58,7 +58,7 @@ def inspect(task: AnyTask, file: TextFile, settings: Settings) -> GoldReport:
     try:
         make_split(task, gold, settings).check_scorable()
     except QrcdError as error:
-        faults.append(error.worded("shell"))
+        faults.append(str(error))
     return GoldReport(edition, len(pairs), faults, warnings)
 
 
@@ -117,7 +117,7 @@ def _of_ids(pairs: Collection[Pair]) -> Iterator[str]:
             if (twin := passages.setdefault(_verses(pair), pair)).passage != pair.passage:
                 yield f"{pair.pq_id}: its passage differs from that of {twin.pq_id}, of the same verses."
         except NoSuchVersesError as error:
-            yield f"{pair.pq_id}: {error.message}"
+            yield f"{pair.pq_id}: {error}"
         if (twin := questions.setdefault(pair.question_id, pair)).question != pair.question:
             yield (
                 f"{pair.pq_id}: question {pair.question_id} has two texts, {quote(pair.question)} here and "

@@ -17,7 +17,7 @@ from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan
 from qrcd_eval.tasks.reading.pap import PapJudge
 from qrcd_eval.tasks.reading.rules import RULES
 from qrcd_eval.tasks.reading.runs import Answer, check_blank, check_text
-from qrcd_eval.wording import Advice, advice, quote
+from qrcd_eval.wording import quote
 
 
 def _answer_at(pair: Pair, start: int, end: int, score: float) -> Answer:
@@ -94,12 +94,9 @@ def prepare_gold(gold: GoldFile, edition_named: bool) -> GoldFile:
                 f"positions are not those of the 2023 edition. {remedy}"
             )
         if any(answer.text.strip() for answer in pair.misplaced_answers()):
-            how = Advice(
-                "`qrcd-eval data check` lists all such answers.",
-                "Set start_char to where the text stands in the passage.",
-            )
+            how = "`qrcd-eval data check` lists all such answers."
             fault = f"an answer of {pair.pq_id} does not stand at its start_char, and 2023 scores by position"
-            raise QrcdError(advice(f"{gold.path}: {fault}. ", how))
+            raise QrcdError(f"{gold.path}: {fault}. {how}")
     return gold
 
 

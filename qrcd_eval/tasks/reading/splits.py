@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from qrcd_eval.arabic.normalise import words
@@ -15,7 +15,7 @@ from qrcd_eval.tasks.reading.gold import GoldFile
 from qrcd_eval.tasks.reading.pairs import Pair
 from qrcd_eval.tasks.reading.qa2022 import QA2022
 from qrcd_eval.tasks.reading.qa2023 import QA2023, is_of_2023
-from qrcd_eval.wording import Advice, advice, counted, option
+from qrcd_eval.wording import counted
 
 EDITIONS = {edition.name: edition for edition in (QA2022, QA2023)}
 
@@ -64,22 +64,14 @@ class ReadingSplit(Split):
     def check_vocabulary(self) -> None:
         """Refuse text for which the segmenter would only approximate Farasa."""
         if unknown := self._unknown_words:
-            remedy: str | Advice = advice(
-                "Use ", _using("farasa"), ", or ", _using("none"), " to strip no prefixes."
-            )
+            remedy = "Choose the segmenter farasa, or none to strip no prefixes."
             if not self.segmenter.unknown(unicodedata.normalize("NFC", word) for word in unknown):
                 remedy = "Its letters are in Unicode's decomposed form; save it as NFC."
             fault = (
                 f"{self.path} has {counted(len(unknown), 'word')} outside the Qur'an's simple-clean text, "
                 f"which the built-in table cannot segment: {', '.join(w[:30] for w in unknown[:8])}. "
             )
-            raise QrcdError(advice(fault, remedy))
-
-
-def _using(segmenter: str) -> Advice:
-    return replace(
-        option("segmenter", segmenter), settings=f'segmenter = "{segmenter}" in the board\'s settings'
-    )
+            raise QrcdError(f"{fault}{remedy}")
 
 
 def make_split(task: AnyTask, gold: GoldFile, settings: Settings) -> ReadingSplit:

@@ -20,7 +20,6 @@ from qrcd_eval.tasks.reading.qa2023 import QA2023
 from qrcd_eval.tasks.reading.rules import FORMAT, RULES
 from qrcd_eval.tasks.reading.runs import ReadingRun, parse_run
 from qrcd_eval.tasks.reading.splits import EDITIONS, ReadingSplit, make_split
-from qrcd_eval.wording import Advice, advice, command, option
 
 _ARABIC = re.compile("[\u0621-\u064a]")
 
@@ -136,7 +135,7 @@ def _check_edition(run: ReadingRun, split: ReadingSplit) -> Finding | None:
         return None
     if split.edition.positional and not run.has_indices:
         message = "The gold is of 2023, which scores by token indices, and the run has none."
-        remedy = advice(command("fix"), " adds them. To get pRR instead, ", _naming("2022"), ".")
+        remedy = "`qrcd-eval fix` adds them. To get pRR instead, give --edition 2022."
     elif (
         not split.edition.positional
         and run.has_indices
@@ -146,14 +145,8 @@ def _check_edition(run: ReadingRun, split: ReadingSplit) -> Finding | None:
             "The run has token indices and the gold has pairs without an answer, as in 2023, but the gold's "
             "full stops are not spaced as they are then."
         )
-        remedy = advice("For pAP, ", _naming("2023"), "; for pRR, 2022.")
+        remedy = "For pAP, give --edition 2023; for pRR, 2022."
     else:
         return None
     rule = RULES["other-edition"]
-    return RULES.finding(
-        "other-edition", message, rule=rule._replace(remedy=advice(remedy, " ", rule.remedy))
-    )
-
-
-def _naming(edition: str) -> Advice:
-    return advice(Advice("give ", "load the gold with "), option("edition", edition))
+    return RULES.finding("other-edition", message, rule=rule._replace(remedy=f"{remedy} {rule.remedy}"))

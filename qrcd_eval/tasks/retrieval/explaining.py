@@ -29,7 +29,7 @@ class RetrievalExplainer(Explainer):
         try:
             self._questions, self._passages = split.questions, split.passages if split.collection else {}
         except DataUnavailableError as error:
-            self.notes.append(f"Only ids are shown, without their texts: {error.message}")
+            self.notes.append(f"Only ids are shown, without their texts: {error}")
         silence = mean(not question.answers for question in split)
         verdict = ", which is more than this run" if silence > result[MAP] else ""
         self.notes.append(f"Saying “no answer” to every question scores {silence:.3f}{verdict}.")

@@ -40,7 +40,7 @@ def _remedy(passage: str) -> str:
     try:
         verses = Reference.parse(passage)
     except NoSuchVersesError as error:
-        return f"{error.message} For other documents, give --collection."
+        return f"{error} For other documents, give --collection."
     of_the_sura = (Reference.parse(known) for known in passage_ids() if known.startswith(f"{verses.sura}:"))
     holders = [known.passage_id for known in sorted(of_the_sura) if known.overlaps(verses)]
     return f"It has these verses in {', '.join(holders)}."

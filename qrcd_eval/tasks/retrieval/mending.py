@@ -15,7 +15,6 @@ from qrcd_eval.tasks.retrieval.catalog import passages_meant
 from qrcd_eval.tasks.retrieval.gold import NO_ANSWER
 from qrcd_eval.tasks.retrieval.parsing import read_listing
 from qrcd_eval.tasks.retrieval.runs import Hit, RunDict, as_text, falling, single
-from qrcd_eval.wording import advice, option
 
 _MENDED_BY_WRITING = {
     "other-shape": "converted to the organisers' six columns",
@@ -50,7 +49,7 @@ class RetrievalMender(Mender):
                 fault = (
                     f"The ranks of question {draft.item} are missing or tied, so they cannot order it. Use "
                 )
-                raise QrcdError(advice(fault, option("order", "score"), " or ", option("order", "list"), "."))
+                raise QrcdError(f"{fault}--order score or --order list.")
             draft.reorder("rank", sorted(draft.entries, key=lambda entry: entry.fields["rank"]))
         elif self.options.order != "list":
             worst_first = sorted(

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from qrcd_eval.findings import Rule, Rules
-from qrcd_eval.wording import Advice
 
 _FORMAT = "A line is: question id, Q0, passage id, rank, score, tag."
 
 RULES = Rules(
     {
         "other-shape": Rule("refusal", _FORMAT, ""),
-        "not-a-run": Rule(
-            "refusal", Advice(_FORMAT, f"A dict is {{question: {{passage: score}}}}. {_FORMAT}")
-        ),
+        "not-a-run": Rule("refusal", f"{_FORMAT} In Python, a run is {{question: {{passage: score}}}}."),
         "bad-line": Rule("refusal", _FORMAT),
         "bad-tag": Rule("error", "End each line with one word that names the run.", ""),
         "blank-line": Rule("error", "Remove it.", ""),

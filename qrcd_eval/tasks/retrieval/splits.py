@@ -20,7 +20,6 @@ from qrcd_eval.tasks.retrieval.gold import (
     read_qrels,
     read_texts,
 )
-from qrcd_eval.wording import Advice, advice
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class RetrievalSplit(Split):
         """The text of every passage by its id, in the collection's order."""
         if self.collection is None:
             fault = f"{self.name} judges documents that are not the Qur'an's passages. Name their file with "
-            raise QrcdError(advice(fault, Advice("--collection", "load_gold(…, collection=FILE)"), "."))
+            raise QrcdError(f"{fault}--collection.")
         return self.collection.texts()
 
     @property

@@ -26,7 +26,7 @@ from qrcd_eval.tasks.retrieval.task import RETRIEVAL
 from qrcd_eval.tasks.whole.runs import Answer, WholeRun, as_entries, check_answers
 from qrcd_eval.tasks.whole.splits import EDITION, Position, Text, WholeSplit
 from qrcd_eval.tasks.whole.task import WHOLE
-from qrcd_eval.wording import advice, command, counted, quote
+from qrcd_eval.wording import counted, quote
 
 
 class Evidence(NamedTuple):
@@ -55,7 +55,7 @@ def _passages(run: RetrievalRun, question: str, top: int | None) -> dict[Referen
     try:
         return {Reference.parse(hit.passage): hit for hit in hits}
     except NoSuchVersesError as error:
-        raise QrcdError(advice(f"{run.name}, question {question}: ", error.message)) from None
+        raise QrcdError(f"{run.name}, question {question}: {error}") from None
 
 
 def _pair_id(passage: Reference, question: str) -> str:
@@ -157,9 +157,7 @@ def _check_indices(run: str, pq_id: str, answers: Sequence[ReadingAnswer], token
     for position, (text, _, span) in enumerate(answers, 1):
         if (wrong := check_indices(pq_id, position, text, span, tokens)) and wrong.code != "text-differs":
             fault = f"{run}: {wrong.place}: {wrong.message} "
-            raise QrcdError(
-                advice(fault, command("fix"), " mends that, given the file of pairs as the gold.")
-            )
+            raise QrcdError(f"{fault}`qrcd-eval fix` mends that, given the file of pairs as the gold.")
 
 
 def _distinct(ranked: Sequence[Answer], text: Text) -> Iterator[Answer]:

@@ -87,9 +87,7 @@ def parse(document: Document, task: AnyTask) -> WholeRun:
                 passage = None if is_no_quote(entry) else _passage(entry.get("passage"))
             except NoSuchVersesError as error:
                 message = "The answer does not name its verses."
-                faults.append(
-                    RULES.finding("bad-passage", message, question, position, error.worded("shell"))
-                )
+                faults.append(RULES.finding("bad-passage", message, question, position, str(error)))
             answers[question].append(Answer(*answer, passage))
             if isinstance(entry.get(SEARCHED), list):
                 with suppress(
