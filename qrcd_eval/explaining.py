@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
-from qrcd_eval.arabic.normalise import STOP_WORDS
+from qrcd_eval.arabic.segmenters import STOP_WORDS
 from qrcd_eval.findings import NotSupportedError
 from qrcd_eval.model import AnyTask, Edition, Result, total
 

@@ -129,6 +129,6 @@ def write_gold_2023(path):
 
 
 def rule_tables():
-    modules = "findings", "tasks.reading.rules", "tasks.retrieval.rules", "tasks.whole.runs"
+    modules = "findings", "tasks.reading.runs", "tasks.retrieval.runs", "tasks.whole.runs"
     values = (value for name in modules for value in vars(import_module(f"qrcd_eval.{name}")).values())
     return [value for value in values if isinstance(value, Rules)]

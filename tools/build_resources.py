@@ -11,10 +11,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from qrcd_eval.arabic.normalise import strip_prefixes
+from qrcd_eval.arabic.segmenters import strip_prefixes
 from qrcd_eval.io import TextFile
-from qrcd_eval.tasks.reading.catalog import CATALOG
-from qrcd_eval.tasks.reading.gold import read_gold
+from qrcd_eval.tasks.reading.gold import CATALOG, read_gold
 from qrcd_eval.tasks.retrieval import catalog as retrieval
 from qrcd_eval.tasks.retrieval.gold import content_checksum, read_qrels, read_texts
 from qrcd_eval.tasks.whole import task as whole

@@ -12,8 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from qrcd_eval.arabic.normalise import DIACRITICS, strip_prefixes
-from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.arabic.segmenters import DIACRITICS, Segmenter, strip_prefixes
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import PathLike
 

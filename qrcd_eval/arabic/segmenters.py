@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import gzip
+import re
+import string
 from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
-
-from qrcd_eval.arabic.normalise import STOP_WORDS, words
 
 Terms = tuple[str, ...]
 
@@ -70,3 +70,30 @@ def _resource(name: str) -> str:
 @cache
 def table() -> TableSegmenter:
     return TableSegmenter()
+
+
+PUNCTUATION = string.punctuation + "،؛؟"
+STOP_WORDS = frozenset({"من", "الى", "إلى", "عن", "على", "في", "حتى"})
+DIACRITICS = "\u064b-\u0652\u0670\u0640"
+"""With tatweel, as the inside of a character class."""
+PREFIXES = ("و+", "ف+", "ب+", "ك+", "ل+", "لل+", "ال+")
+
+_PUNCTUATION = re.compile(f"[{re.escape(PUNCTUATION)}]")
+_DIACRITICS = re.compile(f"[{DIACRITICS}]")
+
+
+def clean(text: str) -> str:
+    """The text without punctuation and stop words. It decides whether an answer is in its passage."""
+    return " ".join([word for word in _PUNCTUATION.sub("", text).split() if word not in STOP_WORDS])
+
+
+def words(text: str) -> list[str]:
+    """The words that go to the segmenter: without diacritics, split at white space and punctuation."""
+    return _PUNCTUATION.sub(" ", _DIACRITICS.sub("", text)).split()
+
+
+def strip_prefixes(segmented: str) -> str:
+    """The stem of a word as Farasa segments it: `و+ل+ال+كافر+ين` gives `كافرين`."""
+    for prefix in PREFIXES:
+        segmented = segmented.removeprefix(prefix)
+    return segmented.replace("+", "")

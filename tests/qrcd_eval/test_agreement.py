@@ -6,8 +6,7 @@ from functools import cache
 import pytest
 
 from qrcd_eval import load_split, score
-from qrcd_eval.arabic.normalise import strip_prefixes
-from qrcd_eval.arabic.segmenters import table
+from qrcd_eval.arabic.segmenters import strip_prefixes, table
 from qrcd_eval.registry import SPLITS
 from tests.support import SAMPLE, data_file, gold_run, reference_file, spans
 

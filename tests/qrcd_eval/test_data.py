@@ -9,7 +9,7 @@ import pytest
 from qrcd_eval import QrcdError, load_gold, load_split, score, validate
 from qrcd_eval.api import read_run
 from qrcd_eval.detect import Selector
-from qrcd_eval.tasks.reading.catalog import CATALOG
+from qrcd_eval.tasks.reading.gold import CATALOG
 from tests.support import (
     EXAMPLE,
     QADR,

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qrcd_eval import QrcdError, RunError, explain, fix, fuse, score, validate
-from qrcd_eval.arabic.normalise import clean
+from qrcd_eval.arabic.segmenters import clean
 from qrcd_eval.tasks.reading.runs import falling
 from tests.support import EXAMPLE, QADR, SAMPLE, cli, gold_run, ranked, spaced, spans, write
 

@@ -3,7 +3,7 @@
 import pytest
 
 from qrcd_eval import load_gold, load_segmenter, load_split, score
-from qrcd_eval.arabic.normalise import clean, strip_prefixes
+from qrcd_eval.arabic.segmenters import clean, strip_prefixes
 from tests.support import CAVE, QADR, SAMPLE, gold_record, gold_run, ranked, write_gold
 
 

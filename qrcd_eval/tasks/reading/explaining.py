@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qrcd_eval.arabic.normalise import PUNCTUATION, clean, words
+from qrcd_eval.arabic.segmenters import PUNCTUATION, clean, words
 from qrcd_eval.data import at_hand
 from qrcd_eval.detect import Selector
 from qrcd_eval.explaining import (
@@ -27,7 +27,7 @@ from qrcd_eval.explaining import (
 )
 from qrcd_eval.findings import DataUnavailableError
 from qrcd_eval.model import Edition, Result, mean
-from qrcd_eval.tasks.reading.catalog import CATALOG
+from qrcd_eval.tasks.reading.gold import CATALOG
 from qrcd_eval.tasks.reading.pairs import CharSpan, Pair, TokenSpan, overlap
 from qrcd_eval.tasks.reading.pap import Located, PapJudge, Step, range_f1
 from qrcd_eval.tasks.reading.qa2022 import PrrJudge, shared_terms, terms_f1

@@ -11,8 +11,7 @@ from qrcd_eval.quran.alignment import Alignment, Place, align
 from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan
 from qrcd_eval.tasks.reading.pap import Positions
 from qrcd_eval.tasks.reading.qa2023 import check_indices
-from qrcd_eval.tasks.reading.rules import RULES
-from qrcd_eval.tasks.reading.runs import END, START, Answer, as_number, has_terms, parse_answer
+from qrcd_eval.tasks.reading.runs import END, RULES, START, Answer, as_number, has_terms, parse_answer
 from qrcd_eval.wording import quote
 
 _MIN_CUT = 3

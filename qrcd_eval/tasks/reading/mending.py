@@ -19,9 +19,9 @@ from qrcd_eval.tasks.reading import indices
 from qrcd_eval.tasks.reading.indices import answer_of
 from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan
 from qrcd_eval.tasks.reading.pap import PapJudge
-from qrcd_eval.tasks.reading.rules import RULES
 from qrcd_eval.tasks.reading.runs import (
     END,
+    RULES,
     START,
     Answer,
     RunDict,

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
-from qrcd_eval.arabic.normalise import clean
+from qrcd_eval.arabic.segmenters import clean
 
 PAIR_ID = re.compile(r"[0-9]+:[0-9]+-[0-9]+[_\t][0-9]")
 """How an id of QRCD opens: its verses, then its question. Some copies have a tab between them."""

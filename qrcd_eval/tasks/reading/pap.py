@@ -7,8 +7,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from qrcd_eval.arabic.normalise import STOP_WORDS
-from qrcd_eval.arabic.segmenters import Segmenter, Terms
+from qrcd_eval.arabic.segmenters import STOP_WORDS, Segmenter, Terms
 from qrcd_eval.model import total
 from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan, f1, overlap
 from qrcd_eval.tasks.reading.runs import Answer

@@ -9,8 +9,7 @@ from qrcd_eval.arabic.segmenters import Segmenter, Terms
 from qrcd_eval.findings import Finding
 from qrcd_eval.tasks.reading.edition import ReadingEdition
 from qrcd_eval.tasks.reading.pairs import Pair, f1
-from qrcd_eval.tasks.reading.rules import RULES
-from qrcd_eval.tasks.reading.runs import Answer, check_blank, check_text
+from qrcd_eval.tasks.reading.runs import RULES, Answer, check_blank, check_text
 from qrcd_eval.wording import quote
 
 

@@ -7,16 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from qrcd_eval.arabic.normalise import words
-from qrcd_eval.arabic.segmenters import Segmenter
+from qrcd_eval.arabic.segmenters import Segmenter, words
 from qrcd_eval.findings import Finding, QrcdError
-from qrcd_eval.tasks.reading.catalog import CATALOG
 from qrcd_eval.tasks.reading.edition import ReadingEdition
-from qrcd_eval.tasks.reading.gold import GoldFile
+from qrcd_eval.tasks.reading.gold import CATALOG, GoldFile
 from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan
 from qrcd_eval.tasks.reading.pap import PapJudge
-from qrcd_eval.tasks.reading.rules import RULES
-from qrcd_eval.tasks.reading.runs import Answer, check_blank, check_text
+from qrcd_eval.tasks.reading.runs import RULES, Answer, check_blank, check_text
 from qrcd_eval.wording import quote
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from qrcd_eval.arabic.normalise import words
+from qrcd_eval.arabic.segmenters import words
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.model import AnyTask, Edition, Settings, Split
 from qrcd_eval.tasks.reading.edition import Judge, ReadingEdition

@@ -12,13 +12,11 @@ from qrcd_eval.documents import LIST_KEYS, TEXT_KEYS, Document, first_key, opens
 from qrcd_eval.findings import Finding
 from qrcd_eval.io import TextFile, numbered_lines
 from qrcd_eval.model import Edition, Likeness, Settings, Task
-from qrcd_eval.tasks.reading.catalog import CATALOG
-from qrcd_eval.tasks.reading.gold import as_gold, read_gold
+from qrcd_eval.tasks.reading.gold import CATALOG, as_gold, read_gold
 from qrcd_eval.tasks.reading.pairs import PAIR_ID, Pair, question_number
 from qrcd_eval.tasks.reading.qa2022 import QA2022
 from qrcd_eval.tasks.reading.qa2023 import QA2023
-from qrcd_eval.tasks.reading.rules import FORMAT, RULES
-from qrcd_eval.tasks.reading.runs import ReadingRun, parse_run
+from qrcd_eval.tasks.reading.runs import FORMAT, RULES, ReadingRun, parse_run
 from qrcd_eval.tasks.reading.splits import EDITIONS, ReadingSplit, make_split
 
 _ARABIC = re.compile("[\u0621-\u064a]")

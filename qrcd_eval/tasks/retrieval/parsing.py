@@ -14,8 +14,7 @@ from qrcd_eval.findings import Finding, RunError, kept
 from qrcd_eval.io import MAX_ANSWERS
 from qrcd_eval.tasks.retrieval.catalog import PASSAGE_ID
 from qrcd_eval.tasks.retrieval.gold import ARABIC, MOST_FIELDS, field_separator, split_fields
-from qrcd_eval.tasks.retrieval.rules import RULES
-from qrcd_eval.tasks.retrieval.runs import DEFAULT_TAG, Hit, Listing
+from qrcd_eval.tasks.retrieval.runs import DEFAULT_TAG, RULES, Hit, Listing
 from qrcd_eval.wording import counted, quote
 
 _FIELDS = 6

@@ -16,8 +16,7 @@ from qrcd_eval.tasks.retrieval.catalog import CATALOG, EDITION, PASSAGE_ID, pass
 from qrcd_eval.tasks.retrieval.gold import ARABIC, NO_ANSWER, Question, as_qrels, first_rows, holds_texts
 from qrcd_eval.tasks.retrieval.metrics import judge
 from qrcd_eval.tasks.retrieval.parsing import read_listing
-from qrcd_eval.tasks.retrieval.rules import RULES
-from qrcd_eval.tasks.retrieval.runs import Hit, RetrievalRun, ranking, single
+from qrcd_eval.tasks.retrieval.runs import RULES, Hit, RetrievalRun, ranking, single
 from qrcd_eval.tasks.retrieval.splits import RetrievalSplit, make_split
 from qrcd_eval.wording import quote
 

@@ -13,9 +13,9 @@ from qrcd_eval.documents import Document
 from qrcd_eval.findings import Finding, Rule, Rules, RunError, kept
 from qrcd_eval.model import AnyTask, Run
 from qrcd_eval.quran.text import NoSuchVersesError, Reference
-from qrcd_eval.tasks.reading import rules
 from qrcd_eval.tasks.reading.pairs import Pair, TokenSpan
 from qrcd_eval.tasks.reading.qa2023 import check_indices
+from qrcd_eval.tasks.reading.runs import RULES as READING_RULES
 from qrcd_eval.tasks.reading.runs import Answer as ReadingAnswer
 from qrcd_eval.tasks.reading.runs import check_blank, check_text, parse_run, to_dict
 from qrcd_eval.tasks.whole.splits import Text
@@ -112,7 +112,9 @@ def check_answers(run: WholeRun, segmenter: Segmenter, cutoff: int, quran: Text 
     for question, answers in run.answers.items():
         if len(answers) > cutoff:
             message = f"The question has more than {cutoff} answers; the rest are ignored."
-            yield rules.RULES.finding("too-many-answers", message, question, detail=f"{len(answers)} answers")
+            yield READING_RULES.finding(
+                "too-many-answers", message, question, detail=f"{len(answers)} answers"
+            )
         seen = set()
         for position, answer in enumerate(answers, 1):
             text, _, span, passage = answer
@@ -132,7 +134,7 @@ def check_answers(run: WholeRun, segmenter: Segmenter, cutoff: int, quran: Text 
             elif position <= cutoff:
                 if (positions := quran.span(*answer.place).positions) in seen:
                     message = "The answer repeats an earlier one, with the same words of the same verses."
-                    yield rules.RULES.finding("repeated-answer", message, question, position, quote(text))
+                    yield READING_RULES.finding("repeated-answer", message, question, position, quote(text))
                 seen.add(positions)
 
 

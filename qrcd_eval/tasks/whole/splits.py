@@ -9,8 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from qrcd_eval.arabic.normalise import STOP_WORDS
-from qrcd_eval.arabic.segmenters import Segmenter, Terms
+from qrcd_eval.arabic.segmenters import STOP_WORDS, Segmenter, Terms
 from qrcd_eval.documents import opens_as_json
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import TextFile

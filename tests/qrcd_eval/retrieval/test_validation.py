@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qrcd_eval import QrcdError, RunError, fix, load_gold, score, validate
-from qrcd_eval.tasks.retrieval.explaining import GUIDE
-from qrcd_eval.tasks.retrieval.rules import RULES
+from qrcd_eval.tasks.retrieval.catalog import EDITION
+from qrcd_eval.tasks.retrieval.explaining import guide
+from qrcd_eval.tasks.retrieval.runs import RULES
 from tests.qrcd_eval.retrieval.conftest import MAP, QRELS, ROWS, A, B, C, D, lines
 from tests.support import ROOT, cli, write
 
@@ -169,12 +170,12 @@ def test_a_zip_is_read_and_a_name_is_checked(gold, saved, tmp_path):
 
 
 def test_without_data_the_format_is_checked(no_data, saved):
-    done = cli("validate", saved(GUIDE.example.replace("0.41", "4e-1")))
+    done = cli("validate", saved(guide(EDITION).example.replace("0.41", "4e-1")))
     assert (done.code, "score-notation" in done.out, "Only the format" in done.out) == (1, True, True)
 
 
 def test_the_guides_example_lacks_only_the_other_questions(qrcd, saved):
-    assert codes(saved(GUIDE.example), None) == {"missing-pair"}
+    assert codes(saved(guide(EDITION).example), None) == {"missing-pair"}
 
 
 def test_every_finding_is_documented():
