@@ -54,7 +54,7 @@ def test_runs_that_lack_pairs():
 
 
 def test_unusable_scores_and_runs_of_another_split_are_refused():
-    with pytest.raises(RunError, match=r"qrcd_eval\.fix\(run\)"):
+    with pytest.raises(RunError, match=r"qrcd-eval fix RUN"):
         fuse([run(("شهر", math.nan))])
     with pytest.raises(RunError, match="fit 2022/dev"):
         fuse([example(), {"9:60-61_316": ranked("x")}])

@@ -3,7 +3,6 @@
 import copy
 import json
 import pickle
-import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -19,7 +18,6 @@ from tests.support import (
     example,
     gold_record,
     ranked,
-    rule_tables,
     spans,
     write,
     write_gold,
@@ -74,30 +72,25 @@ def test_scoring_in_another_process(tmp_path):
         assert "no such file" in str(pool.submit(load_gold, tmp_path / "absent").exception())
 
 
-def test_errors_survive_pickling_and_advise_python(tmp_path, gold_2023, no_data):
+def test_errors_survive_pickling_with_their_advice(tmp_path, gold_2023, no_data):
     foreign = write_gold(tmp_path / "foreign.jsonl", gold_record("a_1", "هذا حاسوب", "حاسوب"))
     moved = write_gold(tmp_path / "moved.jsonl", gold_record("a_1", "ليلة القدر .", ("القدر", 0)))
     for mistake, advice in [
-        (lambda: score({"a_1": ranked("حاسوب")}, load_gold(foreign)), "segmenter='farasa'"),
-        (lambda: score({"a_1": ranked("حاسوب")}), "load_gold"),
-        (lambda: score({QADR: "ليلة"}), "qrcd_eval.fix(run)"),
-        (lambda: score(EXAMPLE, gold_2023), "load the gold with edition='2022'"),
-        (lambda: qrcd_eval.fuse([{QADR: ranked("من")}]), "qrcd_eval.validate"),
-        (lambda: load_gold(moved), "Set start_char"),
+        (lambda: score({"a_1": ranked("حاسوب")}, load_gold(foreign)), "segmenter farasa"),
+        (lambda: score({"a_1": ranked("حاسوب")}), "--split or --gold"),
+        (lambda: score({QADR: "ليلة"}), "qrcd-eval fix RUN"),
+        (lambda: score(EXAMPLE, gold_2023), "--edition 2022"),
+        (lambda: qrcd_eval.fuse([{QADR: ranked("من")}]), "qrcd-eval validate"),
+        (lambda: load_gold(moved), "data check"),
         (lambda: load_gold(tmp_path), "folder"),
         (lambda: load_split("2022/dev"), "save it under that name"),
-        (lambda: load_segmenter("farasa"), "load_segmenter("),
+        (lambda: load_segmenter("farasa"), "FARASA_JAR"),
     ]:
         with pytest.raises(QrcdError) as raised:
             mistake()
         message, twin = str(raised.value), travelled(raised.value)
-        assert advice in message and not re.search(r" --[a-z]|qrcd-eval \w", message)
+        assert advice in message
         assert (type(twin), str(twin)) == (raised.type, message)
-
-
-def test_no_remedy_names_a_flag_in_python():
-    remedies = [rules.finding(code, "").remedy for rules in rule_tables() for code in rules]
-    assert [remedy for remedy in remedies if re.search("--[a-z]|qrcd-eval", remedy)] == []
 
 
 def test_the_shell_gets_flags_wherever_the_error_is_shown(tmp_path):

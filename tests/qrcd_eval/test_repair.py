@@ -65,7 +65,7 @@ def test_two_rankings_for_one_pair_are_refused(tmp_path):
 
 def test_a_legacy_encoding_has_to_be_named(tmp_path):
     run = write(tmp_path / "in.json", TEXT.encode("cp1256"))
-    with pytest.raises(RunError, match="encoding='NAME'"):
+    with pytest.raises(RunError, match="--encoding NAME"):
         fix(run)
     assert fix(run, encoding="cp1256").run == example()
     assert fix(write(run, TEXT), encoding="cp1256").run == example()  # UTF-8 is never garbled
@@ -76,7 +76,7 @@ def test_disagreeing_ranks_need_an_order(order, expected):
     run = {
         QADR: [{"answer": a, "rank": r, "score": s} for a, r, s in [("a", 3, 2), ("b", 1, 1), ("c", 2, 3)]]
     }
-    with pytest.raises(RunError, match="order="):
+    with pytest.raises(RunError, match="--order"):
         fix(run)
     assert "".join(texts(fix(run, order=order).run)) == expected
 
@@ -133,7 +133,7 @@ def test_a_character_offset_picks_the_occurrence(gold_2023):
 
 
 def test_an_answer_that_has_no_place_is_refused(gold_2023):
-    with pytest.raises(RunError, match="drop_outside=True drops it"):
+    with pytest.raises(RunError, match="--drop-outside drops it"):
         fix({QADR: ranked("حاسوب")}, gold_2023)
 
 
@@ -171,7 +171,7 @@ def test_an_accepted_2023_run_keeps_its_score(qrcd):
     "fields", [{"answer": "شهر", "prediction": "خير"}, {"answers": ["شهر"], "predictions": ["خير"]}]
 )
 def test_a_record_that_may_hold_the_gold_beside_the_prediction_is_refused(tmp_path, fields):
-    with pytest.raises(RunError, match="Name the field with reply_field="):
+    with pytest.raises(RunError, match="Name the field with --reply-field"):
         fix(write(tmp_path / "in.json", [{"id": QADR, **fields}]))
 
 
@@ -193,10 +193,10 @@ def test_a_word_is_not_found_inside_another(gold_2023):
 def test_a_misquote_is_named_and_moved_only_on_request(gold_2023):
     run = {QADR: ranked("خير من ألف عام")}
     found = next(finding for finding in validate(run, SAMPLE).findings if finding.code == "not-in-passage")
-    assert '"عام" for "شهر"' in found.detail and "nearest=True" in found.remedy
+    assert '"عام" for "شهر"' in found.detail and "--nearest" in found.remedy
     assert texts(fix(run, SAMPLE, snap=True).run) == ["خير من ألف عام"]
     assert texts(fix(run, SAMPLE, nearest=True).run) == ["خير من ألف شهر"]
-    with pytest.raises(RunError, match="nearest=True moves it"):
+    with pytest.raises(RunError, match="--nearest moves it"):
         fix(run, gold_2023, snap=True)
     assert indices(fix(run, gold_2023, nearest=True).run) == [(14, 17)]
 

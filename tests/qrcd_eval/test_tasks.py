@@ -162,7 +162,7 @@ def test_the_collection_is_a_value_of_the_split(tmp_path):
         write(tmp_path / "own.gold", "q1 0 d1 1\n"),
         write(tmp_path / "d.tsv", "d1\tأ\nd2\tب\n"),
     )
-    with pytest.raises(QrcdError, match="collection=FILE"):
+    with pytest.raises(QrcdError, match="--collection"):
         _ = load_gold(qrels).passages
     split, run = load_gold(qrels, collection=documents), {"q1": {"d3": 2.0, "d1": 1.0}}
     assert split.passages == {"d1": "أ", "d2": "ب"}

@@ -80,8 +80,8 @@ CASES = {
     "endless number": ('{"a": ' + "1" * 5000 + "}", "invalid-json", "error", "digits", REFUSED),
     "fence": (f"```json\n{TEXT}\n```", "invalid-json", "error", "code fence", REFUSED),
     "comment": (f"// mine\n{TEXT}", "invalid-json", "error", "a comment", REFUSED),
-    "attached +": (answering("ليلة ال+قدر"), "split-word", "warning", "snap=True", CLEAN - 0.2 / 12),
-    "attached ##": (answering("ليلة ال##قدر"), "split-word", "warning", "snap=True", CLEAN - 0.2 / 12),
+    "attached +": (answering("ليلة ال+قدر"), "split-word", "warning", "--snap", CLEAN - 0.2 / 12),
+    "attached ##": (answering("ليلة ال##قدر"), "split-word", "warning", "--snap", CLEAN - 0.2 / 12),
     "no pair": ({}, "not-a-run", "error", "no pair", REFUSED),
     "gold": (SAMPLE.path.read_bytes(), "gold-as-run", "error", "swapped", REFUSED),
     **{name: (run, "other-shape", "error", name, REFUSED) for name, run in OTHER_SHAPES.items()},
@@ -208,7 +208,7 @@ def test_ids_of_no_known_split():
     run = {"x_y": ranked("شهر")}
     assert [finding.code for finding in validate(run).findings] == ["unknown-split"]
     assert [finding.code for finding in validate(run, SAMPLE).errors] == ["wrong-split"]
-    with pytest.raises(RunError, match="load_split or load_gold"):
+    with pytest.raises(RunError, match="--split or --gold"):
         score(run)
 
 

@@ -82,7 +82,7 @@ def refusal(draft: Draft, entry: Entry, found: Alignment) -> Finding:
     message = "The answer has no usable indices, and its text is not in the passage."
     detail, remedy = (
         quote(answer_of(entry).text),
-        "--keep-ranks lets it keep its rank and earn nothing, and --drop-outside drops it.",
+        "--keep-ranks lets it keep its rank, and --drop-outside drops it.",
     )
     if found.nearest:
         message = "The answer has no usable indices, and its text misquotes the passage."

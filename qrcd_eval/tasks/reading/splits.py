@@ -64,7 +64,10 @@ class ReadingSplit(Split):
     def check_vocabulary(self) -> None:
         """Refuse text for which the segmenter would only approximate Farasa."""
         if unknown := self._unknown_words:
-            remedy = "Choose the segmenter farasa, or none to strip no prefixes."
+            remedy = (
+                "Use --segmenter farasa, or --segmenter none to strip no prefixes. "
+                'A leaderboard takes that in the settings of its board, as segmenter = "none".'
+            )
             if not self.segmenter.unknown(unicodedata.normalize("NFC", word) for word in unknown):
                 remedy = "Its letters are in Unicode's decomposed form; save it as NFC."
             fault = (

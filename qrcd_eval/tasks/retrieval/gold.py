@@ -119,7 +119,7 @@ def as_qrels(questions: Iterable[Question]) -> str:
 
 
 def read_texts(file: TextFile) -> dict[str, str]:
-    """Questions or passages by id. The organisers put some questions in quotation marks, as CSV does."""
+    """Questions or passages by id. The organisers double quotation marks, in unquoted cells too."""
     texts: dict[str, str] = {}
     parted = re.match(r"[\r\n]*[^\s,;]*([,;])[^\t\r\n]*([\r\n]|$)", file.text)
     separator = parted[1] if parted else "\t"
@@ -144,7 +144,7 @@ def read_texts(file: TextFile) -> dict[str, str]:
             raise QrcdError(f"{place}: the text of {key} opens a quotation mark and runs on. Close it.")
         if key in texts:
             raise QrcdError(f"{place}: the id {key} occurs twice. Keep one line.")
-        texts[key] = text
+        texts[key] = text.replace('""', '"')
     if not texts:
         raise QrcdError(f"{file.path} holds no text. A line is an id, a tab and a text.")
     return texts

@@ -317,7 +317,7 @@ def test_a_board_outside_the_quran_names_its_segmenter(tmp_path):
     config = ("--config", write(tmp_path / "leaderboard.toml", settings))
     add = ("add", write(tmp_path / "run.json", {"a_1": ranked("الطائرة")}), "--team", "T", "--system", "S")
     refusal = leaderboard(*add, *config).err
-    assert 'segmenter = "none"' in refusal and "--segmenter" not in refusal
+    assert 'segmenter = "none"' in refusal
     write(config[1], settings + 'segmenter = "none"')
     assert leaderboard(*add, *config).code == 0
     table = leaderboard("build", "-o", tmp_path / "site", *config).out

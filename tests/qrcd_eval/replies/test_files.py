@@ -136,7 +136,7 @@ def test_the_gold_is_never_taken_for_the_reply(gold, name):
         [{"pq_id": QADR, **gold, name: "Sorry, I cannot."}],
         {QADR: {**gold, name: "Sorry, I cannot."}},
     ):
-        with pytest.raises(QrcdError, match=r"reply_field|no answer would be left"):
+        with pytest.raises(QrcdError, match=r"--reply-field|no answer would be left"):
             fix(given, SAMPLE)
         with pytest.raises(QrcdError, match="no answer would be left"):
             fix(given, SAMPLE, reply_field=name)
@@ -187,7 +187,8 @@ def test_a_record_without_its_reply_is_not_read_by_its_gold():
 
 
 @pytest.mark.parametrize(
-    ("table", "cause"), [("pq_id,response\n", "it holds none"), (f"model,response\nm,{NIGHT}\n", "id_field")]
+    ("table", "cause"),
+    [("pq_id,response\n", "it holds none"), (f"model,response\nm,{NIGHT}\n", "--id-field")],
 )
 def test_a_table_without_replies_or_without_ids(tmp_path, table, cause):
     with pytest.raises(RunError, match=cause):

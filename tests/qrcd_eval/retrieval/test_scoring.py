@@ -160,3 +160,8 @@ def test_data_check_names_unknown_passages(qrels, saved):
 def test_a_run_of_the_other_task_is_refused(qrels, saved):
     assert "looks like a reading run" in cli("score", EXAMPLE, "--gold", qrels).err
     assert "looks like a retrieval run" in cli("score", saved(lines()), "--split", "sample").err
+
+
+def test_doubled_quotation_marks_are_read_as_one(qrcd):
+    given = load_split("2023-retrieval/test", answers=False)
+    assert given.questions["510"].startswith('اتفاقية "سيداو" تقول') and given.unjudged

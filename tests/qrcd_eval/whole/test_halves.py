@@ -69,7 +69,7 @@ def test_runs_that_do_not_belong_together():
     for retrieved, given, cause in [
         (read(), RETRIEVED, "a retrieval run belongs here"),
         (RETRIEVED, {"1:1-4_126": []}, "none of the pairs"),
-        (RETRIEVED, {"2:1-2_126": [{"answer": "الم", "rank": 1, "score": 1}]}, "qrcd_eval.fix"),
+        (RETRIEVED, {"2:1-2_126": [{"answer": "الم", "rank": 1, "score": 1}]}, "qrcd-eval fix"),
         ({"126": {"2:1-2": 2.0, "doc7": 1.0}}, read(), "not a range of verses"),
     ]:
         with pytest.raises(QrcdError, match=cause):

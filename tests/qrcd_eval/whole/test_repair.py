@@ -122,7 +122,7 @@ def test_a_run_without_indices_or_verses_is_mended_from_its_text(qrcd):
 
 def test_an_answer_outside_its_passage_has_ways_out(qrcd):
     run = {"126": [{"passage": "2:1-2", "answer": TREE}, *[{"passage": "37:64", "answer": TREE}] * 2]}
-    with pytest.raises(QrcdError, match="keep_ranks"):
+    with pytest.raises(QrcdError, match="--keep-ranks"):
         fix(run)
     assert places(fix(run, keep_ranks=True)) == [(None, None, None), *[("37:64", 0, 5)] * 2]
     assert places(fix(run, drop_outside=True, drop_wasted=True)) == [("37:64", 0, 5)]
