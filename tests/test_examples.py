@@ -1,5 +1,6 @@
 """The examples of the README and of docs/scoring/python.md run as they are printed."""
 
+import json
 import re
 import shlex
 import shutil
@@ -36,7 +37,7 @@ def test_trainer_takes_a_result_from_compute_metrics(tiny, tmp_path, monkeypatch
     exec(re.sub(r'name = ".*"', f"name = {str(tiny['bert'])!r}", example), names := {})
     expected = names["compute_metrics"](names["trainer"].predict(names["trainer"].eval_dataset))
     assert {key: names["metrics"][f"eval_{key}"] for key in expected} == pytest.approx(expected.totals)
-    assert type(names["metrics"]) is dict and "eval_loss" in names["metrics"]
+    assert "eval_loss" in json.loads(json.dumps(names["metrics"]))
 
 
 def test_the_readmes_lines_that_need_no_training_run_as_written(qrcd, tmp_path, monkeypatch):
@@ -47,7 +48,11 @@ def test_the_readmes_lines_that_need_no_training_run_as_written(qrcd, tmp_path, 
     shutil.copy(ROOT / "leaderboard.toml", tmp_path)
     monkeypatch.chdir(tmp_path)
     programs = {"qrcd-eval": cli, "baselines": baselines, "leaderboard": leaderboard}
-    calls = [words for line in lines if (words := shlex.split(line, comments=True)) and words[0] != "pip"]
+    calls = [
+        words
+        for line in lines
+        if (words := shlex.split(line, comments=True)) and words[0] not in ("pip", "inspect")
+    ]
     assert {program for program, *_ in calls} == programs.keys()
     for program, *words in calls:
         if program == "baselines" and not all(map(find_spec, ("scipy", "Stemmer"))):

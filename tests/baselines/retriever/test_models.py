@@ -151,7 +151,7 @@ def test_training_resumes_and_guards_its_folder(neural, tmp_path, monkeypatch):
     ("content", "cause"),
     [({"version": 2}, "later release"), ({"version": 1, "settings": {}, "parts": []}, "parts must be")],
 )
-def test_a_folder_that_cannot_be_read_is_refused(tmp_path, content, cause):
+def test_a_folder_that_cannot_be_read_is_refused(neural, tmp_path, content, cause):
     write(tmp_path / "retriever.json", content)
     done = baselines("ask", "-q", "ما ليلة", "--retriever", tmp_path)
     assert (done.code, cause in done.err) == (1, True)

@@ -120,7 +120,7 @@ def test_the_whole_task_is_entered_checked_and_bundled_like_any_other(tmp_path, 
     bundle, config = Bundle(tmp_path, board), ("--config", tmp_path / "leaderboard.toml")
     assert bundle.submit({"run.json": run})[0] == totals and totals["pAP"] > 0
     given = [path for path in (bundle.folder / "public_data").iterdir() if path.suffix != ".whl"]
-    assert len(given) == 2 and not any(b"pq_id" in path.read_bytes() for path in given)
+    assert len(given) == (1 if own else 2) and not any(b"pq_id" in path.read_bytes() for path in given)
     path = bundle.app / "input/res/run.json"
     assert leaderboard("add", path, "--team", "T", "--system", "S", *config).code == 0
     assert "no fault" in leaderboard("check", *config).out
