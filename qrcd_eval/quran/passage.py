@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -45,9 +46,13 @@ class Sought(NamedTuple):
 class Passage:
     def __init__(self, text: str) -> None:
         self.text = text
-        found = [(word, match.span()) for match in WORD.finditer(text) if (word := letters_of(match[0]))]
-        self.words = [word for word, _ in found]
-        self._characters = [span for _, span in found]
+        self.words: list[str] = []
+        self._spans = array("I")
+        """Where each word starts and ends in the text. As tuples, they would take ten times the memory."""
+        for match in WORD.finditer(text):
+            if word := letters_of(match[0]):
+                self.words.append(word)
+                self._spans.extend(match.span())
         self.vocabulary = frozenset(self.words)
         self.has_numbers = any(map(str.isdigit, self.vocabulary))
         self.letters = "".join(self.words)
@@ -76,7 +81,7 @@ class Passage:
         """True also for the position after the last word."""
         if word in (0, len(self.words)):
             return True
-        return "." in self.text[self._characters[word - 1][1] : self._characters[word][0]]
+        return "." in self.text[self._spans[2 * word - 1] : self._spans[2 * word]]
 
     def characters(self, stretch: Stretch) -> tuple[int, int]:
         first, last = self.word_at(stretch.start), self.word_at(stretch.end - 1)
@@ -84,7 +89,7 @@ class Passage:
 
     def _character(self, word: int, offset: int) -> int:
         """Where a letter of a word starts in the text. A letter's vowels stay with it."""
-        start, end = self._characters[word]
+        start, end = self._spans[2 * word], self._spans[2 * word + 1]
         before = offset - self.bounds[word]
         if before in (0, len(self.words[word])):
             return end if before else start

@@ -352,10 +352,10 @@ class Index:
         return prepared("".join(self._texts[window.start : window.stop]))
 
     @cached_property
-    def _outlines(self) -> tuple[str, list[int]]:
+    def _outlines(self) -> tuple[str, array[int]]:
         """The outlines of all words as one string, and where each starts in it."""
         outlines = list(map(outline, self.whole.words))
-        return "".join(outlines), list(accumulate(map(len, outlines), initial=0))
+        return "".join(outlines), array("I", accumulate(map(len, outlines), initial=0))
 
     @cached_property
     def _words(self) -> dict[str, tuple[int, ...]]:
