@@ -20,6 +20,7 @@ from qrcd_eval.arabic.letters import (
     WORD,
     blanked,
     fold,
+    has_arabic,
     letters_of,
     plain_text,
     vowels_aside,
@@ -41,6 +42,10 @@ _STOP = re.compile(rf"[!?؟:：\n|{CITED}{SEAL}]|(?<!\.)\.(?!\.)")
 _CLOSERS = dict(zip("﴿﴾{«“„‘「([<\"'", ("﴾", "﴿", "}", "»", "”“", "“”", "’", *"」)]>\"'"), strict=True))
 _NUMBER = r"[﴿﴾(\[{«] ?\^?\d{1,4} ?[﴾﴿)\]}»]"
 _MARK = re.compile(rf"{_NUMBER}|[﴿﴾{{}}«»“”„‘’「」()\[\]<>\"'\n]")
+_OPENING = re.compile(r"[﴿﴾}»”\")]?[ *،,]{0,4}[(\[«“\"]")
+_THEN_CITED = re.compile(rf"[^\w\n]{{1,6}}{CITED}")
+_LAST_IN_PLAIN_MARKS = re.compile(r"""(?<=["'«“(])[^"'»”)\n]{1,999}+["'»”)][^\w:؟?]{0,99}?(?:[.\n]|$)""")
+"""After "the meaning of His words", they are that meaning. If the sentence goes on, they are the verse."""
 _IN_WORD = re.compile(rf"(?:[^\W\d_وبفك]|[^\W\d_][{MARKS}]*[^\W\d_])[{MARKS}]*$")
 _LAST_WORD = re.compile(rf".*(?:[^\W\d]|{CITED})", re.S)
 _CALL = re.compile(r"[^\w\n]{0,8}?(?:\[\^(\w{1,20})|[(\[«^] ?(\d{1,4})\b|([⁰¹²³⁴-⁹]+))")
@@ -80,6 +85,8 @@ _GLOSS = re.compile(
     r"\b[وف]?(?:اي|يعني|قيل|يقال|ب?(?:ال)?(?:معني|مراد|تقدير|تفسير|ترجمه)(?:ه|ها)?|الاصل|قرا|قري|[لب]?قراء[هت]\w*|يقل|كانه"
     r"|الشاعر|[يت]?دعو|دعا|(?:ال)?دعاء\w?|meaning|means)\b"
 )
+_OPENS_GLOSS = re.compile(r"و?(?:اي|[يت]عني|ب?(?:ال)?(?:معني|معنا|مراد|مقصود)(?:ه|ها)?)\b")
+_EXPLAINS = re.compile(rf"[وف]?(?:ال)?(?:معني|مراد|مقصود|تفسير|مضمون|مفاد) (?:من )?{_SAYS} ")
 _AS_IF = re.compile(r"\b(?:[وف]?كانه|(?:اي|معناه|و?المعني) و?(?:قال|يقول))\b")
 _HADITH = re.compile(
     rf"\b(?:[ولف]?(?:ال|ل)?(?:حديث|احاديث)|و?(?:رواه|روي|اخرجه?|يرويه)|(?:ال)?قدسي"
@@ -193,12 +200,15 @@ class Context:
         self._notes: dict[str, list[re.Match[str]]] = defaultdict(list)
         for note in _NOTE.finditer(self.text):
             self._notes[_label(note)].append(note)
+        ends = {span.end: span.mark for span in self.spans}
+        self._glosses = {span.start: span for span in self.spans if self._is_gloss(span, ends)}
         self.floor = 0
         """Where the last quote ends, with its reference. Nothing before it introduces the next."""
         self._offered = False
 
     def advance(self, end: int, own: Iterable[Link], *, offered: bool) -> None:
         """Move past a quote. If it was `offered` as the Qur'an, so is one that follows "and He says"."""
+        end = self._past_gloss(end)
         near_by = (one.end for one, firm in own if firm or "\n" not in self.text[end : one.start])
         self.floor = max([end, *(at for at in near_by if len(self.words(end, at)) < 4)])
         self._offered = offered
@@ -236,12 +246,32 @@ class Context:
     def _is_parted(self, word: Word, following: Word) -> bool:
         return bool(_STOP.search(self.text, word.end, following.start))
 
+    def _is_gloss(self, span: Marked, ends: dict[int, str]) -> bool:
+        """Whether it opens as one, or is an aside in brackets after marks that are kept for verses."""
+        words = self.words(span.start, span.end)
+        if not words or span.mark in "﴿﴾{" or words[0].run or not has_arabic(words[0].text):
+            return False
+        if _OPENS_GLOSS.match(_folded(words[0].text)):
+            return True
+        follows = any(ends.get(span.start - gap) in ("﴿", "﴾", "{") for gap in (2, 3))
+        return follows and span.mark in "([" and not any(word.run for word in words)
+
+    def _past_gloss(self, end: int) -> int:
+        """Where a gloss ends that stands between a quote and a reference, and holds neither."""
+        opening = _OPENING.match(self.text, end)
+        if not (gloss := opening and self._glosses.get(opening.end())):
+            return end
+        holds = self._between(gloss.start, gloss.end) or _MARK.search(self.text, gloss.start, gloss.end)
+        return gloss.outer[1] if not holds and _THEN_CITED.match(self.text, gloss.end) else end
+
     def claim(self, start: int, end: int) -> Claim:
         """What the words before and after a stretch of the text say that it is."""
         note = self._note(end)
         after = _folded(note[4][:40] if note else re.split("[\n:]", self.text[end : end + 40])[0])
         if _NARRATED.match(after) and not (after.startswith("حديث") and ":" in self.text[end : end + 40]):
             return Claim.HADITH
+        if start in self._glosses:
+            return Claim.GLOSS
         if self.is_sealed(end):
             return Claim.GOD_SAYS
         first = self._lead(start)
@@ -249,6 +279,8 @@ class Context:
         hadith = max((cue.end() for cue in _HADITH.finditer(lead)), default=0)
         if hadith and not _NAMES_A_VERSE.search(lead, hadith):
             return Claim.HADITH
+        if _EXPLAINS.match(lead) and _LAST_IN_PLAIN_MARKS.match(self.text, start):
+            return Claim.NOTHING if any(word.run for word in self.words(start, end)) else Claim.GLOSS
         for claim, cues in ((Claim.GOD_SAYS, _GOD_SAYS), (Claim.VERSE, _BOOK_SAYS)):
             if found := list(cues.finditer(lead)):
                 rest = lead[found[-1].end() :].strip()
@@ -273,7 +305,7 @@ class Context:
         inside = self._between(end, span.end) if span else []
         if span and not any(one.verses or self.text[end : one.start].strip() for one in inside):
             end = span.outer[1]
-        return [*self._after(end, introduced), *self._in_note(end), *before]
+        return [*self._after(self._past_gloss(end), introduced), *self._in_note(end), *before]
 
     def _before(self, start: int) -> Iterator[Link]:
         first = self._lead(start)

@@ -15,7 +15,8 @@ from qrcd_eval.quran.text import SURA_LENGTHS, NoSuchVersesError, Reference, sur
 _VERSE_WORD = vowels_aside(
     r"(?:(?:[وب]?ال)?[آاأ]ي(?:ة|ه|ات|تان|تين)(?: الكريمة)?(?: رقم)?|vers(?:es?|ets?)|a+ya[ht]?s?|vv?\.)"
 )
-_GAP = r"[ \t*:：،,/\\|()\[\]\"«»'’_–—ـ-]{0,8}+"
+_GAP = r"[ \t*:：،,/\\|()\[\]\"«»'’_–—ـ-]{0,8}+\0*+"
+"""`_in_digits` pads with the last."""
 _RANGE = (
     r"(?P<first>\d{1,3})(?:(?: ?[-–—ـ،,و] ?|،? (?:[إا]لى|to|and) )(?:\d{1,3}:)?(?P<last>\d{1,3})){0,9}"
     r"(?![\d%]|[:.]\d| ?/ ?\d)"  # 9/120 is a book's volume and page
@@ -33,6 +34,21 @@ _BY_NUMBER = re.compile(
 )
 _NUMBERS = re.compile(rf"(?:\bQS?\.? ?|(?<![\w:./]))(?P<sura>\d{{1,3}}) ?: ?{_RANGE}")
 _VERSES = re.compile(rf"(?<![\w\u064b-\u0652]){_VERSE_WORD}{_GAP}(?:من )?{_RANGE}", re.I)
+_UNITS = ("[أا]ول|حادي", "ثاني", "ثالث", "رابع", "خامس", "سادس", "سابع", "ثامن", "تاسع", "عاشر|عشر")
+_TENS = ("عشر", "ثلاث", "[أا]ربع", "خمس", "ست", "سبع", "ثمان", "تسع")
+_ORDINALS = {
+    vowels_aside(f"و?(?:ال)?(?:{stem}){ending}"): step * count
+    for stems, ending, step, first in (
+        (_UNITS, "[ةهىي]?", 1, 1),
+        (_TENS, "[وي]ن", 10, 2),
+        (("ما?ئ[ةه]", "ما?ئت[اي]ن"), "", 100, 1),
+    )
+    for count, stem in enumerate(stems, first)
+}
+_ORDINAL = rf"(?:{'|'.join(_ORDINALS)})(?!\w)"
+_IN_WORDS = re.compile(
+    vowels_aside("ال[آاأ]ي[ةه](?: الكريمة)? ") + rf"(?P<number>{_ORDINAL}(?: (?:بعد )?{_ORDINAL}){{0,3}}+)"
+)
 _OF_NEXT_SURA = re.compile(r"\)? (?:من|في|of|in) (?:سورة|sura)", re.I)
 _OF_SURA = re.compile(r"[ )\]،,/-]{0,4}(?:(?:من|في|of|in|from) )?", re.I)
 _SURA_WORD = re.compile("[وبفلك]?(?:ال)?سوره|suratu?l?|surati|sura")
@@ -83,6 +99,7 @@ class Citation(NamedTuple):
 
 def find_citations(text: str) -> list[Citation]:
     """In the text's order, without overlaps. The caller blanks the Qur'an's words, since many name a sura."""
+    text = _IN_WORDS.sub(_in_digits, text)
     found = list(_named(text))
     found += [Citation(*m.span(), int(m["sura"]), _range(m)) for m in _BY_NUMBER.finditer(text)]
     for match in _NUMBERS.finditer(text):
@@ -99,6 +116,17 @@ def find_citations(text: str) -> list[Citation]:
         elif not last or one.start >= last.end:
             citations.append(one)
     return citations
+
+
+def _in_digits(verse: re.Match[str]) -> str:
+    """At the same length. Away from a sura, "the second verse" is only the second that the writer quotes."""
+    text, (start, end) = verse.string, verse.span()
+    around = without_marks(f"{text[max(start - 40, 0) : start]}\0{text[end : end + 20]}")
+    if not re.search(r"(?<!لى )(?<!حتى )\0 من سورة|سورة \w+(?: عمران)?[ ،,:(-]+(?:في )?\0(?! ?\w)", around):
+        return verse[0]
+    words = verse["number"].split()
+    number = sum(value for form, value in _ORDINALS.items() for word in words if re.fullmatch(form, word))
+    return verse[0].removesuffix(verse["number"]) + str(number).rjust(len(verse["number"]), "\0")
 
 
 def _range(match: re.Match[str]) -> tuple[int, int]:

@@ -111,6 +111,10 @@ def test_offsets_count_in_the_text_as_json_escaped_it():
         (f'قال الله تعالى: "{INVENTED}"', INVENTED, "not_in_quran"),
         (f'"{INVENTED}" (القرآن الكريم، سورة لقمان: 13)', INVENTED, "not_in_quran"),
         (f'وصفت بأنها "{WRONG_TREE}"', WRONG_TREE, "misquoted"),
+        (f'ما معنى قوله تعالى: "{INVENTED}"؟', INVENTED, "not_in_quran"),
+        (f'معنى قوله تعالى: "{INVENTED}" أن نتعلم.', INVENTED, "not_in_quran"),
+        (f"تفسير قوله تعالى: ﴿{INVENTED}﴾", INVENTED, "not_in_quran"),
+        (f'تفسير قوله تعالى: "{WRONG_TREE}"', WRONG_TREE, "misquoted"),
         (f"قال تعالى: {WRONG_TREE}.", WRONG_TREE, "misquoted"),
     ],
 )
@@ -127,6 +131,9 @@ def test_a_wrong_quote_is_found_where_it_is_offered_as_one(text, quote, how):
         'قال رسول الله صلى الله عليه وسلم: "إنما الأعمال بالنيات وإنما لكل امرئ ما نوى"',
         f'قال صديقي: "{INVENTED}"',
         'قال الله تعالى: "ولقد أرسل',
+        'معنى قوله تعالى: "أن الصلاة فرض له وقت معلوم".',
+        'ومعنى قوله تعالى في هذه الآية: "أن الله لا يحمل أحدا فوق طاقته".',
+        "والمراد بقوله تعالى: «أن الصلاة فرض له وقت معلوم»",
         "ضاع بيتهم وما كان لهم من متاع",  # four of the Qur'an's commonest words
         "الموعد 10:30، ولبث نوح 950 سنة.",
     ],
@@ -144,6 +151,10 @@ def test_what_is_no_quote(text):
         ("(الآية ٦٤ من سورة الصافات)", "37:64", True),
         ("(As-Saffat 64)", "37:64", True),
         ("(سورة الصافات)", "37", True),
+        ("(الآية الرابعة والستون من سورة الصافات)", "37:64", True),
+        ("(سورة الصافات، الآية الرابعة والستين)", "37:64", True),
+        ("(الآية الحادية عشرة من سورة الصافات)", "37:11", False),
+        ("(الآية الرابعة والستين بعد المائة من سورة الصافات)", "37:164", False),
         ("(الصافات: 65)", "37:65", False),
         ("(الصافات: 60-63)", "37:60-63", False),
         ("(الدخان 43)", "44:43", False),
@@ -153,6 +164,42 @@ def test_what_is_no_quote(text):
 def test_a_reference_is_checked_against_its_quote(written, cited, fits):
     (quote,) = find_quotes(f"﴿{TREE}﴾ {written}")
     assert (quote.cited, quote.fits, quote.alignment.reference) == (cited, fits, "37:64")
+
+
+@pytest.mark.parametrize(
+    ("lead", "cited", "fits"),
+    [
+        ("جاء في الآية الخامسة من سورة البقرة", "2:5", False),
+        ("جاء في الآيةِ الثالثةِ والأربعينَ من سورة البقرة", "2:43", True),
+        ("وفي الآية الثانية", None, None),  # of those that the writer quotes
+        ("من الآية الأربعين إلى الآية الخمسين من سورة البقرة", "2", True),
+    ],
+)
+def test_a_verse_number_in_words(lead, cited, fits):
+    (quote,) = find_quotes(f"{lead}: ﴿وأقيموا الصلاة وآتوا الزكاة واركعوا مع الراكعين﴾")
+    assert (quote.cited, quote.fits) == (cited, fits)
+
+
+@pytest.mark.parametrize(("reference", "fits"), [("[الصافات: 64].", True), ("(الصافات: 65)", False)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"﴿{TREE}﴾ (أي منبتها في قعر النار)",
+        f"﴿{TREE}﴾ (منبتها في قعر النار)",
+        f"﴿{TREE}﴾ «والمعنى: خلقها رب السماوات والأرض هناك»",
+        f'"{TREE}" [يعني شجرة الزقوم]',
+        f"({TREE})، (أي: شجرة الزقوم)",
+        f"قال تعالى: {TREE} (أي شجرة الزقوم)",
+    ],
+)
+def test_a_gloss_leaves_the_reference_to_its_verse(text, reference, fits):
+    (quote,) = find_quotes(f"{text} {reference}")
+    assert (quote.text, quote.fits) == (TREE, fits)
+
+
+def test_a_second_quote_is_no_gloss():
+    quotes = find_quotes(f"﴿{TREE}﴾ (أي الفريقين خير مقاما) [مريم: 73]")
+    assert [(quote.alignment.reference, quote.fits) for quote in quotes] == [("37:64", None), ("19:73", True)]
 
 
 def test_a_reference_picks_among_equal_places():
