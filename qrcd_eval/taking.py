@@ -99,10 +99,8 @@ class Taking:
         shown = list(_references(reply.shown or ()))
         taken = _placed(reading, item, shown, self.options.nearest)
         outcome, why = _outcome(reply, reading)
-        answers = list(map(_record, taken))
-        self.readings.append(
-            {"id": key, "outcome": outcome, "why": why, "answers": answers, "reply": reply.text}
-        )
+        read = {"outcome": outcome, "why": why, "answers": list(map(_record, taken))}
+        self.readings.append({"id": key, **read, "reply": reply.text})
         if not taken:
             self.counts[outcome] += 1
             self.changes += [] if reading.abstains else [Change(f"{why}, so it is {LEFT_OUT}", key)]
@@ -113,7 +111,8 @@ class Taking:
         for position, (offer, place) in enumerate(taken, 1):
             if reason := offer.found.reason:
                 done = f"moved onto {quote(place.text)}" if place else fate
-                self.changes.append(Change(f"{quote(offer.text)} is {reason}; {done}", key, position))
+                what = reason if offer.is_quote else "no quote"
+                self.changes.append(Change(f"{quote(offer.text)} is {what}; {done}", key, position))
         kept = [one for one in taken if one.place or self.keeps]
         self.counts["dropped"] += len(taken) - len(kept)
         self.changes += [] if kept else [Change(LEFT_OUT, key)]
@@ -121,11 +120,10 @@ class Taking:
 
 
 def _outcome(reply: Reply, reading: Reading) -> tuple[str, str | None]:
-    if reply.failure or reading.abstains:
-        return "failed" if reply.failure else "abstained", reply.failure or reading.abstains
-    return (
-        ("answered", None) if reading.offers else ("without_quote", "the rules find no answer in the reply")
-    )
+    if why := reply.failure or reading.abstains:
+        return "failed" if reply.failure else "abstained", why
+    unread = "without_quote", "the rules find no answer in the reply"
+    return ("answered", None) if reading.offers else unread
 
 
 def _quotes(reply: str, passage: str | None) -> Iterator[tuple[str, Alignment]]:

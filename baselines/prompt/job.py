@@ -130,15 +130,17 @@ class Job:
             return
         if stored is None:
             raise QrcdError(f"{self.replies_file} has lost its record, {self.record_file}. {_ELSEWHERE}")
-        before, now = _compared(stored["settings"]), _compared(settings)
+        extra = given if isinstance(given := stored["settings"].get("extra"), dict) else {}
+        secrets, is_old = Secrets(extra), stored["version"] < FORMAT_VERSION
+        before = _compared(stored["settings"], secrets.hidden if is_old else extra)
+        now = _compared(settings, settings.get("extra", {}))
         if changed := [key for key in now | before if before.get(key) != now.get(key)]:
             raise QrcdError(
                 f"{self.replies_file} holds replies to another job, which differs in: "
                 f"{', '.join(changed)}. Choose another -o, or use the settings in {self.record_file}."
             )
-        if stored["version"] < FORMAT_VERSION:
-            extra, shown = stored["settings"].get("extra") or {}, {item.id: item.shown for item in items}
-            secrets = Secrets(extra)
+        if is_old:
+            shown = {item.id: item.shown for item in items}
             self.replies = [secrets.out_of(replace(r, shown=shown.get(r.pq_id))) for r in self.replies]
             if stored["version"] == 1 and extra.keys() & LIMIT_FIELDS:
                 self.replies = [replace(reply, max_tokens=limit_of(extra)) for reply in self.replies]
@@ -167,9 +169,7 @@ def _line(reply: Reply) -> bytes:
     return (json.dumps(asdict(reply), ensure_ascii=False) + "\n").encode("utf-8", "backslashreplace")
 
 
-def _compared(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A job may go on with a higher limit, or with another key."""
-    extra = dict(given) if isinstance(given := settings.get("extra"), dict) else {}
-    temperature = extra.pop("temperature", settings.get("temperature"))
-    others = {name: value for name, value in extra.items() if name not in LIMIT_FIELDS}
-    return {**settings, "temperature": temperature, "extra": Secrets(others).hidden}
+def _compared(settings: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """A job may go on with a higher limit."""
+    others = {name: value for name, value in extra.items() if name not in (*LIMIT_FIELDS, "temperature")}
+    return {**settings, "temperature": extra.get("temperature", settings.get("temperature")), "extra": others}

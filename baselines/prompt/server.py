@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Any
 from urllib.parse import urlsplit
 
 from qrcd_eval import QrcdError
+from qrcd_eval.arabic.letters import has_arabic
 from qrcd_eval.replies.files import is_complete
 
 KEY_VARIABLE = "OPENAI_API_KEY"
@@ -20,9 +22,13 @@ _ADVICE = {
     403: f"Check that the key in {KEY_VARIABLE} may use this model.",
     404: "Check --model, and --base-url, which usually ends in /v1.",
 }
-_HIDDEN = "[key]"
-_NAMES_A_KEY = re.compile("key|secret|passw|auth(?!or$)|credential|cookie|(?<![be]os_)(?<!stop_)token$", re.I)
-_LOOKS_LIKE_A_KEY = re.compile(r"Bearer \S+|(?:sk-|hf_)\S+|(?=\S*\d)(?=\S*[A-Za-z]{2})\S*[A-Za-z0-9]{20}\S*")
+_FILTERED = re.compile("content_filter|recitation|safety|prohibited|refusal", re.I)
+_SETTINGS = re.compile(
+    "model|stop|reasoning(_effort)?|thinking|verbosity|service_tier|chat_template_kwargs"
+    r"|response_format|structured_outputs|guided_\w+|json_schema|grammar"
+)
+"""The fields whose texts are known to hold no key."""
+_PLAIN_WORD = re.compile("[A-Z]?[a-z]{1,15}")
 _SHORTEST_KEY = 6
 """Local servers are given stand-ins such as `x`, which a reply may hold by chance."""
 
@@ -61,10 +67,7 @@ class Reply:
     @property
     def blocked(self) -> str | None:
         """Why the model refused, or the server's filter stopped it."""
-        filtered = re.match(
-            "content_filter|recitation|safety|prohibited|refusal", str(self.finish_reason), re.I
-        )
-        return self.refusal or (self.finish_reason if filtered else None)
+        return self.refusal or (self.finish_reason if _FILTERED.match(str(self.finish_reason)) else None)
 
     def settles(self, limit: int | None) -> bool:
         """One that reached the limit is asked for again only where there may now be more room."""
@@ -78,37 +81,38 @@ def limit_of(fields: Mapping[str, Any]) -> Any:
 
 
 class Secrets:
-    """The key in the environment, and those among a request's fields, known by name or by looks."""
+    """The key in the environment, and any text among a request's fields that is not a known setting."""
 
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self.key = os.environ.get(KEY_VARIABLE, "").strip()
         self._found = {self.key}
-        self.hidden = self._hide(fields, False)
-        """The fields as they may be stored."""
+        self.hidden = {k: v if _SETTINGS.fullmatch(k) else _texts(self._hide, v) for k, v in fields.items()}
+        """The fields to store. A checksum shows a change, but is too short to confirm a guess."""
 
-    def _hide(self, value: Any, is_secret: bool) -> Any:
-        if isinstance(value, Mapping):
-            return {
-                name: self._hide(v, is_secret or bool(_NAMES_A_KEY.search(name))) for name, v in value.items()
-            }
-        if isinstance(value, list):
-            return [self._hide(inner, is_secret) for inner in value]
-        if isinstance(value, str) and value.strip() and (is_secret or _LOOKS_LIKE_A_KEY.fullmatch(value)):
-            self._found.add(value.split()[-1])  # without a scheme such as Bearer
-            return _HIDDEN
-        return self.scrubbed(value)
+    def _hide(self, text: str) -> str:
+        """A server may repeat only a part. Plain words and Arabic may belong to an answer."""
+        parts = (part for part in re.findall(r"[\w-]+", text, re.A) if not _PLAIN_WORD.fullmatch(part))
+        self._found.update(parts, [] if has_arabic(text) else [text.strip()])
+        return f"[checksum {sha256(ascii(text).encode()).hexdigest()[:4]}]"
 
-    def scrubbed(self, value: Any) -> Any:
-        if isinstance(value, list | dict):
-            return self._hide(value, False)
-        for secret in sorted(self._found, key=len, reverse=True) if isinstance(value, str) else ():
-            value = value.replace(secret, _HIDDEN) if len(secret) >= _SHORTEST_KEY else value
-        return value
+    def scrubbed(self, text: str) -> str:
+        for secret in sorted(self._found, key=len, reverse=True):
+            text = text.replace(secret, "[key]") if len(secret) >= _SHORTEST_KEY else text
+        return text
 
     def out_of(self, reply: Reply) -> Reply:
         """Some servers repeat a key, in an error or in a reply."""
         said = ("response", "finish_reason", "error", "model", "refusal")
-        return replace(reply, **{name: self.scrubbed(getattr(reply, name)) for name in said})
+        return replace(reply, **{name: _texts(self.scrubbed, getattr(reply, name)) for name in said})
+
+
+def _texts(change: Callable[[str], str], value: Any) -> Any:
+    """The JSON value with each of its texts changed."""
+    if isinstance(value, Mapping):
+        return {name: _texts(change, inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_texts(change, inner) for inner in value]
+    return change(value) if isinstance(value, str) else value
 
 
 class Server:
@@ -117,7 +121,7 @@ class Server:
         import openai
 
         _check_address(base_url)
-        self.secrets = Secrets({name: value for name, value in fields.items() if name != "model"})
+        self.secrets = Secrets(fields)
         if not (self.secrets.key.isascii() and self.secrets.key.isprintable()):
             raise QrcdError(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
         self._fields = {name: value for name, value in fields.items() if value is not None}

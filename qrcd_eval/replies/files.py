@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from qrcd_eval.documents import ID_KEYS, Document, Table, column_names, first_key, once
@@ -82,9 +83,8 @@ def holds_replies(document: Document) -> bool:
         )
     if isinstance(value, Table) and "rank" not in document.columns:
         cells = (row[name] for row in value for name in _could_be_reply(row))
-        return any(map(_MARKUP.search, cells)) or any(
-            map(_has_reply, value or [dict.fromkeys(document.columns)])
-        )
+        rows = value or [dict.fromkeys(document.columns)]
+        return any(map(_MARKUP.search, cells)) or any(map(_has_reply, rows))
     return any(map(_has_reply, value if isinstance(value, list) else [value]))
 
 
@@ -98,9 +98,7 @@ def _is_by_id(value: Any) -> bool:
 
 def _has_reply(record: Any) -> bool:
     """A record with two texts may hold the gold, so it is never converted as if it were a run."""
-    if not isinstance(record, Mapping):
-        return False
-    names = _could_be_reply(record)
+    names = _could_be_reply(record) if isinstance(record, Mapping) else []
     return len(names) > 1 or any(map(_NAMES_A_REPLY.search, names)) or _is_envelope(record)
 
 
@@ -115,9 +113,7 @@ def _could_be_reply(record: Mapping[Any, Any]) -> list[str]:
     named = [key for key in texts if _NAMES_A_REPLY.search(key) or _NAMES_AN_ANSWER.search(key)]
     if len(named) != 1 or _NAMES_A_REPLY.search(named[0]) or "rank" in record:
         return named
-    prose = (
-        key for key, value in texts.items() if isinstance(value, str) and re.search(r"\w \w|[ء-ي]", value)
-    )
+    prose = (key for key, text in texts.items() if isinstance(text, str) and re.search(r"\w \w|[ء-ي]", text))
     return list(dict.fromkeys([*named, *prose]))
 
 
@@ -147,7 +143,7 @@ def replies_in(
                 replies.repeats.append(item_id)
     except (ValueError, RecursionError) as error:
         fault, *field = error.args if isinstance(error, ValueError) else ["one is nested too deeply"]
-        remedy = f"Name the field with {flag(*field)}." if field else _REMEDY
+        remedy = f"Name the field with {flag(field[0], 'PATH')}." if field else _REMEDY
         finding = Finding("other-shape", f"It is {REPLIES}, but {fault}.", rule=Rule("refusal", remedy))
         raise RunError(document.name, [finding]) from None
     return replies
@@ -159,9 +155,7 @@ def _records(value: Any, has_ids: bool, has_path: bool) -> Iterator[tuple[object
         value = value.get("samples") or []
     if _is_by_id(value) and not has_ids:
         for key, item in once(value).items():
-            is_record = isinstance(item, Mapping) and (
-                has_path or (_has_reply(item) and not _is_envelope(item))
-            )
+            is_record = isinstance(item, Mapping) if has_path else _has_reply(item) and not _is_envelope(item)
             yield key, item if is_record else {"response": item}
         return
     for number, record in enumerate(value if isinstance(value, list) else [value], 1):
@@ -191,9 +185,7 @@ def _id(record: Mapping[str, Any], path: str | None, number: int, numbered: bool
     found = (_get(record, one) for one in ([path] if path else [*_IDS, *(f"doc.{key}" for key in _IDS)]))
     item_id = next((value for value in found if value not in (_MISSING, "", None)), None)
     if item_id is None and (path or not numbered):
-        raise ValueError(
-            f"record {number} has no {path or 'pq_id'}, only {_listed(record)}", "id_field", "PATH"
-        )
+        raise ValueError(f"record {number} has no {path or 'pq_id'}, only {_listed(record)}", "id_field")
     if type(item_id) not in (str, int, type(None)):
         raise ValueError(f"the id of record {number} is not a string")
     return str(number if item_id is None else item_id)
@@ -206,15 +198,15 @@ def _path(records: Sequence[Mapping[str, Any]], named: str | None) -> str:
     if not records:
         raise ValueError("it holds none")
     names = list(dict.fromkeys(name for record in records for name in _could_be_reply(record)))
-    known = {"response": "response", "resps": "resps.0.0"} | (
-        {"output": "output"} if "epoch" in records[0] else {}
-    )
+    known = {"response": "response", "resps": "resps.0.0"}
+    known |= {"output": "output"} if "epoch" in records[0] else {}
     path = named or next((known[name] for name in known if name in names), None)
     if not path and len(names) > 1:
-        raise ValueError(f"the reply could be {_listed(names, ' or ')}", "reply_field", names[-1])
+        fault = f"the reply could be {_listed(names, ' or ')}, and one of them may be the gold"
+        raise ValueError(fault, "reply_field")
     path = path or next(iter(names), "response")
     if all(_get(record, path) is _MISSING and not record.get("error") for record in records):
-        raise ValueError(f"no record has {path}; the first has {_listed(records[0])}", "reply_field", "PATH")
+        raise ValueError(f"no record has {path}; the first has {_listed(records[0])}", "reply_field")
     return path
 
 
@@ -225,9 +217,9 @@ def _listed(names: Any, between: str = ", ") -> str:
 def _reply(record: Mapping[str, Any], path: str) -> Reply:
     from qrcd_eval.replies.layout import final_text  # every run is asked whether it is replies; few are
 
-    *outer, value = _along(record, path)
-    failures = [failure for level in outer if isinstance(level, Mapping) for failure in _failures(level)]
-    text = None if value is _MISSING else _text(value, failures)
+    levels = _along(record, path)
+    failures = [one for two in pairwise(levels) if isinstance(two[0], Mapping) for one in _failures(*two)]
+    text = None if levels[-1] is _MISSING else _text(levels[-1], failures)
     shown = next((s for p in ("shown", "metadata.shown") if isinstance(s := _get(record, p), list)), None)
     if failures or text is None:
         return Reply("", failures[0] if failures else "the request failed", shown=shown)
@@ -238,14 +230,17 @@ def _reply(record: Mapping[str, Any], path: str) -> Reply:
     return Reply(final.strip(), failure, len(final) - len(final.lstrip()), shown)
 
 
-def _failures(record: Mapping[str, Any]) -> Iterator[str]:
+def _failures(record: Mapping[str, Any], reply: object) -> Iterator[str]:
+    """The stop reason may stand in an object beside the text. One beside its envelope is another's."""
     if record.get("error") or str(record.get("status_code") or 200) != "200":
         yield "the request failed"
     if record.get("type") in ("errored", "expired", "canceled"):
         yield f"the request {record['type']}".replace("request canceled", "request was canceled")
     if record.get("refusal"):
         yield "the model refused"
-    for reason in (record.get(first_key(record, _STOP_KEYS) or ""), record.get("status")):
+    beside = () if isinstance(reply, Mapping) else record.values()
+    stops = (one.get(key) for one in (record, *beside) if isinstance(one, Mapping) for key in _STOP_KEYS)
+    for reason in (next(filter(None, stops), None), record.get("status")):
         if reason != 200 and not is_complete(reason):
             yield f"the reply was cut off ({quote(str(reason), 40)})"
 
@@ -258,15 +253,13 @@ def _text(value: object, failures: list[str], inside: bool = False) -> str | Non
         return _text(value[-1], failures, True)  # a whole chat
     if isinstance(value, list) and (inside or any(isinstance(v, Mapping) and "type" in v for v in value)):
         return "".join(_text(part, failures, True) or "" for part in value)
-    if isinstance(value, Mapping):
-        failures += (
-            _failures(value) if inside or not any(map(_NAMES_AN_ANSWER.search, map(str, value))) else []
-        )
+    key = first_key(value, (*_ENVELOPE, "text")) if isinstance(value, Mapping) else None
+    inner = _get(value, key) if key else None
+    if isinstance(value, Mapping) and (inside or not any(map(_NAMES_AN_ANSWER.search, map(str, value)))):
+        failures += _failures(value, inner)
     if not (isinstance(value, Mapping) and (inside or _is_envelope(value))):
         return json.dumps(value, ensure_ascii=False, default=str)
     if value.get("thought") or value.get("type") in ("reasoning", "thinking"):
         return None
-    key = first_key(value, (*_ENVELOPE, "text"))
-    inner = value.get(key or "")
     alternatives = key in ("choices", "candidates") and isinstance(inner, list)
     return _text(inner[:1] if alternatives and inner else inner, failures, True)

@@ -214,9 +214,8 @@ def _fields(value: Any, kind: str | None, place: str = "") -> Iterator[Line]:
                 lines += _fields(inner, kind if kind in ("aside", "question") else own, place)
         yield from lines
         if place and not any(line.role is Role.FIELD for line in lines):
-            yield Line(
-                f"({place})", Role.ASIDE if kind == "aside" else Role.FIELD if kind else Role.PROSE, kind
-            )
+            role = Role.ASIDE if kind == "aside" else Role.FIELD if kind else Role.PROSE
+            yield Line(f"({place})", role, kind)
     elif kind in ("answer", "final") and value in (None, "", []):
         yield Line(NO_ANSWER, Role.FIELD, kind)
     elif isinstance(value, list):
@@ -228,9 +227,8 @@ def _fields(value: Any, kind: str | None, place: str = "") -> Iterator[Line]:
         elif len(lines) > 1 and any(line.role >= Role.ITEM for line in lines):
             yield from (Line(line.text, Role.FIELD, kind) for line in lines if line.role >= Role.ITEM)
         elif lines:  # one answer may run over several lines, a verse on each
-            yield Line(
-                " ".join([*(line.text for line in lines), f"({place})" * bool(place)]), Role.FIELD, kind
-            )
+            text = " ".join(line.text for line in lines)
+            yield Line(f"{text} ({place})" if place else text, Role.FIELD, kind)
 
 
 class _Prose:

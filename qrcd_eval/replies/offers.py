@@ -9,14 +9,14 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple, cast
 
-from qrcd_eval.arabic.letters import WORD, has_arabic, skeleton, without_marks
+from qrcd_eval.arabic.letters import WORD, blanked, has_arabic, skeleton, without_marks
 from qrcd_eval.arabic.spellings import likeliest
 from qrcd_eval.quotes.finding import Quote, find_quotes
 from qrcd_eval.quran.alignment import Alignment, align, nearest
-from qrcd_eval.quran.citations import find_citations
+from qrcd_eval.quran.citations import Citation, find_citations
 from qrcd_eval.quran.passage import prepared, without_formulas, words_of
 from qrcd_eval.quran.search import Location, load_index
-from qrcd_eval.quran.text import Reference
+from qrcd_eval.quran.text import Reference, load_quran, sura_names
 from qrcd_eval.replies.denials import denies, is_no_answer, opens_with_no_answer, refuses, says_no_answer
 from qrcd_eval.replies.layout import QUOTED, Line, Role, lines_of
 
@@ -54,7 +54,7 @@ _NARRATED = re.compile(r"\W{0,8}(?:رواه|أخرجه|متفق عليه)")
 _FORMULA = re.compile("نعم|لا|yes|no|و?اللهاعلم|الحمدلله|بسماللهالرحمنالرحيم", re.I)
 """As skeletons."""
 _FUNCTION_WORD = re.compile(
-    "من|في|على|عن|إلى|أن|إن|ما|لا|لم|هو|هي|هم|هذا|هذه|ذلك|الذي|التي|الذين|ثم|أو|قد|كان|قال|له|به|كل|الله"
+    "من|في|على|عن|إلى|أن|إن|ما|لا|لم|هو|هي|هم|هذا|هذه|ذلك|الذي|التي|الذين|ثم|أو|قد|كان|قال|له|به|كل|الله|انظر"
 )
 
 
@@ -67,12 +67,9 @@ class Offer(NamedTuple):
     """The reference that goes with it."""
     is_marked: bool = False
     is_alone: bool = False
-    """Whether it opens a line that holds an answer, as the prompts ask."""
-
-    @property
-    def is_quote(self) -> bool:
-        """A paraphrase is none, and nor is a reference."""
-        return self.is_marked or (self.found.how != "cited" and bool(self.found or self.found.nearest))
+    """Whether it has its line to itself, or opens an item, as the prompts ask."""
+    is_quote: bool = False
+    """Whether it is marked, true, or nearly a verse. The model's own words are none, nor is a reference."""
 
 
 class Reading(NamedTuple):
@@ -95,12 +92,14 @@ def read_reply(reply: str, question: str = "", passage: str | None = None) -> Re
     denial = any(denies(QUOTED.sub("", line.text)) or is_no_answer(line.text) for line in heard)
     if passage and not any(offer.found for offer in offers):
         offers = reader.with_prose(offers, heard, 4 if denial else 1)
-    if denial and not any(o.found.how != "cited" and (o.is_alone or o.is_quote) for o in offers):
+    if denial and not any(offer.is_alone or offer.is_quote for offer in offers):
         return Reading(abstains="it quotes nothing, and denies that there is an answer")
-    references = [verses for line in lines for _, verses in _references(line.text)]
-    if passage is None and not {offer.cited for offer in offers}.issuperset(references):
+    references = [one.reference for line in lines for one in _citations(line.text) if one.reference]
+    own = {offer.cited for offer in offers if offer.found.how != "cited"}
+    if passage is None and not own.issuperset(references):  # on its own line, one may still be a quote's
         found = (quote.alignment for quote in find_quotes("\n".join(line.text for line in heard)))
         alone = [cited.places[0].verses for cited in found if cited and cited.how == "cited"]
+        offers = [o for o in offers if o.found.how != "cited" or o.cited in alone or None not in own]
         offers += [_cited(verses) for verses in alone if all(verses != offer.cited for offer in offers)]
     return Reading(offers, references=references)
 
@@ -109,16 +108,14 @@ def quotes_of(reply: str) -> list[Quote]:
     """What the misquote rate counts: the quotes of any text, and the answers that stand alone as quotes."""
     found, added = find_quotes(reply), []
     known = {skeleton(quote.text) for quote in found}
-    is_terse = all(line.role >= Role.ITEM for line in _lines(reply))  # else a bare word is a heading
-    for offer in read_reply(reply).offers:
-        is_claimed = offer.is_alone and (offer.is_marked or (is_terse and offer.is_quote))
-        if is_claimed and has_arabic(offer.text) and skeleton(offer.text) not in known:
-            forms = "|".join(
-                map(re.escape, (offer.text, json.dumps(offer.text)[1:-1], offer.text.split()[0]))
-            )
+    alone = [offer for offer in read_reply(reply).offers if offer.is_alone]
+    is_terse = len(alone) >= sum(has_arabic(_cleared(line.text)) for line in _lines(reply))
+    for offer in (one for one in alone if one.is_marked or (is_terse and one.is_quote)):  # else a heading
+        if has_arabic(text := offer.text) and skeleton(text) not in known:
+            forms = "|".join(map(re.escape, (text, json.dumps(text)[1:-1], text.split()[0])))
             start, end = written.span() if (written := re.search(rf"(?<!\w )(?:{forms})", reply)) else (0, 0)
             found = [part for part in found if not start <= part.characters[0] < part.characters[1] <= end]
-            added.append(Quote(offer.text, (start, end), cast(Location, offer.found)))
+            added.append(Quote(text, (start, end), cast(Location, offer.found)))
     return sorted([*found, *added], key=lambda quote: quote.characters)
 
 
@@ -147,9 +144,7 @@ class _Reader:
         said = ""
         for at, line in enumerate(lines):
             for offer in () if self._leads_up(line, lines[at + 1 : at + _REACH]) else self.in_line(line):
-                if (
-                    offer.is_alone or skeleton(offer.text) not in said
-                ):  # prose takes an answer's words up again
+                if offer.is_alone or skeleton(offer.text) not in said:  # prose takes an answer up again
                     offers.append(offer)
                     said = f"{said[-2000:]} {skeleton(offer.text)}"
         return offers
@@ -168,21 +163,27 @@ class _Reader:
         prose = (line.text for line in lines if line.role is Role.PROSE and not self.in_line(line))
         texts = [words for text in prose for words in self._in_prose(text) if len(words.split()) >= fewest]
         kept = [offer for offer in offers if offer.is_marked or not texts or offer.why != _WHY[Role.LABELLED]]
-        return [*kept, *(Offer(text, _WHY[Role.PROSE], self.find(text)) for text in texts)]
+        return [*kept, *(Offer(text, _WHY[Role.PROSE], self.find(text), is_quote=True) for text in texts)]
 
     def _in_line(self, line: Line) -> list[Offer]:
-        references = _references(line.text)
+        citations = _citations(line.text)
+        references = [(one.start, one.reference) for one in citations if one.reference]
 
         def offer(text: str, end: int = 0, *, marked: bool = False, alone: bool = False) -> Offer:
             cited = next((v for at, v in references if at >= end), references[-1][1] if references else None)
             why = "in quotation marks" if marked and line.role < Role.ITEM else _WHY[line.role]
-            return Offer(text, why, self.find(text, cited), cited, marked, alone)
+            is_quote = bool(marked or self.find(text) or self._is_slip(text))
+            return Offer(text, why, self.find(text, cited), cited, marked, alone, is_quote)
 
         if quoted := list(self._quoted(line)):
+            fills = not re.search(r"[^\W\dو]", _cleared(QUOTED.sub("!", line.text)))
             opens = line.role >= Role.ITEM and not WORD.search(line.text, 0, quoted[0][1])
-            return [offer(t, end, marked=True, alone=opens and at == quoted[0][1]) for t, at, end in quoted]
+            reach = len(line.text) if fills else quoted[0][1] if opens else -1
+            return [offer(words, end, marked=True, alone=at <= reach) for words, at, end in quoted]
         unquoted = QUOTED.sub(lambda marks: "|" if has_arabic(marks[0]) else marks[0], line.text)
-        text, is_field = _NUMBERED.sub(" ", unquoted).strip(_AROUND), line.role is Role.FIELD
+        text, is_field = _cleared(unquoted), line.role is Role.FIELD
+        if any(text in sura_names()[v.sura - 1] and text not in load_quran().text(v) for _, v in references):
+            text = unquoted = ""  # in `الصافات (37:64)` the name is the sura's, unlike in `يوسف (12:10)`
         if line.role > Role.PROSE and (parts := self._parts(text)):
             return [offer(part, marked=is_field, alone=line.role >= Role.ITEM) for part in parts]
         if self.passage and not is_field and skeleton(self.passage) in skeleton(text):
@@ -191,15 +192,11 @@ class _Reader:
         if line.role is Role.PROSE and self._is_true(last) and skeleton(last) not in self.question:
             return [offer(last, alone=True)]
         if not is_field and (inside := self._inside(unquoted, line.role)):
-            return list(map(offer, inside))
-        if (
-            line.role < Role.ITEM
-            or _FORMULA.fullmatch(skeleton(text))
-            or says_no_answer(text)
-            or refuses(text)
-        ):
+            return [offer(words, alone=words == text) for words in inside]
+        is_talk = line.role < Role.ITEM or _FORMULA.fullmatch(skeleton(text))
+        if is_talk or says_no_answer(text) or refuses(text):
             return []
-        if references and not (has_arabic(text) and _NUMBERED.search(line.text.strip(_AROUND)[-45:])):
+        if citations and not (has_arabic(text) and _NUMBERED.search(line.text.strip(_AROUND)[-45:])):
             return [_cited(verses) for _, verses in references if self.passage is None]
         return [offer(text, marked=is_field, alone=True)] if WORD.search(text) else []
 
@@ -230,9 +227,7 @@ class _Reader:
         found = []
         for part in filter(has_arabic, _REMARK.split(text)):
             clauses = [part] if self._is_true(part) else list(filter(has_arabic, _CLAUSE.split(part)))
-            clauses = [
-                clause.strip(_AROUND) for clause in clauses if not _FORMULA.fullmatch(skeleton(clause))
-            ]
+            clauses = [one.strip(_AROUND) for one in clauses if not _FORMULA.fullmatch(skeleton(one))]
             found += [clauses] if clauses and all(map(self._is_true, clauses)) else []
         slip = [[text]] if not found and self._is_slip(text) else []
         return max(found or slip, key=lambda clauses: len(" ".join(clauses).split()), default=[])
@@ -246,7 +241,7 @@ class _Reader:
 
     def _in_prose(self, text: str) -> list[str]:
         found: list[str] = []
-        for part in _REMARK.split(_NUMBERED.sub("|", QUOTED.sub("|", text))):
+        for part in _REMARK.split(_cleared(QUOTED.sub("|", text), "|")):
             for clause in filter(has_arabic, [part] if self._is_true(part) else _CLAUSE.split(part)):
                 pieces = [clause] if self._is_true(clause) else _STRESS.split(clause)
                 stressed = [p for p in pieces if self._is_true(p) and skeleton(p) not in self.question]
@@ -254,14 +249,14 @@ class _Reader:
         return [words.replace("**", "").strip(_AROUND) for words in found]
 
     def _runs(self, clause: str) -> Iterator[str]:
-        """The stretches that are the passage's, with two words or more beyond the question's."""
+        """The stretches that are the passage's, with two telling words or more, not all the question's."""
         run: list[str] = []
         for word in [*WORD.findall(clause), ""]:
             if word and run and self.find(" ".join([*run, word])):
                 run.append(word)
                 continue
-            telling = (w for w in map(likeliest, run) if not _FUNCTION_WORD.fullmatch(w))
-            if sum(skeleton(w) not in self.question for w in telling) > 1:
+            telling = [w for w in map(likeliest, run) if not _FUNCTION_WORD.fullmatch(w)]
+            if len(telling) > 1 and any(skeleton(w) not in self.question for w in telling):
                 yield " ".join(run)
             bare = re.sub("^[وفبلك]", "", word)  # as in بألف سنة
             run = [word] if self.find(word) else [bare] if self.find(bare) else []
@@ -278,23 +273,31 @@ class _Reader:
         return words == ["الله"] or not all(map(_FUNCTION_WORD.fullmatch, words))
 
     def _is_slip(self, text: str) -> bool:
-        """Whether it is a quote with a mistake, whose true parts must not be picked out."""
+        """Whether it is nearly a verse, whose true parts must not be picked out. Prose adds words to one."""
         if not (place := has_arabic(text) and self.find(text).nearest):
             return False
         source = prepared(self.passage or place.text)
         near = nearest(without_formulas(words_of(text, source)), source)
-        return bool(near and near.is_slip and sum(near.same) > 1)
+        if not (near and near.is_slip and sum(near.same) > 1):
+            return False
+        return any(own for _, own in near.differences) and (near.same[0] or len(near.differences) == 1)
 
 
 def _cited(verses: Reference) -> Offer:
     return Offer(str(verses), "a reference without a quote", load_index().cited(verses), verses)
 
 
-def _references(text: str) -> list[tuple[int, Reference]]:
-    """Each with its offset. A quote's last word may be a sura's name, so it is kept from the numbers."""
+def _citations(text: str) -> list[Citation]:
+    """A quote's last word may be a sura's name, so it is kept from the numbers."""
     text = QUOTED.sub(lambda marks: marks[0] if re.search(r"\d", marks[0]) else "!" * len(marks[0]), text)
-    found = find_citations(re.sub(r"[(\[](?= ?\d{1,3} ?: ?\d)", "!", text))
-    return [(one.start, one.reference) for one in found if one.certain and one.reference]
+    text = re.sub(r"(?<!\d)[(\[|–—-](?= ?\d{1,3} ?: ?\d)", "!", text)
+    return [one for one in find_citations(text) if one.certain]
+
+
+def _cleared(text: str, gap: str = " ") -> str:
+    """Without its references, no word of which is an answer."""
+    text = _NUMBERED.sub(gap, text)
+    return blanked(text, (one[:2] for one in _citations(text)), gap).strip(_AROUND)
 
 
 def _lines(reply: str) -> list[Line]:

@@ -374,6 +374,9 @@ def everything_written(done, folder):
         {"providers": [{"name": "a", "access_token": "open-sesame"}]},
         {"user": "sk-open-sesame"},
         {"note": f"paid with {KEY}"},
+        {"api_base": "http://127.0.0.1/v1?key=open-sesame"},
+        {"data_sources": [{"connection_string": "AccountName=a;AccountKey=open-sesame"}]},
+        {"extra_headers": {"Cookie": "session=open-sesame; theme=dark"}},
     ],
 )
 def test_no_key_is_stored(ask, model, tmp_path, extra):
@@ -386,10 +389,20 @@ def test_no_key_is_stored(ask, model, tmp_path, extra):
     assert ask("--limit", 2, "--extra", json.dumps(extra | {"top_p": 0.5})).code == 0
 
 
+def test_settings_stay_readable_and_any_other_text_is_compared_by_its_checksum(ask, model, tmp_path):
+    extra = {"reasoning_effort": "high", "documents": ["ليلة القدر", "Give answers in Arabic"]}
+    model.script = {QADR: [completion(reply := '{"answers": ["ليلة القدر"]}')]}
+    assert ask("--limit", 1, "--extra", json.dumps(extra)).code == 0
+    assert stored(tmp_path, "run.record.json")["settings"]["extra"]["reasoning_effort"] == "high"
+    assert stored(tmp_path, "run.replies.jsonl")["response"] == reply
+    assert "differs in: extra" in ask("--extra", json.dumps(extra | {"documents": ["شهر", "Be brief"]})).err
+
+
 def test_a_job_of_version_2_goes_on_and_loses_its_key(ask, model, questions, tmp_path):
     resume("keyed", tmp_path, "version2")
     options = ["--retrieved", tmp_path / "found.tsv", "--top", 2, "--edition", "2023-whole"]
-    done = ask(*options, "--extra", '{"temperature": null, "api_key": "a-newer-one"}', split=questions)
+    extra = json.dumps({"temperature": None, "api_key": "made-up-for-the-test"})
+    done = ask(*options, "--extra", extra, split=questions)
     assert (
         done.code == 0 and asked(model) == {CAVE: 1} and "made-up" not in everything_written(done, tmp_path)
     )

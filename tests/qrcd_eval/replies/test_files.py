@@ -124,7 +124,8 @@ def test_a_table_with_two_texts_asks_which_is_the_reply(qrcd, tmp_path):
         "-o",
         tmp_path / "out.json",
     )
-    assert '"answer" or "prediction". Name the field with --reply-field prediction' in cli(*call).err
+    advice = "one of them may be the gold. Name the field with --reply-field PATH."
+    assert f'"answer" or "prediction", and {advice}' in cli(*call).err
     assert cli(*call, "--reply-field", "Prediction").code == 0
     assert json.loads((tmp_path / "out.json").read_bytes())["234"][0]["passage"] == "37:64-64"
 
@@ -158,6 +159,19 @@ def test_only_a_good_stop_reason_is_complete(reason):
     assert (
         fix([cut, {**cut, "pq_id": QADR, "response": completion(NIGHT)}], reply_field=path).quotes.failed == 1
     )
+
+
+@pytest.mark.parametrize("key", ["response_metadata", "generation_info"])
+def test_a_stop_reason_beside_the_reply(key):
+    cut, whole = ({key: {"finish_reason": reason}} for reason in ("length", "stop"))
+    for record in {"response": "سنين", **cut}, {"response": {"content": "سنين", **cut}}:
+        repair = fix([{"id": CAVE, **record}, {"id": QADR, "response": NIGHT, **whole}], SAMPLE)
+        assert (list(repair.run), repair.quotes.failed) == ([QADR], 1)
+
+
+def test_another_models_stop_reason_does_not_count():
+    record = {"id": QADR, "a": {"text": NIGHT}, "b": {"text": "ليلة", "finish_reason": "length"}}
+    assert answers(fix([record], SAMPLE, reply_field="a.text").run) == [NIGHT]
 
 
 @pytest.mark.parametrize(

@@ -290,6 +290,13 @@ def test_a_reference_chooses_among_a_passages_occurrences(qrcd):
         (f"1. «{MISQUOTE}»\n2. «{NIGHT}»\n3. «{NIGHT}»\n4. «لَيْلَةِ الْقَدْرِ»", 0.5),
         (json.dumps({"answers": ["ليلة عظيمة الشأن", "شهر", INVENTED, NIGHT]}), 0.25),
         (f"لا توجد إجابة.\nوأقرب ما ورد: ﴿{MISQUOTE}﴾", 1),
+        (f"«{NIGHT}»\n«ومكث نوح في قومه دهرا طويلا»", 0.5),
+        (f"«{NIGHT}» (97:1)، «ومكث نوح في قومه دهرا طويلا»", 0.5),
+        (f"«{NIGHT}»\n«ألف شهر»", 0),
+        ("«ومكث نوح في قومه دهرا طويلا»\n«ودعا نوح قومه تسعمائة سنة فما آمنوا»", 1),
+        (MISQUOTE, 1),
+        ("ليلة القدر خير ألف شهر.", 1),
+        (f"{NIGHT}\n{MISQUOTE}", 0.5),
     ],
 )
 def test_fix_and_quotes_give_one_misquote_rate(qrcd, tmp_path, gold_2023, reply, rate):
@@ -297,6 +304,30 @@ def test_fix_and_quotes_give_one_misquote_rate(qrcd, tmp_path, gold_2023, reply,
     assert cli("quotes", given, "--format", "json").json[0]["misquote_rate"] == rate
     assert fix(given, gold_2023).quotes.misquote_rate == rate
     assert fix(records(**{"126": reply}), "2023-whole/dev").quotes.misquote_rate == rate
+
+
+@pytest.mark.parametrize("form", ["{}.", "{}", "الإجابة: {}", "1. {}"])
+@pytest.mark.parametrize(
+    ("pq_id", "sentence", "answer"),
+    [
+        ("28:33-35_9009", "اسم أخي موسى هو هارون", "هارون"),
+        ("17:1-1_9002", "كان الإسراء إلى المسجد الأقصى", "إلى المسجد الأقصى"),
+        ("105:1-5_9004", "أرسل الله عليهم طيرا أبابيل", "عليهم طيرا أبابيل"),
+        (QADR, f"أنزل القرآن في {NIGHT}", f"في {NIGHT}"),
+        (CAVE, "لبثوا في كهفهم ثلاثمائة وتسع سنين", "لبثوا في كهفهم ثلاث مائة"),
+        ("11:96-99_9010", "أرسل موسى إلى فرعون وملئه", "إلى فرعون وملئه"),
+    ],
+)
+def test_a_sentence_in_the_models_own_words_is_no_misquote(pq_id, sentence, answer, form):
+    repair = fix(records(**{pq_id: form.format(sentence)}), SAMPLE)
+    assert [entry["answer"] for entry in repair.run[pq_id]] == [answer] and not repair.quotes.misquote_rate
+
+
+def test_an_answer_to_the_whole_task_is_made_of_whole_tokens(qrcd):
+    split = loaded("2023-whole/dev")
+    run = fix(records(**{"126": "«الصافات صفا»"}), split).run
+    assert run["126"][0]["answer"] == "والصافات صفا"
+    assert "text-differs" not in [finding.code for finding in validate(run, split).findings]
 
 
 def test_the_readings_say_what_was_taken_and_what_was_not_read_is_listed(tmp_path):
