@@ -86,7 +86,8 @@ class Secrets:
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self.key = os.environ.get(KEY_VARIABLE, "").strip()
         self._found = {self.key}
-        self.hidden = {k: v if _SETTINGS.fullmatch(k) else _texts(self._hide, v) for k, v in fields.items()}
+        ways = {name: self.scrubbed if _SETTINGS.fullmatch(name) else self._hide for name in fields}
+        self.hidden = {name: _texts(ways[name], value) for name, value in fields.items()}
         """The fields to store. A checksum shows a change, but is too short to confirm a guess."""
 
     def _hide(self, text: str) -> str:

@@ -374,13 +374,14 @@ def everything_written(done, folder):
         {"providers": [{"name": "a", "access_token": "open-sesame"}]},
         {"user": "sk-open-sesame"},
         {"note": f"paid with {KEY}"},
+        {"stop": [KEY]},
         {"api_base": "http://127.0.0.1/v1?key=open-sesame"},
         {"data_sources": [{"connection_string": "AccountName=a;AccountKey=open-sesame"}]},
         {"extra_headers": {"Cookie": "session=open-sesame; theme=dark"}},
     ],
 )
 def test_no_key_is_stored(ask, model, tmp_path, extra):
-    given = "sk-open-sesame" if "user" in extra else "" if "note" in extra else "open-sesame"
+    given = "sk-open-sesame" if "user" in extra else "" if extra.keys() & {"note", "stop"} else "open-sesame"
     model.script = {QADR: [completion(f"1. «ليلة القدر»\n\nKeys: {KEY} {given}") | {"model": KEY}]}
     done = ask("--limit", 1, "--extra", json.dumps(extra | {"top_p": 0.5}))
     assert done.code == 0 and extra.items() <= model.requests[0].items()
