@@ -83,7 +83,7 @@ def train(
 ) -> None:
     """Train a reader. Repeat the command to resume.
 
-    The default is the best small reader: mminilm with frozen embeddings and no dropout, for one epoch on tydi-dev and arcd, and then for two on QRCD, at a rate of 1e-4.
+    The default is the span reader on mminilm, with frozen embeddings and no dropout, for one epoch on tydi-dev and arcd, and then for two on QRCD, at a rate of 1e-4.
 
     --head edges is the system of Premasiri et al. (2022): all of araelectra, for five epochs at 2e-5. Both take batches of 8 and windows of 384 tokens.
     """  # noqa: E501
