@@ -10,7 +10,8 @@ import typer
 from baselines import pipeline
 from baselines.cli import common, predict, retrieve
 from baselines.reader.settings import Runtime
-from qrcd_eval import Pair, load_gold, make_pairs, terminal
+from qrcd_eval import Pair, make_pairs, terminal
+from qrcd_eval.detect import open_split
 from qrcd_eval.io import check_output, write_json
 from qrcd_eval.quran.text import sura_names, vowelled
 from qrcd_eval.tasks.retrieval.catalog import EDITION
@@ -38,8 +39,8 @@ def answer(
     out: common.RunOption,
     folder: ReaderArgument = None,
     top: Annotated[int, typer.Option(min=1, metavar="K", help="How many passages to read.")] = 10,
-    questions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Your own, each an id, a tab and a text.")
+    split: Annotated[
+        str | None, typer.Option("--split", "--questions", help="A split, or a file of your own questions.")
     ] = None,
     always_answer: common.AlwaysAnswerOption = False,
     allow_learnt: common.AllowLearntOption = False,
@@ -48,8 +49,8 @@ def answer(
 ) -> None:
     """Read the passages of a retrieval run, and write a run of the whole task."""
     own = predict.own_files(folder) if folder else []
-    check_output(out, [retrieved, questions, *own, *retrieve.data_files()])
-    pairs = make_pairs(retrieved, None if questions is None else load_gold(questions), top=top)
+    check_output(out, [retrieved, split, *own, *retrieve.data_files()])
+    pairs = make_pairs(retrieved, split and open_split(split, answers=False), top=top)
     reader = _open_reader(folder, Runtime(device, farasa_jar=farasa_jar, allow_learnt=allow_learnt))
     run = pipeline.answer(retrieved, pairs, reader, always_answer)
     write_json(out, run)
