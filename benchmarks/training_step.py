@@ -51,7 +51,8 @@ def main(model="mminilm", batches="6", device="auto"):
     optimizer = torch.optim.AdamW(weights, lr=1e-6, weight_decay=0.0, fused=where.type != "mps")
 
     def bare(at):
-        with torch.autocast(where.type, hardware.dtype, enabled=hardware.dtype != torch.float32):
+        mixed = torch.autocast(where.type, hardware.dtype, enabled=hardware.dtype != torch.float32)
+        with mixed, hardware.attention():
             output = head.model(**inputs[at])
         loss = (output.start_logits + output.end_logits).float().mean()
         loss.backward()
