@@ -203,15 +203,11 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 def parse_json_lines(text: str, loads: Callable[[Any], Any] = json.loads) -> Iterator[tuple[int, Any]]:
     """Each line's number and value. Raises `LineError`."""
-    import jsonlines
-
-    lines = list(numbered_lines(text))
-    reader = jsonlines.Reader((line for _, line in lines), loads=loads)
-    for number, _ in lines:
+    for number, line in numbered_lines(text):
         try:
-            yield number, reader.read(allow_none=True)
-        except (jsonlines.InvalidLineError, RecursionError) as error:
-            raise LineError(number, error.__cause__ or error) from None
+            yield number, loads(line.removeprefix("\ufeff"))  # files that were joined keep their marks
+        except (ValueError, RecursionError) as error:
+            raise LineError(number, error) from None
 
 
 def read_json_lines(path: PathLike) -> list[tuple[int, Any]]:

@@ -29,7 +29,7 @@ def test_light_commands_import_nothing_heavy(package, arguments, unwanted, tmp_p
     assert not imported & unwanted
 
 
-def test_scoring_in_python_needs_only_jsonlines():
+def test_scoring_in_python_needs_no_other_package():
     program = (
         "import sys; before = set(sys.modules); import qrcd_eval; "
         f"qrcd_eval.score({str(EXAMPLE)!r}); print(*set(sys.modules) - before)"
@@ -38,7 +38,7 @@ def test_scoring_in_python_needs_only_jsonlines():
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout
     packages = {name.partition(".")[0] for name in loaded.split()} - sys.stdlib_module_names
-    assert packages - {"attr", "attrs", "orjson", "ujson"} == {"qrcd_eval", "jsonlines"}
+    assert packages == {"qrcd_eval"}
 
 
 def test_every_public_name_exists_and_is_documented():

@@ -48,9 +48,7 @@ def bundled(config: Config, board: Board, now: datetime) -> bytes:
     program = {
         "metadata.yaml": _yaml({"command": _COMMAND}),
         "score.py": Path(scorer.__file__).read_bytes(),
-        **installed("qrcd-eval", "qrcd_eval"),
-        **installed("jsonlines", "jsonlines"),
-        **installed("attrs", "attr"),
+        **installed("qrcd_eval"),
     }
     return zipped(
         {
@@ -247,12 +245,12 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def installed(distribution: str, *packages: str) -> dict[str, bytes]:
-    """These packages as they are imported here, with their distribution's metadata and licence."""
+def installed(*packages: str) -> dict[str, bytes]:
+    """These packages as they are imported here, with qrcd-eval's metadata and licence."""
     try:
-        listed = metadata.files(distribution) or []
+        listed = metadata.files("qrcd-eval") or []
     except metadata.PackageNotFoundError:
-        raise QrcdError(f"{distribution} is to be copied, so it must be installed with pip.") from None
+        raise QrcdError("qrcd-eval is to be copied, so it must be installed with pip.") from None
     files = {
         file.as_posix(): file.read_binary()
         for file in listed
@@ -270,7 +268,7 @@ def installed(distribution: str, *packages: str) -> dict[str, bytes]:
 
 def own_wheel() -> tuple[str, bytes]:
     """The name and content of a wheel of this very program."""
-    files = installed("qrcd-eval", "qrcd_eval", "baselines", "leaderboard")
+    files = installed("qrcd_eval", "baselines", "leaderboard")
     stem = f"qrcd_eval-{metadata.version('qrcd-eval')}"
     record = f"{stem}.dist-info/RECORD"
     lines = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in sorted(files.items())]

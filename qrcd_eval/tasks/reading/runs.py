@@ -11,7 +11,6 @@ from itertools import chain, pairwise
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from qrcd_eval.arabic.letters import INVISIBLE, fold_letters, skeleton, without_marks
 from qrcd_eval.arabic.segmenters import Segmenter, clean
 from qrcd_eval.documents import TEXT_KEYS, Document, JsonLines, Table, WithRepeats, first_key, is_gold
 from qrcd_eval.findings import COMMON, Finding, Rule, Rules, RunError, kept
@@ -119,7 +118,6 @@ def to_dict(answers: Mapping[str, Sequence[Answer]]) -> RunDict:
 _RISKY_MARK = re.compile(r"[$&'*<>|}~#@:;](?<!\S[#@:;])")  # the last four only at the start of a word
 _PIECE_MARK = re.compile(r"(\+|##)\w")
 _MOJIBAKE = re.compile("[ØÙطظ][\x80-\xbf\u0152-\u02dc\u2013-\u2122]")
-_INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _MISQUOTED = Rule("warning", "Cut answers from the passage's own text.", "--nearest")
 
 
@@ -172,6 +170,8 @@ def _not_in_passage(pq_id: str, position: int, text: str, pair: Pair, effect: st
 
 
 def _cause(text: str, pair: Pair, how: str) -> str:
+    from qrcd_eval.arabic.letters import INVISIBLE, fold_letters, skeleton, without_marks
+
     if how == "not_in_passage" and _MOJIBAKE.search(text):
         return "UTF-8 read as Latin-1 or Windows-1256"
     if "[UNK]" in text or "<unk>" in text:
@@ -182,7 +182,7 @@ def _cause(text: str, pair: Pair, how: str) -> str:
         return "Farasa's + between the parts of a word"
     if how in ("misquoted", "not_in_passage"):
         return "a misquote" if how == "misquoted" else "none found"
-    if _INVISIBLE.search(text):
+    if re.search(f"[{INVISIBLE}]", text):
         return "invisible direction or joining marks"
     if pair.holds(unicodedata.normalize("NFC", text)):
         return "letters in Unicode's decomposed form, NFD"
