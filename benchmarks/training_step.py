@@ -67,7 +67,7 @@ def main(model="mminilm", batches="6", device="auto"):
     seconds = []
     head.train()
     for name, step in steps.items():
-        for at in range(1 if where.type == "cpu" else count):  # a GPU warms up for each shape
+        for at in range(count):  # kernels are prepared for each new shape
             step(at)
         with Counter() as counter:
             loss = step(0)
