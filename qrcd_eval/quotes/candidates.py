@@ -285,6 +285,8 @@ def _misquote(clause: Candidate) -> Candidate | None:
     ):
         return None
     last = max((at for at, word in enumerate(words) if word.run), default=len(words))
+    if any(gaps[last:]) and clause.context.text.startswith(f" {CITED}", clause.end):
+        closes = False  # in `…، كما في الآية 1` the reference ends the writer's own clause
     said = opens and clause.claim is Claim.GOD_SAYS
     if said and (closes or (clause.is_vowelled and last == len(words) and not clause.found.near)):
         return clause

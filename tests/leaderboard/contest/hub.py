@@ -216,7 +216,11 @@ class Hub:
             return re.sub(r"\$\{\{ ([\w.-]+).*? }}", lambda found: str(lookup(context, found[1])), text)
 
         (job,) = yaml.safe_load((workspace / ".github/workflows" / name).read_bytes())["jobs"].values()
-        env = {"GITHUB_WORKSPACE": str(workspace), "RUNNER_TEMP": str(self.temp), "GITHUB_RUN_ID": "1"}
+        env = {
+            "GITHUB_WORKSPACE": str(workspace),
+            "RUNNER_TEMP": str(self.temp),
+            "GITHUB_RUN_ID": self.temp.name,
+        }
         env |= {"ACTIONS_ID_TOKEN_REQUEST_URL": f"{self.url}/token", "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "r"}
         env |= {"GITHUB_SERVER_URL": "https://example.org", "PATH": f"{self.root}/bin:{os.environ['PATH']}"}
         env["GITHUB_EVENT_NAME"] = cause

@@ -230,3 +230,11 @@ def test_the_labelled_replies_of_islamiceval():
             elif span["label"] == "WrongAyah" and span["correction"] == "خطأ":
                 invented.append(shared > 0)
     assert sum(true) >= 0.95 * len(true) > 250 and sum(invented) <= 0.02 * len(invented) > 1
+
+
+@pytest.mark.parametrize("lead", ["كان الإسراء", "قال تعالى:"])
+@pytest.mark.parametrize("tail", ["كما في الآية 1", "كما ذكرت الآية الأولى"])
+def test_the_writers_words_before_a_reference_are_no_misquote(lead, tail):
+    words = "من المسجد الحرام إلى المسجد الأقصى"
+    quotes = find_quotes(f"{lead} {words}، {tail} من سورة الإسراء.")
+    assert quotes[0].text == words and not any(quote.is_faulty for quote in quotes)
