@@ -171,3 +171,9 @@ def test_the_collection_is_a_value_of_the_split(tmp_path):
     saved = write(tmp_path / "Own_run.tsv", "q1\tQ0\td1\t1\t1\ttag\n")
     assert "أ" in cli("explain", saved, "q1", "--gold", qrels, "--collection", documents).out
     assert "takes no collection" in cli("score", EXAMPLE, "--collection", documents).err
+
+
+@pytest.mark.parametrize("above", ["```json", "# my gold"])
+def test_pairs_below_another_line_are_still_told_as_pairs(above, tmp_path):
+    with pytest.raises(QrcdError, match="line 1: broken JSON"):
+        load_gold(write(tmp_path / "gold.jsonl", f"{above}\n{SAMPLE.path.read_text('utf-8')}"))

@@ -33,11 +33,11 @@ class Reading(Task[ReadingRun, ReadingSplit]):
     fusion_methods = ("mean", "present", "expected")
 
     def gold_likeness(self, file: TextFile) -> Likeness:
-        """A table of pairs is this task's too, to be told what it should be."""
-        cells = (
-            cell for _, line in islice(numbered_lines(file.text), 2) for cell in re.split("[,;\t]", line)
-        )
-        return Likeness.CLEAR if opens_as_json(file.text) or any(map(PAIR_ID.match, cells)) else Likeness.NONE
+        """JSON below a title, and a table of pairs, are this task's too, to be told what they should be."""
+        lines = [line for _, line in islice(numbered_lines(file.text), 5)]
+        cells = chain.from_iterable(re.split("[,;\t]", line, maxsplit=20) for line in lines)
+        is_own = any(map(opens_as_json, lines)) or any(map(PAIR_ID.match, cells))
+        return Likeness.CLEAR if is_own else Likeness.NONE
 
     def load_gold(self, file: TextFile, settings: Settings) -> ReadingSplit:
         return make_split(self, read_gold(file), settings)

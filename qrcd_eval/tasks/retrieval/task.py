@@ -36,9 +36,9 @@ class Retrieval(Task[RetrievalRun, RetrievalSplit]):
     takes_collection = True
 
     def gold_likeness(self, file: TextFile) -> Likeness:
-        """Judgments, or a file of questions. A table of reading's pairs has `_` in its ids."""
-        rows = [] if opens_as_json(file.text) else first_rows(file.text)
-        if any(re.match("[0-9:-]+_[0-9]", row[0]) and ":" in row[0] for row in rows if row):
+        """Judgments, or a file of questions. JSON and the ids of pairs are reading's."""
+        rows = [row for row in first_rows(file.text) if row]
+        if any(opens_as_json(row[0]) or re.match("[0-9]+:[0-9-]+_[0-9]", row[0]) for row in rows[:5]):
             return Likeness.NONE
         if any(row[1:2] == ["0"] or _names_passage(row) for row in rows) or (rows and holds_texts(file)):
             return Likeness.CLEAR
