@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from qrcd_eval.arabic.segmenters import Segmenter, table
 from qrcd_eval.checking import check
 from qrcd_eval.data import at_hand
-from qrcd_eval.detect import NO_SPLIT, Detected, Selector, detect, split_of_items
+from qrcd_eval.detect import NO_SPLIT, Selector, detect, split_of_items
 from qrcd_eval.findings import COMMON, Finding, QrcdError, RunError, kept, refuse
 from qrcd_eval.io import PathLike, TextFile
 from qrcd_eval.mending import FixOptions, Fusion, MadeRun, Mender, Repair
@@ -41,7 +41,7 @@ def load_split(
 
     With `answers=False`, a test split is the input that systems predict on, and its gold is not read.
     """
-    return Selector(name, None, edition, _segmenter(segmenter), cutoff).load(answers=answers)
+    return Selector(name, None, edition, as_segmenter(segmenter), cutoff).load(answers=answers)
 
 
 def load_gold(
@@ -57,10 +57,10 @@ def load_gold(
     For retrieval, `collection` names the file of the documents, if they are not the Qur'an's passages.
     """
     documents = None if collection is None else TextFile.read(collection)
-    return Selector(None, path, edition, _segmenter(segmenter), cutoff, documents).load()
+    return Selector(None, path, edition, as_segmenter(segmenter), cutoff, documents).load()
 
 
-def _segmenter(choice: str | Segmenter) -> Segmenter:
+def as_segmenter(choice: str | Segmenter) -> Segmenter:
     return load_segmenter(choice) if isinstance(choice, str) else choice
 
 
@@ -100,13 +100,13 @@ def as_selector(choice: SplitChoice, run: object = None) -> Selector:
     )
 
 
-def _detect(source: RunSource, selector: Selector, *reading: Any) -> Detected:
-    return detect(source.run if isinstance(source, MadeRun) else source, selector, *reading)
+def _given(source: RunSource) -> object:
+    return source.run if isinstance(source, MadeRun) else source
 
 
 def read_run(source: RunSource, choice: SplitChoice = None) -> Run:
     """Raises `RunError` where there is no run to look into; other findings are in the result."""
-    return _detect(source, as_selector(choice, source)).run()
+    return detect(_given(source), as_selector(choice, source)).run()
 
 
 def score(run: RunSource, split: SplitChoice = None, *, only_answered: bool = False) -> Result:
@@ -221,7 +221,7 @@ def fix(run: RunSource, split: SplitChoice = None, *, encoding: str | None = Non
     chosen, selector = FixOptions(**options), as_selector(split, run)
     fields = chosen.id_field, chosen.reply_field
     is_replies = chosen.replies or chosen.retrieved or any(fields)
-    task, document, replies = _detect(run, selector, encoding, fields if is_replies else None)
+    task, document, replies = detect(_given(run), selector, encoding, fields if is_replies else None)
     if replies is not None:
         repair: Repair = task.job("replies").from_replies(task, document, replies, selector, chosen)
         if not repair.run:

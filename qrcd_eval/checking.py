@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from qrcd_eval.findings import COMMON, Finding, Rule, kept
+from qrcd_eval.findings import COMMON, Finding, QrcdError, Rule, kept, refuse
 from qrcd_eval.model import MISSING, Run, Settings, Split
 from qrcd_eval.wording import counted, quote
 
@@ -100,3 +100,10 @@ def _fit(run: Run, name: str) -> Fit:
     unjudged = len(run.answers) - judged.total()
     union = judged.total() + sum(known.questions.values()) - shared
     return Fit(name, shared + unjudged, shared / union)
+
+
+def require_usable(run: Run, task: str) -> None:
+    """For a job that builds on a run of one task."""
+    if run.task.name != task:
+        raise QrcdError(f"{run.name} is a {run.task.name} run, but a {task} run belongs here.")
+    refuse(run.name, run.findings)

@@ -132,11 +132,10 @@ def fetch(source: Source) -> Path:
         source.sha256
         and (found := hashlib.sha256(b"".join(map(read_bytes, files))).hexdigest()) != source.sha256
     ):
-        fault = (
+        raise QrcdError(
             f"{path} has the wrong checksum: SHA-256 {found}, not {source.sha256}. It was left as it is. "
-            "Move it away to have it downloaded again; a gold file of your own goes with "
+            "Move it away to have it downloaded again; a gold file of your own goes with --gold."
         )
-        raise QrcdError(f"{fault}--gold.")
     return path
 
 

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 ID_KEYS = ("pq_id", "custom_id", "question_id", "id", "qid")
 TEXT_KEYS = ("answer", "text", "prediction_text", "prediction")
 LIST_KEYS = ("answers", "predictions")
+ARABIC = re.compile("[\u0621-\u064a]")
 _JSON = re.compile(r"\s*[{\[]")
 _OFFICE = "it is a Word or Excel document. Save what it holds as JSON or CSV, in UTF-8"
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from importlib import import_module
+from pathlib import Path
 from pkgutil import iter_modules
 
-from qrcd_eval.data import Source
+from qrcd_eval.data import Source, files_of
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.model import AnyTask, Edition, Task
 
@@ -47,3 +48,9 @@ def task_of_split(name: str) -> AnyTask:
     if name not in SPLITS:
         raise QrcdError(f"There is no split {name!r}. Choose one of {', '.join(SPLITS)}.")
     return task_of(EDITIONS[SPLITS[name].edition])
+
+
+def known_files() -> list[Path]:
+    """Every file of the data, none of which a command may write over."""
+    sources = {*SOURCES.values(), *(source for files in SPLITS.values() for source in files.all)}
+    return [file for source in sources for file in files_of(source)]

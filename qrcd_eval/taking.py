@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from qrcd_eval.checking import require_usable
 from qrcd_eval.detect import Data, Selector, detect
-from qrcd_eval.findings import QrcdError, refuse
 from qrcd_eval.mending import LEFT_OUT, Change, FixOptions, Repair
 from qrcd_eval.quotes.counts import QuoteCounts
 from qrcd_eval.quran.alignment import Alignment, align
@@ -134,13 +134,11 @@ def _quotes(reply: str, passage: str | None) -> Iterator[tuple[str, Alignment]]:
 
 
 def _verses(place: Any, item: Any) -> Reference | None:
-    """A pair's id names its passage's verses, each of which ends in a full stop."""
+    """A pair's id names its passage's verses."""
     if isinstance(place, VersePlace):
         return place.verses
     with suppress(NoSuchVersesError):
-        passage = Reference.parse(item.pq_id.partition("_")[0])
-        first, last = (passage.first + item.passage.count(".", 0, at) for at in place.characters)
-        return Reference(passage.sura, first, last)
+        return Reference.parse(item.pq_id.partition("_")[0]).holding(item.passage, *place.characters)
     return None
 
 
@@ -168,9 +166,7 @@ def _placed(reading: Reading, item: Any, shown: Sequence[Reference], nearest: bo
 
 def _retrieved(source: object, top: int) -> dict[str, list[str]]:
     run = detect(source, Selector()).run()
-    if run.task.name != "retrieval":
-        raise QrcdError(f"{run.name} is a {run.task.name} run, but a retrieval run belongs here.")
-    refuse(run.name, run.findings)
+    require_usable(run, "retrieval")
     return {key: [one for one in passages if one != "-1"][:top] for key, passages in run.ranking().items()}
 
 

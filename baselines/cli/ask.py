@@ -14,6 +14,7 @@ from qrcd_eval import Pair, make_pairs, terminal
 from qrcd_eval.detect import open_split
 from qrcd_eval.io import check_output, write_json
 from qrcd_eval.quran.text import sura_names, vowelled
+from qrcd_eval.registry import known_files
 from qrcd_eval.tasks.retrieval.catalog import EDITION
 from qrcd_eval.wording import counted
 
@@ -49,7 +50,7 @@ def answer(
 ) -> None:
     """Read the passages of a retrieval run, and write a run of the whole task."""
     own = predict.own_files(folder) if folder else []
-    check_output(out, [retrieved, split, *own, *retrieve.data_files()])
+    check_output(out, [retrieved, split, *own, *known_files()])
     pairs = make_pairs(retrieved, split and open_split(split, answers=False), top=top)
     reader = _open_reader(folder, Runtime(device, farasa_jar=farasa_jar, allow_learnt=allow_learnt))
     run = pipeline.answer(retrieved, pairs, reader, always_answer)

@@ -9,9 +9,8 @@ import typer
 from baselines.cli import common
 from baselines.training.job import Machine
 from qrcd_eval import QrcdError, load_gold, load_split, terminal
-from qrcd_eval.data import files_of
 from qrcd_eval.io import check_output, write_file
-from qrcd_eval.registry import SOURCES, SPLITS
+from qrcd_eval.registry import SPLITS, known_files
 from qrcd_eval.tasks.retrieval.catalog import EDITION
 from qrcd_eval.tasks.retrieval.gold import NO_ANSWER
 from qrcd_eval.tasks.retrieval.runs import as_text
@@ -29,10 +28,6 @@ CacheOption = Annotated[
         common.MACHINE, "Keeps the cross-encoder's scores.", default="in your cache", metavar="FILE"
     ),
 ]
-
-
-def data_files() -> list[Path]:
-    return [file for source in SOURCES.values() for file in files_of(source)]
 
 
 def retrieve(
@@ -63,7 +58,7 @@ def retrieve(
     given = as_retrieval(load_split(split, answers=False) if split in SPLITS else load_gold(split))
     if collection is not None:
         given = as_retrieval(load_gold(given.path, collection=collection))
-    check_output(out, [given.path, collection, cache, *data_files()])
+    check_output(out, [given.path, collection, cache, *known_files()])
     if system == ABSTAIN:
         run = {question: {NO_ANSWER: 1.0} for question in given.questions or given.items}
     elif not given.questions or not all(given.questions.values()):

@@ -8,13 +8,13 @@ import typer
 from qrcd_eval import terminal
 from qrcd_eval.cli import options
 from qrcd_eval.cli.options import selector
-from qrcd_eval.data import Source, at_hand, data_folder, location
+from qrcd_eval.data import Source, at_hand, data_folder
 from qrcd_eval.data import fetch as fetch_source
 from qrcd_eval.detect import open_split
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.gold import check_gold, input_of
 from qrcd_eval.io import check_output, write_file
-from qrcd_eval.registry import SOURCES, SPLITS, TASKS, task_of
+from qrcd_eval.registry import SOURCES, SPLITS, TASKS, known_files, task_of
 from qrcd_eval.report.tables import Format, Table
 from qrcd_eval.terminal import show
 from qrcd_eval.wording import counted
@@ -112,7 +112,7 @@ def build(
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
         raise typer.BadParameter("give -o, --qrels and --questions a file each.")
     for path, _ in outputs:
-        check_output(path, [file, *map(location, SOURCES.values())])
+        check_output(path, [file, *known_files()])
     annotations, faults, warnings = read_sheet(file, sheet)
     draft = Draft(annotations, reading_edition(edition))
     faults += draft.faults

@@ -9,11 +9,10 @@ from typing import Annotated
 import typer
 
 from qrcd_eval.api import load_segmenter
-from qrcd_eval.data import location
 from qrcd_eval.detect import Selector, choose
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import PathLike, TextFile
-from qrcd_eval.registry import EDITIONS, SPLITS
+from qrcd_eval.registry import EDITIONS, SPLITS, known_files
 from qrcd_eval.report.tables import Format
 
 
@@ -137,5 +136,4 @@ def selector(
 
 def data_files(choice: Selector) -> list[PathLike]:
     """The data files that a command must not write over."""
-    named = [location(source) for files in SPLITS.values() for source in files.all]
-    return [*named, *filter(None, [choice.gold, choice.collection and choice.collection.path])]
+    return [*known_files(), *filter(None, [choice.gold, choice.collection and choice.collection.path])]

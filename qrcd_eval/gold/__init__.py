@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qrcd_eval.api import load_segmenter
+from qrcd_eval.api import as_segmenter
 from qrcd_eval.arabic.segmenters import Segmenter
 from qrcd_eval.detect import Selector
 from qrcd_eval.io import PathLike, TextFile
@@ -16,8 +16,7 @@ def check_gold(
     collection: TextFile | None = None,
 ) -> GoldReport:
     """Everything to mend before the file is used. Without `edition`, the file decides its task and rules."""
-    chosen = load_segmenter(segmenter) if isinstance(segmenter, str) else segmenter
-    choice = Selector(None, path, edition, chosen, None, collection)
+    choice = Selector(None, path, edition, as_segmenter(segmenter), None, collection)
     task = choice.task()
     report: GoldReport = task.job("inspection").inspect(task, choice.gold_file, choice.settings(task))
     return report

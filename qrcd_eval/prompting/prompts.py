@@ -177,6 +177,4 @@ def _verses(pair: Pair) -> str:
 
 
 def _verses_holding(answer: GoldAnswer, pair: Pair) -> str:
-    passage, (start, end) = Reference.parse(_verses(pair)), answer.characters
-    first, last = (passage.first + pair.passage.count(".", 0, at) for at in (start, end - 1))
-    return str(Reference(passage.sura, first, last))
+    return str(Reference.parse(_verses(pair)).holding(pair.passage, *answer.characters))

@@ -88,6 +88,10 @@ class Reference:
     def verses(self) -> range:
         return range(self.first, self.last + 1)
 
+    def holding(self, text: str, start: int, end: int) -> Reference:
+        """Those of its verses in which some characters of its text lie. A full stop ends each verse."""
+        return Reference(self.sura, *(self.first + text.count(".", 0, at) for at in (start, end - 1)))
+
     def overlaps(self, other: Reference) -> bool:
         return self.sura == other.sura and self.first <= other.last and other.first <= self.last
 

@@ -31,7 +31,7 @@ def fuse(parsed: Sequence[ReadingRun], data: Data, method: str, abstain: float) 
         _require_fusable(run, data)
         if not _holds_probabilities(run):
             notes.append(f"{run.name}: its scores are not probabilities, so they went through a softmax.")
-    lists = [run.answers if _holds_probabilities(run) else _softmax(run) for run in parsed]
+    lists = [run.answers if _holds_probabilities(run) else _as_probabilities(run) for run in parsed]
 
     fused: dict[str, list[Answer]] = {}
     unusable = 0
@@ -70,13 +70,18 @@ def _holds_probabilities(run: ReadingRun) -> bool:
     return all(0 <= (answer.score or 0) <= 1 for answers in run.answers.values() for answer in answers)
 
 
-def _softmax(run: ReadingRun) -> dict[str, list[Answer]]:
+def softmax(scores: Sequence[float]) -> list[float]:
+    best = max(scores, default=0)
+    weights = [math.exp(score - best) if score < best else 1.0 for score in scores]
+    total = math.fsum(weights)
+    return [weight / total for weight in weights]
+
+
+def _as_probabilities(run: ReadingRun) -> dict[str, list[Answer]]:
     converted = {}
     for pq_id, answers in run.answers.items():
-        top = max((answer.score or 0 for answer in answers), default=0)
-        weights = [math.exp((answer.score or 0) - top) for answer in answers]
-        total = math.fsum(weights)
-        converted[pq_id] = [a._replace(score=w / total) for a, w in zip(answers, weights, strict=True)]
+        shares = softmax([answer.score or 0 for answer in answers])
+        converted[pq_id] = [a._replace(score=share) for a, share in zip(answers, shares, strict=True)]
     return converted
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from qrcd_eval.documents import LIST_KEYS, TEXT_KEYS, Document, first_key, opens_as_json
+from qrcd_eval.documents import ARABIC, LIST_KEYS, TEXT_KEYS, Document, first_key, opens_as_json
 from qrcd_eval.findings import Finding
 from qrcd_eval.io import TextFile, numbered_lines
 from qrcd_eval.model import Edition, Likeness, Settings, Task
@@ -18,8 +18,6 @@ from qrcd_eval.tasks.reading.qa2022 import QA2022
 from qrcd_eval.tasks.reading.qa2023 import QA2023
 from qrcd_eval.tasks.reading.runs import FORMAT, RULES, ReadingRun, parse_run
 from qrcd_eval.tasks.reading.splits import EDITIONS, ReadingSplit, make_split
-
-_ARABIC = re.compile("[\u0621-\u064a]")
 
 
 class Reading(Task[ReadingRun, ReadingSplit]):
@@ -106,7 +104,7 @@ def _listed(value: object) -> Sequence[Any]:
 def _is_answer(value: object) -> bool:
     if isinstance(value, Mapping):
         return bool(first_key(value, ("pq_id", *TEXT_KEYS, *LIST_KEYS)))
-    return bool(_ARABIC.search(value)) if isinstance(value, str) else isinstance(value, list) and not value
+    return bool(ARABIC.search(value)) if isinstance(value, str) else isinstance(value, list) and not value
 
 
 def with_commonest_cause(findings: Iterable[Finding], answers: int, cutoff: int) -> Iterator[Finding]:

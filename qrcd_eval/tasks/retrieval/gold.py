@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
+from qrcd_eval.documents import ARABIC
 from qrcd_eval.findings import QrcdError
 from qrcd_eval.io import MAX_ANSWERS, TextFile, csv_rows, numbered_lines
 from qrcd_eval.wording import quote
@@ -20,7 +21,6 @@ NO_ANSWER = "-1"
 MOST_FIELDS = 16
 """A line is split no further, however long it is."""
 _QRELS_LINE = "A line of a qrels file is: question id, 0, passage id, 1."
-ARABIC = re.compile("[\u0621-\u064a]")
 _COLUMN_NAME = re.compile(
     r"(?i)((question|query|passage|doc|document|text)s?[ _]?){1,2}|(نص )?(ال)?(سؤال|نص)"
 )

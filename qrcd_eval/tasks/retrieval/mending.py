@@ -14,7 +14,7 @@ from qrcd_eval.tasks.retrieval import splits
 from qrcd_eval.tasks.retrieval.catalog import passages_meant
 from qrcd_eval.tasks.retrieval.gold import NO_ANSWER
 from qrcd_eval.tasks.retrieval.parsing import read_listing
-from qrcd_eval.tasks.retrieval.runs import Hit, RunDict, as_text, falling, single
+from qrcd_eval.tasks.retrieval.runs import Hit, RunDict, as_text, falling, standing
 
 _MENDED_BY_WRITING = {
     "other-shape": "converted to the organisers' six columns",
@@ -52,10 +52,9 @@ class RetrievalMender(Mender):
                 raise QrcdError(f"{fault}--order score or --order list.")
             draft.reorder("rank", sorted(draft.entries, key=lambda entry: entry.fields["rank"]))
         elif self.options.order != "list":
-            worst_first = sorted(
-                draft.entries, key=lambda e: (single(e.fields["score"]), e.fields["passage"], -e.position)
+            draft.reorder(
+                "score", sorted(draft.entries, key=lambda e: standing(Hit(**e.fields)), reverse=True)
             )
-            draft.reorder("score", worst_first[::-1])
 
     def place(self, draft: Draft) -> None:
         if not self.data.split or self.data.split.collection == splits.Collection():

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple, SupportsFloat
 
-from qrcd_eval.documents import Document
+from qrcd_eval.documents import ARABIC, Document
 from qrcd_eval.findings import Finding, RunError, kept
 from qrcd_eval.io import MAX_ANSWERS
 from qrcd_eval.tasks.retrieval.catalog import PASSAGE_ID
-from qrcd_eval.tasks.retrieval.gold import ARABIC, MOST_FIELDS, field_separator, split_fields
+from qrcd_eval.tasks.retrieval.gold import MOST_FIELDS, field_separator, split_fields
 from qrcd_eval.tasks.retrieval.runs import DEFAULT_TAG, RULES, Hit, Listing
 from qrcd_eval.wording import counted, quote
 

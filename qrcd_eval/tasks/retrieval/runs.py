@@ -78,9 +78,9 @@ def without_repeats(hits: Iterable[Hit]) -> list[Hit]:
     return list(first.values())
 
 
-def by_score(hits: Iterable[Hit]) -> list[Hit]:
-    """Highest first. A tie goes to the id that sorts last."""
-    return sorted(hits, key=lambda hit: (single(hit.score), hit.passage), reverse=True)
+def standing(hit: Hit) -> tuple[float, str]:
+    """The highest comes first, so a tie goes to the id that sorts last."""
+    return single(hit.score), hit.passage
 
 
 class Listing(NamedTuple):
@@ -91,7 +91,7 @@ class Listing(NamedTuple):
     tag: str = DEFAULT_TAG
 
     def as_run(self, name: str, task: AnyTask) -> RetrievalRun:
-        ordered = {question: by_score(hits) for question, hits in self.hits.items()}
+        ordered = {question: sorted(hits, key=standing, reverse=True) for question, hits in self.hits.items()}
         findings = kept(chain(self.findings, *(_check_order(q, hits) for q, hits in ordered.items())))
         answers = {question: without_repeats(hits) for question, hits in ordered.items()}
         return RetrievalRun(name, answers, findings, self.tag, task=task)

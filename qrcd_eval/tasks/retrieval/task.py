@@ -8,12 +8,12 @@ from itertools import groupby
 from numbers import Real
 from typing import Any
 
-from qrcd_eval.documents import Document, opens_as_json
+from qrcd_eval.documents import ARABIC, Document, opens_as_json
 from qrcd_eval.findings import Finding
 from qrcd_eval.io import TextFile
 from qrcd_eval.model import Likeness, Settings, Task
 from qrcd_eval.tasks.retrieval.catalog import CATALOG, EDITION, PASSAGE_ID, passages_meant
-from qrcd_eval.tasks.retrieval.gold import ARABIC, NO_ANSWER, Question, as_qrels, first_rows, holds_texts
+from qrcd_eval.tasks.retrieval.gold import NO_ANSWER, Question, as_qrels, first_rows, holds_texts
 from qrcd_eval.tasks.retrieval.metrics import judge
 from qrcd_eval.tasks.retrieval.parsing import read_listing
 from qrcd_eval.tasks.retrieval.runs import RULES, Hit, RetrievalRun, ranking, single

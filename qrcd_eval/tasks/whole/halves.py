@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from qrcd_eval.api import RunSource, SplitChoice, as_selector, load_split, read_run
 from qrcd_eval.arabic.segmenters import table
+from qrcd_eval.checking import require_usable
 from qrcd_eval.findings import QrcdError, RunError, refuse
 from qrcd_eval.mending import Fusion
 from qrcd_eval.model import AnyTask
 from qrcd_eval.quran.text import NoSuchVersesError, Reference, load_quran
+from qrcd_eval.tasks.reading.fusion import softmax
 from qrcd_eval.tasks.reading.pairs import Pair
 from qrcd_eval.tasks.reading.qa2023 import check_indices
 from qrcd_eval.tasks.reading.runs import Answer as ReadingAnswer
@@ -63,9 +64,8 @@ def _pair_id(passage: Reference, question: str) -> str:
 
 
 def _read(source: RunSource, task: AnyTask) -> Any:
-    if (run := read_run(source)).task != task:
-        raise QrcdError(f"{run.name} is a {run.task.name} run, but a {task.name} run belongs here.")
-    refuse(run.name, run.findings)
+    run = read_run(source)
+    require_usable(run, task.name)
     return run
 
 
@@ -144,13 +144,7 @@ def join(
 
 def _as_probabilities(all_scores: Sequence[float]) -> Callable[[Sequence[float]], Sequence[float]]:
     """A run whose scores all lie from 0 to 1 keeps them. In any other, each list goes through a softmax."""
-    return (lambda scores: scores) if all(0 <= score <= 1 for score in all_scores) else _softmax
-
-
-def _softmax(scores: Sequence[float]) -> list[float]:
-    best = max(scores, default=0)
-    weights = [math.exp(score - best) if score < best else 1.0 for score in scores]
-    return [weight / math.fsum(weights) for weight in weights]
+    return (lambda scores: scores) if all(0 <= score <= 1 for score in all_scores) else softmax
 
 
 def _check_indices(run: str, pq_id: str, answers: Sequence[ReadingAnswer], tokens: list[str]) -> None:
