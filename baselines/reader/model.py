@@ -27,8 +27,9 @@ def start_farasa(model: str, jar: str | None) -> Segment:
     try:
         return Farasa(jar).segment
     except QrcdError as error:
-        why = f"{model} was pre-trained on text segmented by Farasa, and needs it. "
-        raise QrcdError(f"{why}{error}") from None
+        raise QrcdError(
+            f"{model} was pre-trained on text segmented by Farasa, and needs it. {error}"
+        ) from None
 
 
 @dataclass

@@ -90,9 +90,10 @@ def _find_jar(jar: PathLike | None) -> Path:
     """farasapy would download a jar with TLS unverified and no checksum, so the user names one."""
     named = jar or os.environ.get("FARASA_JAR")
     if not named:
-        argument = "--farasa-jar or "
-        needs = "Farasa needs its jar. Get FarasaSegmenterJar.jar from QCRI, and name it with "
-        raise QrcdError(f"{needs}{argument}the variable FARASA_JAR.")
+        raise QrcdError(
+            "Farasa needs its jar. Get FarasaSegmenterJar.jar from QCRI, and name it with --farasa-jar or "
+            "the variable FARASA_JAR."
+        )
     if not Path(named).is_file():
         raise QrcdError(f"There is no Farasa jar at {named}. Check the path.")
     return Path(named).resolve()

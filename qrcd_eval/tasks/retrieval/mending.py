@@ -46,10 +46,10 @@ class RetrievalMender(Mender):
         if self.options.order == "rank":
             ranks = {entry.fields["rank"] for entry in draft.entries}
             if None in ranks or len(ranks) < len(draft.entries):
-                fault = (
+                raise QrcdError(
                     f"The ranks of question {draft.item} are missing or tied, so they cannot order it. Use "
+                    "--order score or --order list."
                 )
-                raise QrcdError(f"{fault}--order score or --order list.")
             draft.reorder("rank", sorted(draft.entries, key=lambda entry: entry.fields["rank"]))
         elif self.options.order != "list":
             draft.reorder(

@@ -62,8 +62,10 @@ class RetrievalSplit(Split):
     def passages(self) -> Mapping[str, str]:
         """The text of every passage by its id, in the collection's order."""
         if self.collection is None:
-            fault = f"{self.name} judges documents that are not the Qur'an's passages. Name their file with "
-            raise QrcdError(f"{fault}--collection.")
+            raise QrcdError(
+                f"{self.name} judges documents that are not the Qur'an's passages. Name their file with "
+                "--collection."
+            )
         return self.collection.texts()
 
     @property

@@ -150,8 +150,10 @@ def _as_probabilities(all_scores: Sequence[float]) -> Callable[[Sequence[float]]
 def _check_indices(run: str, pq_id: str, answers: Sequence[ReadingAnswer], tokens: list[str]) -> None:
     for position, (text, _, span) in enumerate(answers, 1):
         if (wrong := check_indices(pq_id, position, text, span, tokens)) and wrong.code != "text-differs":
-            fault = f"{run}: {wrong.place}: {wrong.message} "
-            raise QrcdError(f"{fault}`qrcd-eval fix` mends that, given the file of pairs as the gold.")
+            raise QrcdError(
+                f"{run}: {wrong.place}: {wrong.message} `qrcd-eval fix` mends that, given the file of "
+                "pairs as the gold."
+            )
 
 
 def _distinct(ranked: Sequence[Answer], text: Text) -> Iterator[Answer]:
