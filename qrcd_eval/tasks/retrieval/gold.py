@@ -133,6 +133,8 @@ def read_texts(file: TextFile) -> dict[str, str]:
         if row == header or (names_columns and not (texts or any(more))):  # files that were joined repeat it
             header = row
             continue
+        if _ID_NAME.fullmatch(key) and _COLUMN_NAME.fullmatch(text) and not any(more):
+            raise QrcdError(f"{place} is a header below other lines. Keep one header, as the first line.")
         if len(row) == 1 or len(key.split()) != 1:
             raise QrcdError(f"{place} is not an id, a tab and a text. Give each text an id of one word.")
         if any(more):

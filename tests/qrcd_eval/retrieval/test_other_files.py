@@ -72,6 +72,13 @@ def test_a_fault_in_questions_is_named(line, cause, tmp_path):
         load_gold(write(tmp_path / "questions.tsv", text))
 
 
+@pytest.mark.parametrize("above", ["Details\tValues", "id\tquestion\n1\tمن هم قوم شعيب؟"])
+def test_a_header_below_other_lines_is_never_read_as_a_text(above, tmp_path):
+    file = write(tmp_path / "texts.tsv", f"{above}\ndocid\ttext\n2\tمن هم قوم موسى؟\n")
+    with pytest.raises(QrcdError, match=f"line {len(above.splitlines()) + 1} is a header below other lines"):
+        load_gold(file)
+
+
 def test_a_repeated_header_is_no_question_and_ids_alone_are_no_collection(tmp_path):
     joined = "".join(f"id\tquestion\n{key}\t{text}\n" for key, text in QUESTIONS.items())
     assert load_gold(write(tmp_path / "joined.tsv", joined)).questions == QUESTIONS
