@@ -25,8 +25,8 @@ _SEARCH = "Without a passage"
 _CAUTION = "This is a model's guess. It may be wrong, and is no religious ruling."
 _CREDIT = "The Qur'an's text is from Tanzil, tanzil.net."
 ReaderArgument = Annotated[
-    Path | None,
-    typer.Argument(metavar="[DIR]", help="The --out of `baselines train`. Without it, no words are picked."),
+    list[Path] | None,
+    typer.Argument(metavar="[DIR]...", help=f"{common.FOLDERS} Without one, no words are picked."),
 ]
 
 
@@ -38,7 +38,7 @@ class Style(StrEnum):
 def answer(
     retrieved: Annotated[str, typer.Argument(metavar="RETRIEVAL_RUN", help="Such as `retrieve` writes.")],
     out: common.RunOption,
-    folder: ReaderArgument = None,
+    folders: ReaderArgument = None,
     top: Annotated[int, typer.Option(min=1, metavar="K", help="How many passages to read.")] = 10,
     split: Annotated[
         str | None, typer.Option("--split", "--questions", help="A split, or a file of your own questions.")
@@ -49,10 +49,9 @@ def answer(
     farasa_jar: common.JarOption = None,
 ) -> None:
     """Read the passages of a retrieval run, and write a run of the whole task."""
-    own = predict.own_files(folder) if folder else []
-    check_output(out, [retrieved, split, *own, *known_files()])
+    check_output(out, [retrieved, split, *predict.own_files(folders or []), *known_files()])
     pairs = make_pairs(retrieved, split and open_split(split, answers=False), top=top)
-    reader = _open_reader(folder, Runtime(device, farasa_jar=farasa_jar, allow_learnt=allow_learnt))
+    reader = _open_reader(folders, Runtime(device, farasa_jar=farasa_jar, allow_learnt=allow_learnt))
     run = pipeline.answer(retrieved, pairs, reader, always_answer)
     write_json(out, run)
     terminal.note(f"Wrote {counted(len(run), 'question')} to {out}.")
@@ -60,7 +59,7 @@ def answer(
 
 def ask(
     question: Annotated[str, typer.Option("-q", "--question", help="The question, in Arabic.")],
-    folder: ReaderArgument = None,
+    folders: ReaderArgument = None,
     passage: Annotated[
         str | None,
         typer.Option("-p", "--passage", help="The passage's text. Without it, the Qur'an is searched."),
@@ -81,7 +80,7 @@ def ask(
     """Answer one question with verses of the Qur'an, or with spans of a passage that you give."""
     if not question.strip() or (passage is not None and not passage.strip()):
         raise typer.BadParameter("the question and the passage must not be empty.")
-    reader = _open_reader(folder, Runtime(device, farasa_jar=farasa_jar, allow_learnt=True))
+    reader = _open_reader(folders, Runtime(device, farasa_jar=farasa_jar, allow_learnt=True))
     if passage is None:
         searcher = retrieve.open_retriever(retriever, device, cache)
         _show(question, pipeline.ask(question, searcher, reader, top, always_answer), style)
@@ -98,13 +97,13 @@ def ask(
             terminal.note(_CAUTION)
 
 
-def _open_reader(folder: Path | None, runtime: Runtime) -> Reader | None:
-    if folder is None:
+def _open_reader(folders: list[Path] | None, runtime: Runtime) -> Reader | None:
+    if not folders:
         return None
     common.require_extra()
     from baselines.reader.system import System
 
-    return System(folder, runtime, common.monitor())
+    return System(folders, runtime, common.monitor())
 
 
 def _show(question: str, reply: pipeline.Reply, style: Style) -> None:

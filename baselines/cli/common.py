@@ -66,7 +66,7 @@ AllowLearntOption = Annotated[
 ]
 SplitOption = Annotated[str, typer.Option(help="A split, such as 2022/test, or a file of pairs.")]
 RunOption = Annotated[Path, typer.Option("-o", "--out", metavar="RUN", help="The run file to write.")]
-FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The --out of `baselines train`.")]
+FOLDERS = "The --out of `baselines train`. Several span readers read together."
 
 
 def require_extra(extra: str = "baselines") -> None:

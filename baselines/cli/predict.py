@@ -20,7 +20,7 @@ from qrcd_eval.tasks.reading.splits import ReadingSplit
 
 
 def predict(
-    folder: common.FolderArgument,
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help=common.FOLDERS)],
     split: common.SplitOption,
     out: common.RunOption,
     always_answer: common.AlwaysAnswerOption = False,
@@ -31,19 +31,19 @@ def predict(
     """Write a trained model's or ensemble's run for a split."""
     common.require_extra()
     pairs = open_split(split, answers=False)
-    check_output(out, [pairs.path, *own_files(folder)])
+    check_output(out, [pairs.path, *own_files(folders)])
     from baselines.reader.system import System
 
     runtime = Runtime(device, farasa_jar=farasa_jar, allow_learnt=allow_learnt)
-    run = System(folder, runtime, common.monitor()).predict(pairs, always_answer)
+    run = System(folders, runtime, common.monitor()).predict(pairs, always_answer)
     write_json(out, run)
     terminal.note(f"Wrote {len(run)} pairs to {out}.")
 
 
-def own_files(folder: Path) -> list[Path]:
-    """The experiment's files, but not runs that were put beside them."""
+def own_files(folders: list[Path]) -> list[Path]:
+    """The experiments' files, but not runs that were put beside them."""
     names = "config dev experiment held-out model reader record terms tokenizer tokenizer_config"
-    return [path for name in names.split() for path in folder.rglob(f"{name}.*")]
+    return [path for folder in folders for name in names.split() for path in folder.rglob(f"{name}.*")]
 
 
 class Simple(StrEnum):

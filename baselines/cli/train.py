@@ -203,7 +203,7 @@ def _reported_run(place: Path, test: str | None, runtime: Runtime) -> Path:
 
     run = place / (f"test-{open_split(test).sha256[:8]}.json" if test else "dev.json")
     if test and not run.exists():
-        write_json(run, System(place, runtime, common.monitor()).predict(open_split(test, answers=False)))
+        write_json(run, System([place], runtime, common.monitor()).predict(open_split(test, answers=False)))
     return run
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import platform
 import statistics
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -25,10 +26,10 @@ from baselines.reader.folder import (
     member_folder,
     run_file,
 )
-from baselines.reader.model import Reader, start_farasa
-from baselines.reader.predictions import as_run, proven_threshold
+from baselines.reader.model import Reader, read_together, start_farasa
+from baselines.reader.predictions import Prediction, as_run, proven_threshold
 from baselines.reader.settings import Runtime, Settings
-from baselines.reader.system import load_together
+from baselines.reader.system import load_trained
 from baselines.training.folder import CHECKPOINT, drop_checkpoint
 from baselines.training.hardware import Hardware, explaining_memory_errors
 from baselines.training.job import Monitor
@@ -149,7 +150,7 @@ class Experiment:
 
         def evaluate(epoch: int) -> dict[str, float]:
             nonlocal runs, threshold
-            runs, threshold = self._answer(reader, dev_only=epoch < epochs)
+            runs, threshold = self._answer(reader.predict, dev_only=epoch < epochs)
             totals, headings = score(runs[DEV], self.dev).totals, self.dev.edition.headings()
             self.monitor.scores(
                 f"{label}, epoch {epoch}/{epochs}", {headings[k]: v for k, v in totals.items()}
@@ -178,10 +179,12 @@ class Experiment:
         drop_checkpoint(place)
         return about
 
-    def _answer(self, reader: Reader, dev_only: bool = False) -> tuple[Runs, float | None]:
+    def _answer(
+        self, read: Callable[..., Mapping[str, Prediction]], dev_only: bool = False
+    ) -> tuple[Runs, float | None]:
         """With the threshold for "no answer". The held-out questions choose it, so their run ignores it."""
         checks = {DEV: self.dev} if dev_only else self.checks
-        found = {name: reader.predict(split, split.edition, Monitor()) for name, split in checks.items()}
+        found = {name: read(list(split), split.edition, Monitor()) for name, split in checks.items()}
         threshold = None
         if HELD_OUT in found and self.settings.abstain != "never":
             threshold = proven_threshold(found[HELD_OUT], checks[HELD_OUT])
@@ -200,8 +203,8 @@ class Experiment:
 
         together = {}
         if self.settings.head == "spans":
-            reader = load_together(places, self.segment, self.hardware.group.device)
-            runs, together["threshold"] = self._answer(reader)
+            team = [load_trained(place, self.segment, self.hardware.group.device) for place in places]
+            runs, together["threshold"] = self._answer(partial(read_together, [team]))
             candidates = {method: runs}
         else:
             candidates = {rule: fused(rule) for rule in READING.fusion_methods}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from baselines.reader.features import Encoder, Segment
 from baselines.reader.folder import Design
 from baselines.reader.heads import EdgeHead, Head
 from baselines.reader.predictions import Prediction
-from baselines.reader.spans import TERMS_FILE, SpanHead
+from baselines.reader.spans import TERMS_FILE, SpanHead, Voice, predict_together
 from baselines.training.job import Monitor
 from qrcd_eval import Pair, QrcdError
 from qrcd_eval.arabic.farasa import Farasa
@@ -79,6 +79,19 @@ class Reader:
         self.head.eval()
         with torch.no_grad(), torch.compiler.set_stance("force_eager"):
             return self.head.predict(encoded, edition, monitor)
+
+
+def read_together(
+    teams: Sequence[Sequence[Reader]], pairs: Sequence[Pair], edition: ReadingEdition, monitor: Monitor
+) -> dict[str, Prediction]:
+    """With span readers. Each team counts alike, however many seeds it has."""
+    voices = [
+        Voice(reader.head.eval(), [reader.encoder.encode(pair) for pair in pairs], 1 / len(team))
+        for team in teams
+        for reader in team
+    ]
+    with torch.no_grad():
+        return predict_together(voices, edition, monitor)
 
 
 def _load_head(name: str, design: Design, pad_id: int, dropout: float | None) -> Head:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -110,8 +110,6 @@ class SpanHead(Head):
     def __init__(self, model: Any, pad_id: int, parts: Collection[str]) -> None:
         super().__init__(model, pad_id)
         self.terms = Terms(model.config.hidden_size, model.get_input_embeddings().embedding_dim, parts)
-        self.peers: list[SpanHead] = []
-        """The other members of its ensemble, with whom it averages the probability of each span."""
 
     def load_terms(self, path: str | Path) -> None:
         """Weights of parts that the stored model lacks stay at 0."""
@@ -156,30 +154,19 @@ class SpanHead(Head):
     def predict(
         self, pairs: Sequence[Encoded], edition: ReadingEdition, monitor: Monitor
     ) -> dict[str, Prediction]:
-        found = {}
-        with monitor.progress("predicting", len(pairs)) as advance:
-            for encoded, probabilities in self.probabilities(pairs):
-                found[encoded.pair.pq_id] = choose_answers(encoded, probabilities, edition)
-                advance()
-        return {encoded.pair.pq_id: found[encoded.pair.pq_id] for encoded in pairs}
+        return predict_together([Voice(self, pairs)], edition, monitor)
 
-    def probabilities(self, pairs: Sequence[Encoded]) -> Iterator[tuple[Encoded, Floats]]:
+    def probabilities(self, pairs: Sequence[Encoded]) -> Iterator[Floats]:
         """A batch is given out only once the next is under way, so a GPU works while answers are chosen."""
-        ready: list[tuple[Encoded, Floats]] = []
-        by_length = sorted(pairs, key=lambda encoded: sum(map(len, encoded.windows)))
+        ready: list[Floats] = []
         for at in range(0, len(pairs), PREDICTION_BATCH):
-            for group in within_memory(
-                [self.prepare(pair) for pair in by_length[at : at + PREDICTION_BATCH]]
-            ):
+            for group in within_memory([self.prepare(pair) for pair in pairs[at : at + PREDICTION_BATCH]]):
                 batch = Batch.of(group, self.pad_id, self.model.device)
-                mean = torch.stack([head.scores(batch) for head in (self, *self.peers)]).softmax(2).mean(0)
+                rows = self.scores(batch).softmax(1)
                 yield from ready
                 ready = [
-                    (
-                        passage.encoded,
-                        np.append(row[:-1].reshape(batch.possible.shape[1:])[:size, :size], row[-1]),
-                    )
-                    for passage, row in zip(group, mean.cpu().numpy(), strict=True)
+                    np.append(row[:-1].reshape(batch.possible.shape[1:])[:size, :size], row[-1])
+                    for passage, row in zip(group, rows.cpu().numpy(), strict=True)
                     for size in [len(passage.words)]
                 ]
         yield from ready
@@ -198,3 +185,26 @@ class SpanHead(Head):
             summary = batch.window_shares @ vectors[:, 0]
             spans, none = self.terms(batch.words, starts, ends, vectors.flatten(0, 1), summary)
             return torch.cat([spans.where(batch.possible, _IMPOSSIBLE).flatten(1), none], dim=1)
+
+
+class Voice(NamedTuple):
+    """A member of an ensemble, with the pairs as its own tokenizer has them."""
+
+    head: SpanHead
+    pairs: Sequence[Encoded]
+    weight: float = 1.0
+
+
+def predict_together(
+    voices: Sequence[Voice], edition: ReadingEdition, monitor: Monitor
+) -> dict[str, Prediction]:
+    """From the mean probability of each span. Spans are runs of words, so any encoders can be mixed."""
+    pairs, found = voices[0].pairs, {}
+    by_length = sorted(range(len(pairs)), key=lambda at: sum(map(len, pairs[at].windows)))
+    streams = [voice.head.probabilities([voice.pairs[at] for at in by_length]) for voice in voices]
+    weights = np.array([voice.weight for voice in voices], dtype=np.float32)
+    with monitor.progress("predicting", len(pairs)) as advance:
+        for at, *tables in zip(by_length, *streams, strict=True):
+            found[at] = choose_answers(pairs[at], np.average(tables, axis=0, weights=weights), edition)
+            advance()
+    return {encoded.pair.pq_id: found[at] for at, encoded in enumerate(pairs)}

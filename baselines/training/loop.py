@@ -48,7 +48,7 @@ class Learner(torch.nn.Module):  # type: ignore[misc]  # torch is not type-check
 
 
 def freeze(model: Any, embeddings: bool, lower_layers: int | None = None) -> None:
-    """No gradient has to flow through frozen lower layers, which saves two thirds of their cost."""
+    """A frozen layer costs a third as much, or two thirds where a weight below it is trained (`marks`)."""
     model.get_input_embeddings().requires_grad_(not embeddings)
     if lower_layers is None:
         return

@@ -8,7 +8,7 @@ from baselines.reader.predictions import Prediction, best_threshold, proven_thre
 from qrcd_eval import load_gold
 from qrcd_eval.tasks.reading.runs import Answer
 from tests.baselines.support import HEADS, predict, train
-from tests.support import QADR, gold_record, spaced, write_gold
+from tests.support import QADR, baselines, gold_record, spaced, write_gold
 
 PASSAGE = spaced(QADR)
 
@@ -66,3 +66,5 @@ def test_an_ensemble_keeps_the_threshold_that_held_out_questions_gave_it(tiny, t
     train(tiny["bert"], out, "--train", split.path, "--dev", split.path, *options.split())
     assert asked == [["a_0", "a_2"]] * 3 and abstentions(out / "seed-1/dev.json") == 0
     assert abstentions(out / "dev.json") == predicted(out, split) == 3
+    together = "predict", out, out / "seed-1", "--split", split.path, "--allow-learnt"
+    assert baselines(*together, "-o", tmp_path / "run.json").code == abstentions(tmp_path / "run.json") == 0

@@ -84,13 +84,13 @@ def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
 
 
 def test_the_loss_is_the_mean_over_a_pairs_gold_answers(trained):
-    from baselines.reader.system import load_together
+    from baselines.reader.system import load_trained
 
     def loss(*answers):
         pair = pair_with("ليلة القدر خير", *answers)
         return reader.head(reader.head.examples(reader.encoder.encode(pair))).item()
 
-    reader = load_together([trained], None, "cpu")
+    reader = load_trained(trained, None, "cpu")
     assert loss("ليلة", "القدر خير") == pytest.approx((loss("ليلة") + loss("القدر خير")) / 2)
 
 
@@ -98,7 +98,7 @@ def test_an_ensemble_after_transfer_averages_span_probabilities(tiny, tmp_path):
     import torch
 
     from baselines.reader.choice import choose_answers
-    from baselines.reader.system import load_together
+    from baselines.reader.system import load_trained
 
     source = write(tmp_path / "s.json", squad("ليلة القدر خير", ("a", [("خير", 11)]), ("b", [])))
     out = tmp_path / "out"
@@ -107,7 +107,7 @@ def test_an_ensemble_after_transfer_averages_span_probabilities(tiny, tmp_path):
         predicted(out, tmp_path) == (out / "dev.json").read_bytes() != (out / "seed-1/dev.json").read_bytes()
     )
 
-    members = [load_together([out / f"seed-{seed}"], None, "cpu") for seed in (1, 2)]
+    members = [load_trained(out / f"seed-{seed}", None, "cpu") for seed in (1, 2)]
     encoded = members[0].encoder.encode(SAMPLE.pairs[QADR])
     with torch.no_grad():
         own = [span_scores(m.head, m.head.examples(encoded))[0].softmax(0) for m in members]
@@ -123,6 +123,53 @@ def test_an_ensemble_after_transfer_averages_span_probabilities(tiny, tmp_path):
         "by_question": result.question_mean(),
     }
     assert kept["data"]["train"]["pairs"] == 9 and "by question" in done.out
+
+
+def test_folders_with_other_encoders_and_windows_read_together_and_count_alike(tiny, trained, tmp_path):
+    import torch
+
+    from baselines.reader.choice import choose_answers
+    from baselines.reader.system import load_trained
+
+    def probabilities(place, pair):
+        reader = load_trained(place, None, "cpu")
+        with torch.no_grad():
+            return next(reader.head.eval().probabilities([reader.encoder.encode(pair)]))
+
+    other, run = tmp_path / "other", tmp_path / "run.json"
+    train(tiny["electra"], other, "--seeds", 2, "--epochs", 1, "--max-length", 64, "--without", "marks")
+    done = baselines("predict", trained, other, "--split", "sample", "--allow-learnt", "-o", run)
+    assert done.code == 0, done.err
+    assert_sound(run, SAMPLE)
+    encoder = load_trained(trained, None, "cpu").encoder
+    for pair in list(SAMPLE)[::4]:
+        one, two, three = (probabilities(at, pair) for at in (trained, other / "seed-1", other / "seed-2"))
+        wanted = choose_answers(encoder.encode(pair), one / 2 + two / 4 + three / 4, SAMPLE.edition).answers
+        stored = json.loads(run.read_bytes())[pair.pq_id]
+        assert [a["score"] for a in stored] == pytest.approx([a.score for a in wanted], rel=1e-4)
+
+    asked = baselines("ask", trained, other, "-q", pair.question, "-p", pair.passage, "--format", "json")
+    assert json.loads(asked.out)["answers"][0]["answer"] == stored[0]["answer"]
+    kept = (other / "dev.json").read_bytes()
+    refused = baselines(
+        "predict", trained, other, "--split", "sample", "--allow-learnt", "-o", other / "dev.json"
+    )
+    assert refused.code == 1 and (other / "dev.json").read_bytes() == kept
+
+
+def test_folders_that_cannot_read_together_are_named(tiny, trained, trained_with, gold_2023, tmp_path):
+    def refusal(*folders, split="sample"):
+        done = baselines("predict", *folders, "--split", split, "-o", tmp_path / "run.json")
+        assert done.code == 1 and not (tmp_path / "run.json").exists()
+        return " ".join(done.err.split())
+
+    edges, later, own = trained_with("--head", "edges")[0], tmp_path / "later", tmp_path / "own"
+    assert f"{edges} has the head edges" in refusal(trained, edges)
+    train(tiny["bert"], later, "--epochs", 0, "--train", gold_2023.path, "--dev", gold_2023.path)
+    assert f"trained for 2022, and {later} for 2023" in refusal(trained, later)
+    gold = write_gold(tmp_path / "gold.jsonl", gold_record("a_1", "ليلة القدر خير", "خير"))
+    train(tiny["bert"], own, "--epochs", 1, "--train", gold, "--dev", gold)
+    assert f"{own}: The training data holds 1 of the 1 pairs" in refusal(trained, own, split=gold)
 
 
 def test_zero_shot_keeps_the_learned_terms(trained, tmp_path):
@@ -146,20 +193,20 @@ def test_parts_can_be_left_out(tiny, tmp_path):
 
 
 def test_2023_finds_several_answers_and_doubts_where_there_is_none(tiny, tmp_path):
-    from baselines.reader.system import load_together
+    from baselines.reader.system import load_trained
 
     two = gold_record(QADR, spaced(QADR), "ألف شهر", "مطلع الفجر")
     result = learn(tiny["bert"], tmp_path, two, gold_record(CAVE, spaced(CAVE)))
     assert result.per_pair[QADR]["pAP"] == 1 and result.answers[CAVE]
-    reader = load_together([tmp_path / "out"], None, "cpu")
+    reader = load_trained(tmp_path / "out", None, "cpu")
     found = reader.predict(result.split, result.split.edition, Monitor())
     assert found[CAVE].doubt > 0 > found[QADR].doubt
 
 
 def test_passages_with_no_word_to_answer_with(trained):
-    from baselines.reader.system import load_together
+    from baselines.reader.system import load_trained
 
-    reader = load_together([trained], None, "cpu")
+    reader = load_trained(trained, None, "cpu")
     for passage in ("", " ", ".", "من في"):
         assert reader.predict([pair_with(passage)], SAMPLE.edition, Monitor())["a_1"].answers == []
 
@@ -175,9 +222,9 @@ def test_the_terms_stay_on_the_device_of_the_encoder(trained):
     import torch
 
     from baselines.reader.passages import Batch
-    from baselines.reader.system import load_together
+    from baselines.reader.system import load_trained
 
-    reader = load_together([trained], None, "meta")
+    reader = load_trained(trained, None, "meta")
     batch = Batch.of(
         reader.head.examples(reader.encoder.encode(pair_with("ليلة. خير"))), 0, torch.device("meta")
     )
@@ -198,7 +245,7 @@ def test_a_pair_is_scored_alike_in_any_batch(trained, monkeypatch):
     alone = sum(head([passage]).item() for passage in passages)
     assert head(passages).item() == pytest.approx(alone)
     head.requires_grad_(False)
-    for pair, probabilities in head.probabilities(encoded):
+    for pair, probabilities in zip(encoded, head.probabilities(encoded), strict=True):
         wanted = span_scores(head, [head.prepare(pair)])[0].softmax(0).numpy()
         assert abs(probabilities - wanted).max() < 1e-5 * wanted.max()
 
