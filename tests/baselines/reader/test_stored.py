@@ -121,7 +121,13 @@ def test_a_recipe_of_version_1_keeps_its_defaults(stored):
     assert (trial.settings.epochs, trial.settings.transfer, trial.settings.add) == (3, (), ())
 
 
-@pytest.mark.parametrize("name", ["best", "best-2023", "final", "final-2023", "quick"])
+@pytest.mark.parametrize("name", ["best", "best-2023", "final", "final-2023", "large", "large-2023", "quick"])
 def test_a_recipe_is_the_experiment_that_was_submitted(name):
     kept = record(ROOT / f"submissions/baseline-spans-{name.replace('best-', '')}")["settings"]
     assert load_recipe(name)[1][0].settings == Settings.checked(kept, name)
+
+
+@pytest.mark.parametrize("year", ["", "-2023"])
+def test_a_large_recipe_shares_its_small_reader_with_the_final_one(year):
+    (final,), (_, small) = load_recipe(f"final{year}")[1], load_recipe(f"large{year}")[1]
+    assert (small.name, small.settings) == (final.name, final.settings)
