@@ -142,17 +142,13 @@ def _mean_of(name: str, seeds: Sequence[Result]) -> Result:
 
 
 @dataclass(frozen=True)
-class Difference:
-    """Run `a` minus run `b`; both are indices into `Comparison.results`."""
+class PairedTest:
+    """Row `a` minus row `b`."""
 
     a: int
     b: int
     difference: float
     interval: tuple[float, float]
-    wins: int
-    """The units on which `a` scores higher."""
-    ties: int
-    losses: int
     p_value: float
     """Holm-corrected over all differences of the comparison."""
     p_uncorrected: float
@@ -162,6 +158,16 @@ class Difference:
         return self.p_value < ALPHA
 
 
+@dataclass(frozen=True)
+class Difference(PairedTest):
+    """Of two runs, whose indices are those of `Comparison.results`."""
+
+    wins: int
+    """The units on which `a` scores higher, by `Comparison.item_metric`."""
+    ties: int
+    losses: int
+
+
 def differences(
     sums: ArrayLike,
     sizes: ArrayLike,
@@ -169,7 +175,7 @@ def differences(
     resamples: int = RESAMPLES,
     seed: int = 0,
     luck: tuple[Floats, Floats] | None = None,
-) -> list[Difference]:
+) -> list[PairedTest]:
     """Of each couple of rows. Its two sides draw their luck apart."""
     if not couples:
         return []
@@ -181,11 +187,10 @@ def differences(
     gaps = table[a] - table[b] - tilts * (table[a] + table[b]).sum(axis=1, keepdims=True)
     raw = p_values(gaps, resamples, seed, None if luck is None else luck[0][a] - luck[1][b], tilts)
     scores = _ratio(table.sum(axis=1), weights.sum(axis=1)).tolist()
-    records = np.transpose([won.sum(axis=1) for won in (gaps > 1e-12, abs(gaps) <= 1e-12, gaps < -1e-12)])
     return [
-        Difference(one, other, scores[one] - scores[other], interval, wins, ties, losses, corrected, p)
-        for (one, other), interval, (wins, ties, losses), corrected, p in zip(
-            couples, _middle(ours[a] - theirs[b], -1), records.tolist(), holm(raw), raw, strict=True
+        PairedTest(one, other, scores[one] - scores[other], interval, corrected, p)
+        for (one, other), interval, corrected, p in zip(
+            couples, _middle(ours[a] - theirs[b], -1), holm(raw), raw, strict=True
         )
     ]
 
@@ -203,9 +208,7 @@ class Comparison:
 
     @property
     def item_metric(self) -> str:
-        """A weighted metric says little of one item, so a plain mean stands in for it there."""
-        edition = self.results[0].split.edition
-        return edition.item_metric if self.metric in edition.weights else self.metric
+        return _item_metric(self.results[0], self.metric)
 
     def seeds(self, run: int) -> tuple[Result, ...]:
         """The runs of which this result is the mean. A single run is its own."""
@@ -266,9 +269,20 @@ def compare(
     sums, sizes, ours, theirs = map(np.array, zip(*rows, strict=True))
     lucky = (ours, theirs) if any(isinstance(result, MeanResult) for result in results) else None
     own = intervals(sums, sizes, resamples, seed, lucky[0] if lucky else None)
-    gaps = differences(sums, sizes, list(combinations(range(len(results)), 2)), resamples, seed, lucky)
-    exact = (replace(gap, difference=results[gap.a][metric] - results[gap.b][metric]) for gap in gaps)
-    return Comparison(tuple(results), tuple(own), tuple(exact), metric, unit, len(sums[0]), resamples, seed)
+    plain = np.array([by_unit(result, _item_metric(result, metric), unit)[0] for result in results])
+    gaps = []
+    for test in differences(sums, sizes, list(combinations(range(len(results)), 2)), resamples, seed, lucky):
+        exact = replace(test, difference=results[test.a][metric] - results[test.b][metric])
+        lead = plain[test.a] - plain[test.b]
+        wins, losses = int((lead > 1e-12).sum()), int((lead < -1e-12).sum())
+        gaps.append(Difference(**vars(exact), wins=wins, ties=len(lead) - wins - losses, losses=losses))
+    return Comparison(tuple(results), tuple(own), tuple(gaps), metric, unit, len(sums[0]), resamples, seed)
+
+
+def _item_metric(result: Result, metric: str) -> str:
+    """A weighted metric says little of one item, so a plain mean stands in for it there."""
+    edition = result.split.edition
+    return edition.item_metric if metric in edition.weights else metric
 
 
 def measured(result: Result, metrics: Sequence[str]) -> Result:

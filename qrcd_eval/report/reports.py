@@ -227,7 +227,8 @@ def _differences_table(panel: Panel) -> Table:
     ]
     headings = {"runs": "Runs", "difference": f"{panel.heading} gap", "ci": "95% CI"}
     headings |= {"record": "Win/tie/loss", "p": "p", "better": "Better"}
-    test = f"p: paired randomisation test, two-sided, Holm-corrected. Win/tie/loss counts {panel.unit}s."
+    tally = f"Win/tie/loss counts {panel.unit}s, by {_item_heading(panel)}."
+    test = f"p: paired randomisation test, two-sided, Holm-corrected. {tally}"
     return Table(headings, rows, [test, panel.method, panel.split.signature])
 
 
@@ -241,8 +242,11 @@ def _differing_table(panel: Panel, count: int) -> Table:
     ]
     headings = {"runs": "Runs", "id": f"The {task.item}s that differ most", "a": "First", "b": "Second"}
     note = f"`qrcd-eval explain RUN {task.id_key.upper()}` shows a run's answers to one of them."
-    metric = panel.split.edition.headings(panel.split.cutoff)[compared.item_metric]
-    return Table(headings | {"difference": f"{metric} gap"}, rows, [note])
+    return Table(headings | {"difference": f"{_item_heading(panel)} gap"}, rows, [note])
+
+
+def _item_heading(panel: Panel) -> str:
+    return panel.split.edition.headings(panel.split.cutoff)[panel.comparison.item_metric]
 
 
 def interval_chart(lineup: Lineup) -> str:

@@ -190,3 +190,17 @@ def test_the_guides_example_is_valid():
     assert {finding.code for finding in validate(json.loads(guide(EDITION).example)).findings} == {
         "missing-pair"
     }
+
+
+@pytest.mark.parametrize("metric", ["pF", "pAP"])
+def test_a_question_is_won_by_its_own_score(tmp_path, metric):
+    records = [gold_record(f"112:1-1_{key}", text_of("112:1"), "الله أحد") for key in "12"]
+    records.append(gold_record("112:1-1_3", text_of("112:1")))
+    gold = load_gold(write_gold(tmp_path / "gold.jsonl", *records), edition="2023-whole")
+    silence = {"1": [], "2": [], "3": []}
+    for rival, tally in [
+        ({"1": answers(ONE), "2": answers(WRONG)}, (0, 2, 1)),  # a wrong answer earns what silence does
+        ({"3": answers(WRONG)}, (1, 2, 0)),
+    ]:
+        (gap,) = compare([silence, silence | rival], gold, metric=metric).differences
+        assert (gap.wins, gap.ties, gap.losses) == tally
