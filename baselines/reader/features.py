@@ -6,8 +6,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,11 +59,15 @@ def arabert_form(segmented: str) -> str:
 def shown(text: str, segment: Segment | None, strip_marks: bool) -> tuple[str, list[int]]:
     """The text as the model gets it, and where each word of the written text ends in that."""
     text = _SURROGATE.sub("\ufffd", text)
-    plain = _stripped if strip_marks else str
+
+    def plain(piece: str) -> str:
+        composed = normalize("NFC", piece)
+        return _stripped(composed) if strip_marks else composed
+
     if segment is None:
         ends = [match.end() for match in WORD.finditer(text)]
-        pieces = [plain(text[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
-        return plain(text), list(accumulate(map(len, pieces)))
+        pieces = [plain(text[start:end]) for start, end in pairwise([0, *ends, len(text)])]
+        return "".join(pieces), list(accumulate(map(len, pieces[:-1])))
     words = [plain(word) for word in WORD.findall(text)]
     segmented = iter(segment([word for word in words if word]))
     forms = [arabert_form(next(segmented)) if word else "" for word in words]
@@ -115,7 +120,8 @@ class Encoded:
         return views
 
     def texts(self) -> list[str]:
-        return [self.pair.passage[start:end] for start, end in self.words]
+        """The words, with their letters composed as in all training data. Answers keep the passage's form."""
+        return [normalize("NFC", self.pair.passage[start:end]) for start, end in self.words]
 
     def possible_spans(self) -> NDArray[np.bool_]:
         """By first and last word: whether the span runs from a word to a word, and holds a term."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import torch
@@ -138,8 +139,8 @@ class SpanHead(Head):
         return [passage] if passage.golds or not encoded.pair.answers else []
 
     def prepare(self, encoded: Encoded) -> Passage:
-        groups = self.terms.clue_groups
-        return Passage.of(encoded, find_clues(encoded.texts(), encoded.pair.question, groups), groups)
+        groups, question = self.terms.clue_groups, normalize("NFC", encoded.pair.question)
+        return Passage.of(encoded, find_clues(encoded.texts(), question, groups), groups)
 
     def forward(self, passages: Sequence[Passage]) -> torch.Tensor:
         device = self.model.device

@@ -1,6 +1,7 @@
 """The reader that scores whole spans, from end to end, with tiny models."""
 
 import json
+from unicodedata import normalize
 
 import pytest
 
@@ -64,6 +65,26 @@ def test_it_learns_and_a_stored_model_answers_alike(tiny, tmp_path):
     records = [gold_record(p.pq_id, p.passage, p.answers[0].text, question=p.question) for p in pairs]
     assert learn(tiny["electra"], tmp_path, *records)["exact_match"] == 1
     assert all(weight.any() for weight in terms(tmp_path / "out").values())
+
+
+@pytest.mark.parametrize("strip_marks", [False, True])
+def test_decomposed_letters_are_read_as_composed_ones(trained, strip_marks):
+    from baselines.reader.folder import Design
+    from baselines.reader.model import Reader
+
+    reader = Reader.load(
+        str(trained), Design(max_length=64, stride=16, head="spans", strip_marks=strip_marks)
+    )
+    reader.head.eval()
+    passage, question = "قد أفلح المؤمنون. أولئك هم الوارثون. ", "من هم المؤمنون؟"
+    pairs = [
+        pair_with(normalize(form, passage), question=normalize(form, question)) for form in ("NFC", "NFD")
+    ]
+    one, other = (reader.encoder.encode(pair) for pair in pairs)
+    assert one.windows == other.windows
+    assert span_scores(reader.head, [reader.head.prepare(one)]).equal(
+        span_scores(reader.head, [reader.head.prepare(other)])
+    )
 
 
 def test_one_distribution_covers_all_windows_of_a_long_passage(trained):
