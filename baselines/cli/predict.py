@@ -72,10 +72,14 @@ def _whole_passage(pair: Pair, split: ReadingSplit) -> list[Answer]:
 
 def _overlap(pair: Pair, split: ReadingSplit) -> list[Answer]:
     """The verses, by the number of distinct terms that they share with the question; ties in their order."""
-    asked = set(split.segmenter.terms(unicodedata.normalize("NFC", pair.question)))
+
+    def terms_of(text: str) -> set[str]:
+        return set(split.segmenter.terms(unicodedata.normalize("NFC", text)))
+
+    asked = terms_of(pair.question)
     verses: dict[str, Answer] = {}
     for verse in re.finditer(r"[^.\s](?:[^.]*[^.\s])?", pair.passage):
-        if terms := set(split.segmenter.terms(verse[0])):
+        if terms := terms_of(verse[0]):
             share = len(terms & asked) / max(len(asked), 1)
             verses.setdefault(verse[0], split.edition.answer_at(pair, *verse.span(), share))
     return sorted(verses.values(), key=lambda answer: -(answer.score or 0))[: split.cutoff]

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from unicodedata import normalize
 
 import pytest
 
@@ -51,6 +52,17 @@ def test_pairs_need_no_answers_field(trained, tmp_path):
     assert baselines("simple", "overlap", "--split", file, "-o", run).code == 0
     assert_sound(run)
     assert "nothing to learn" in train(trained[0], tmp_path / "out", "--train", file, "--dev", "sample").err
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_overlap_matches_decomposed_letters_and_quotes_them(tmp_path, form):
+    first, second, question = (
+        normalize(form, text) for text in ("والعصر", "قد أفلح المؤمنون", "من هم المؤمنون؟")
+    )
+    pair = {"pq_id": "a_1", "passage": f"{first}. {second}.", "question": question}
+    file, run = write_gold(tmp_path / "pairs.jsonl", pair), tmp_path / "run.json"
+    assert baselines("simple", "overlap", "--split", file, "-o", run).code == 0
+    assert [answer["answer"] for answer in json.loads(run.read_bytes())["a_1"]] == [second, first]
 
 
 def test_training_on_dev_too_spares_the_held_out_questions(tiny, tmp_path):
